@@ -58,6 +58,7 @@ class Settings(BaseSettings):
     review_difficulty: Literal["medium", "hard", "nightmare"] = Field("medium", description="How hard it pushes")
     share_code: bool = Field(False, description="Consent to send your source code to a remote reviewer")
 
+    share_data: bool = Field(False, description="Consent to show models rows of your data")
     offline: bool = Field(False, description="Ask no literature service")
     library: Paths = Field([], description="BibTeX files, PDFs, or folders of them")
 

@@ -24,7 +24,7 @@ from arc_jupyter.workflows.catalog import process_for
 from arc_jupyter.workflows.opening import open_study
 
 if TYPE_CHECKING:
-    from arc_jupyter.evidence.registry import Registry
+    from arc_jupyter.evidence.trials.measured import Trials
     from arc_jupyter.pipeline.session import Session
     from arc_jupyter.pipeline.verification import Verification
 
@@ -86,15 +86,15 @@ class Study:
         return stage.going_back.to if stage.going_back and not history.pending else stage.name
 
     @property
-    def registry(self) -> "Registry":
+    def registry(self) -> "Trials":
         """The measurements, and what is computed from them."""
-        from arc_jupyter.evidence.registry import Registry
+        from arc_jupyter.evidence.trials.measured import Trials
         from arc_jupyter.pipeline.inputs import latest_output
 
         evidence = latest_output(self._session().process, History(self.directory), Evidence)
         if evidence is None:
             raise BadInput("The study has no measurements yet.", "Run its experiments first.")
-        return Registry.load(self.directory, evidence)
+        return Trials.load(self.directory, evidence)
 
     def show(self, stage: str | int, attempt: int | None = None) -> StageResult:
         """A stage's latest attempt, or the one named. Runs nothing."""

@@ -7,7 +7,7 @@ import pandas as pd
 
 from arc_jupyter.assurance.checker import check_markdown
 from arc_jupyter.evidence.imports import import_results
-from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.evidence.trials.measured import Trials
 
 DATASETS = ("wine", "adult", "digits")
 WORDS = 5000
@@ -24,7 +24,7 @@ def results(conditions: int) -> pd.DataFrame:
     return frame.assign(value=np.random.default_rng(0).uniform(0.5, 0.9, len(frame)))
 
 
-def paper(registry: Registry) -> tuple[str, int]:
+def paper(registry: Trials) -> tuple[str, int]:
     """Its text, and how many false claims it holds."""
     paragraphs: list[str] = []
     while len(" ".join(paragraphs).split()) < WORDS:

@@ -11,24 +11,24 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from arc_jupyter.evidence.briefing import briefing
 from arc_jupyter.evidence.imports import import_results
-from arc_jupyter.evidence.registry import Registry
-from arc_jupyter.schema.plan import Condition, Dataset, Metric, Plan
+from arc_jupyter.evidence.trials.briefing import briefing
+from arc_jupyter.evidence.trials.measured import Trials
+from arc_jupyter.schema.plan import Condition, Dataset, Metric, Sweep
 
 SECONDS, MEGABYTES = 5, 1024
 SHAPES = [(10, 10, 10, 1000), (50, 100, 10, 20)]
 """Conditions, datasets, metrics and seeds."""
 
 
-def study(shape: tuple[int, int, int, int]) -> tuple[pd.DataFrame, Plan]:
+def study(shape: tuple[int, int, int, int]) -> tuple[pd.DataFrame, Sweep]:
     conditions, datasets, metrics = ([f"{kind}{i}" for i in range(n)] for kind, n in zip("cdm", shape, strict=False))
     seeds = list(range(shape[-1]))
     index = pd.MultiIndex.from_product(
         [conditions, datasets, metrics, seeds], names=["condition", "dataset", "metric", "seed"]
     )
     frame = pd.DataFrame({"value": np.random.default_rng(0).normal(size=len(index))}, index=index).reset_index()
-    return frame, Plan(
+    return frame, Sweep(
         conditions=[Condition(name=name, label=name) for name in conditions],
         datasets=[Dataset(name=name, label=name) for name in datasets],
         metrics=[Metric(name=name, label=name, direction="maximize") for name in metrics],
@@ -37,7 +37,7 @@ def study(shape: tuple[int, int, int, int]) -> tuple[pd.DataFrame, Plan]:
     )
 
 
-def summarise(registry: Registry) -> None:
+def summarise(registry: Trials) -> None:
     """Every summary, and the comparisons and collapse checks that a prompt holds."""
     for cell in product(registry.conditions, registry.datasets, registry.metrics):
         registry.summary(*cell)
@@ -61,7 +61,7 @@ def measure(shape: tuple[int, int, int, int], path: Path) -> bool:
     name = " × ".join(map(str, shape))
     bare = seconds(lambda: frame.groupby(["condition", "dataset", "metric"])["value"].agg(["mean", "std", "median"]))
     show(f"{name}: bare groupby, CPU", bare, "s")
-    met = show(f"{name}: summarise, CPU", seconds(lambda: summarise(Registry(frame, plan))), "s", SECONDS)
+    met = show(f"{name}: summarise, CPU", seconds(lambda: summarise(Trials(frame, plan))), "s", SECONDS)
     show(f"{name}: import a CSV file, CPU", seconds(lambda: import_results(path)), "s")
     return met
 

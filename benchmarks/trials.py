@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 
 from arc_jupyter.journal.steps import Journal
 from arc_jupyter.sandbox.bench import open_bench
-from arc_jupyter.schema.plan import Condition, Dataset, Metric, Plan
+from arc_jupyter.schema.plan import Condition, Dataset, Metric, Sweep
 from arc_jupyter.schema.trials import Project, SourceFile
 from arc_jupyter.settings import load_settings
 
@@ -49,7 +49,7 @@ def pool_seconds(trial: Trial, count: int) -> float:
 async def bench_seconds(trial: Trial, count: int, sandbox: str) -> float:
     """From opening the bench to closing it, with every trial committed."""
     source = f"{inspect.getsource(trial)}\ntrial = {trial.__name__}"
-    plan = Plan(
+    plan = Sweep(
         conditions=[Condition(name="only", label="Only")],
         datasets=[Dataset(name="none", label="None")],
         metrics=[Metric(name="score", label="Score", direction="none")],

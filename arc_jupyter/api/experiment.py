@@ -15,7 +15,7 @@ from arc_jupyter.errors import BadInput
 from arc_jupyter.journal.history import History
 from arc_jupyter.models.provider import Provider
 from arc_jupyter.pipeline.plan_checks import plan_faults
-from arc_jupyter.schema.plan import Plan
+from arc_jupyter.schema.plan import Sweep
 from arc_jupyter.study import Study
 from arc_jupyter.workflows.handover import Handover, as_documents, hand_over
 
@@ -68,10 +68,10 @@ def _plan_of(earlier: History) -> Handover:
     return handover.model_copy(update={"plan": plan, "evidence": None})
 
 
-def _read_plan(path: Path) -> Plan:
+def _read_plan(path: Path) -> Sweep:
     remedy = "Correct it, or describe the experiment in a .md or .txt file and let the planner write the plan."
     try:
-        plan = Plan.model_validate(_PARSERS[path.suffix.lower()](read_text(path)))
+        plan = Sweep.model_validate(_PARSERS[path.suffix.lower()](read_text(path)))
     except ValidationError as error:
         problems = "; ".join(f"{'.'.join(map(str, e['loc'])) or 'the file'}: {e['msg']}" for e in error.errors()[:5])
         raise BadInput(f"{path} is not a plan. {problems}.", remedy) from None

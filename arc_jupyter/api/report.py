@@ -7,7 +7,7 @@ import pandas as pd
 
 from arc_jupyter.api.starting import start_workflow
 from arc_jupyter.evidence.imports import import_results
-from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.journal.history import History
 from arc_jupyter.journal.manifest import MANIFEST, read_manifest
 from arc_jupyter.schema.evidence import Evidence
@@ -40,7 +40,7 @@ def open_report(results: str | Path | pd.DataFrame, directory: str | Path, title
     return study
 
 
-def _outdated(study: Study, registry: Registry, settings_before: dict[str, Any]) -> bool:
+def _outdated(study: Study, registry: Trials, settings_before: dict[str, Any]) -> bool:
     imported: Evidence | None = study.show(1).output
     if imported is None or read_manifest(study.directory).settings != settings_before:
         return True

@@ -32,7 +32,7 @@ from arc_jupyter.assurance.claims.tokens import ROLES, Role, Token, sentences, t
 from arc_jupyter.assurance.claims.vocabulary import Vocabulary
 from arc_jupyter.assurance.documents.blocks import Document, Heading, Paragraph, Table, Traced, plain
 from arc_jupyter.assurance.documents.reading import read_document, read_markdown
-from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.schema.writing import Finding
 
 _STATES_RESULT = re.compile(r"\d ?%|\w\w \d+\.\d\d")
@@ -65,18 +65,18 @@ class Checked:
         return self.passage.origins[self.claim.token.start]
 
 
-def check_file(path: Path, registry: Registry) -> list[Finding]:
+def check_file(path: Path, registry: Trials) -> list[Finding]:
     return Checker(read_document(path), registry).findings()
 
 
-def check_markdown(text: str, registry: Registry) -> list[Finding]:
+def check_markdown(text: str, registry: Trials) -> list[Finding]:
     return Checker(read_markdown(text), registry).findings()
 
 
 class Checker:
     """Reads one document. `tests` are those that may stand behind a bare "significant"."""
 
-    def __init__(self, document: Document, registry: Registry, tests: tuple[str, ...] = TESTS) -> None:
+    def __init__(self, document: Document, registry: Trials, tests: tuple[str, ...] = TESTS) -> None:
         self.document = document
         self.registry = registry
         self.measurements = Measurements(registry)

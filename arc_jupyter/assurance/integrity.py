@@ -9,7 +9,7 @@ from arc_jupyter.assurance.drafts import reject_if
 from arc_jupyter.assurance.records import Audit, Blocked
 from arc_jupyter.assurance.sentences import is_quoted
 from arc_jupyter.assurance.work import MOST_CODE, Work, listing, scope_of
-from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.schema.base import Record, Text
 from arc_jupyter.schema.review import AuditFinding, AuditRecord
@@ -101,7 +101,7 @@ async def audit_integrity(
     return await audit.conclude(read)
 
 
-def _in_results(registry: Registry, unfinished: Sequence[str]) -> Iterator[AuditFinding]:
+def _in_results(registry: Trials, unfinished: Sequence[str]) -> Iterator[AuditFinding]:
     if unfinished:
         message = f"{len(unfinished)} trials gave no measurement, such as {unfinished[0]}."
         yield AuditFinding(effect="warn", kind="unfinished_runs", message=message)

@@ -6,8 +6,8 @@ from arc_jupyter.assurance.drafts import Sources, reject_if
 from arc_jupyter.assurance.records import Audit, Blocked, is_finished
 from arc_jupyter.assurance.work import LEDGER_HEADING, Work, scope_of
 from arc_jupyter.errors import Unacceptable
-from arc_jupyter.evidence.outcomes import outcomes
-from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.evidence.trials.measured import Trials
+from arc_jupyter.evidence.trials.outcomes import outcomes
 from arc_jupyter.journal.files import digest
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.paper.markup import references
@@ -38,7 +38,7 @@ class ClaimJudgements(Record):
     claims: list[ClaimJudgement]
 
 
-def _entry(registry: Registry, name: str, wording: str, verdict: ClaimVerdict, grounds: str = "") -> LedgerEntry:
+def _entry(registry: Trials, name: str, wording: str, verdict: ClaimVerdict, grounds: str = "") -> LedgerEntry:
     seeds, settled = registry.seed_count, registry.plan.deterministic
     confidence: Confidence = "high" if settled or seeds >= _SEEDS_FOR_HIGH_CONFIDENCE else "medium"
     return LedgerEntry(
@@ -53,7 +53,7 @@ def _entry(registry: Registry, name: str, wording: str, verdict: ClaimVerdict, g
     )
 
 
-def claims_of_analysis(findings: Findings, hypotheses: Mapping[str, str], registry: Registry) -> list[LedgerEntry]:
+def claims_of_analysis(findings: Findings, hypotheses: Mapping[str, str], registry: Trials) -> list[LedgerEntry]:
     """A hypothesis counts as supported only if every test that was planned for it was met."""
     entries, tested = [], outcomes(registry)
     for found in findings.verdicts:
@@ -72,7 +72,7 @@ def claims_of_analysis(findings: Findings, hypotheses: Mapping[str, str], regist
     return entries
 
 
-def claims_of_text(findings: Sequence[Finding], registry: Registry) -> list[LedgerEntry]:
+def claims_of_text(findings: Sequence[Finding], registry: Trials) -> list[LedgerEntry]:
     """One claim for each passage in which the number checker found any."""
     passages: dict[str, list[Finding]] = {}
     for finding in findings:
@@ -127,7 +127,7 @@ async def judge_claims(
     return record, entries
 
 
-def downgraded(entry: LedgerEntry, integrity: AuditRecord, registry: Registry) -> LedgerEntry:
+def downgraded(entry: LedgerEntry, integrity: AuditRecord, registry: Trials) -> LedgerEntry:
     """A claim that names no metric is affected by every finding."""
     entry = entry.model_copy(deep=True)
     metrics = {registry.resolve(key).metric for key in entry.keys} - {"", None}

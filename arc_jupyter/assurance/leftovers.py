@@ -11,7 +11,7 @@ from arc_jupyter.assurance.claims.lexicon import Sense
 from arc_jupyter.assurance.claims.measurements import TESTS
 from arc_jupyter.assurance.documents.blocks import plain
 from arc_jupyter.errors import Unacceptable
-from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.journal.steps import together
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.schema.base import Record
@@ -64,7 +64,7 @@ def _is_leftover(checked: Checked) -> bool:
     return checked.ruling.verdict == "unverifiable" and claim.token.quantity is not None and claim.kind != "cited"
 
 
-async def _extract(asker: Asker, registry: Registry, checked: Sequence[Checked], batch: list[int]) -> Extraction:
+async def _extract(asker: Asker, registry: Trials, checked: Sequence[Checked], batch: list[int]) -> Extraction:
     names = {
         "condition": registry.conditions,
         "dataset": registry.datasets,

@@ -19,11 +19,11 @@ from arc_jupyter.assurance.documents.blocks import Document, Heading, Traced
 from arc_jupyter.assurance.documents.markdown import REFERENCE
 from arc_jupyter.assurance.documents.reading import read_document, read_markdown
 from arc_jupyter.evidence.memo import Memo
-from arc_jupyter.evidence.registry import Entry, Registry, UnknownReference
+from arc_jupyter.evidence.trials.measured import Entry, Trials, UnknownReference
 from arc_jupyter.paper.markup import PLACEHOLDER, citations, references
 from arc_jupyter.schema.literature import Card
 from arc_jupyter.schema.manuscript import Manuscript
-from arc_jupyter.schema.plan import Condition, Dataset, Metric, Plan
+from arc_jupyter.schema.plan import Condition, Dataset, Metric, Sweep
 from arc_jupyter.schema.writing import Draft, Finding
 
 _STRICT = re.compile(r"abstract|experiment|result|evaluation|ablation|^title$|^caption", re.IGNORECASE)
@@ -48,7 +48,7 @@ class Verified:
 _SECTIONS = Memo[Verified](256)
 
 
-def verify_section(heading: str, text: str, registry: Registry | None, cards: Sequence[Card] = ()) -> Verified:
+def verify_section(heading: str, text: str, registry: Trials | None, cards: Sequence[Card] = ()) -> Verified:
     """`text` is manuscript Markdown. A paper that reports no experiment has no registry."""
 
     def verified() -> Verified:
@@ -58,7 +58,7 @@ def verify_section(heading: str, text: str, registry: Registry | None, cards: Se
 
 
 def verify_manuscript(
-    manuscript: Manuscript, registry: Registry | None, cards: Sequence[Card] = ()
+    manuscript: Manuscript, registry: Trials | None, cards: Sequence[Card] = ()
 ) -> tuple[Draft, list[str]]:
     fixed = [("Title", manuscript.title), ("Abstract", manuscript.abstract)]
     fixed += [(f"Caption of {spec.id}", spec.caption) for spec in (*manuscript.tables, *manuscript.figures)]
@@ -75,7 +75,7 @@ def verify_manuscript(
     return draft, [problem for result in verified for problem in result.problems]
 
 
-def verify_export(path: Path, registry: Registry | None, cards: Sequence[Card] = ()) -> list[str]:
+def verify_export(path: Path, registry: Trials | None, cards: Sequence[Card] = ()) -> list[str]:
     """An export has lost its references, so a number in prose need only be one that the registry can print."""
     registry = registry or _no_results()
     checker = Checker(read_document(path), registry)
@@ -93,7 +93,7 @@ def verify_export(path: Path, registry: Registry | None, cards: Sequence[Card] =
 
 
 class _Section:
-    def __init__(self, heading: str, text: str, registry: Registry, cards: Sequence[Card]) -> None:
+    def __init__(self, heading: str, text: str, registry: Trials, cards: Sequence[Card]) -> None:
         self.heading, self.text, self.registry, self.cards = heading, text, registry, cards
         self.problems: list[str] = []
         self.entries: dict[str, Entry] = {}
@@ -243,7 +243,7 @@ def _is_strict(checked: Checked) -> bool:
     return checked.in_exhibit or any(map(_STRICT.search, checked.headings))
 
 
-def _plan_texts(registry: Registry) -> Iterator[str]:
+def _plan_texts(registry: Trials) -> Iterator[str]:
     """Where a plan states its settings and thresholds."""
     plan = registry.plan
     yield from (test.rule for test in plan.tests)
@@ -268,12 +268,12 @@ def _is_known(checked: Checked, known: set[float]) -> bool:
     return value in known or as_fraction or ends_scale or token.spelled
 
 
-def _is_printable(quantity: Quantity, registry: Registry) -> bool:
+def _is_printable(quantity: Quantity, registry: Trials) -> bool:
     size = Quantity(abs(quantity.value), quantity.step, bound=quantity.bound * (quantity.value == 0.001))
     return any(agrees(size, abs(value) * scale) for value in _statistics(registry) for scale in (1, 100))
 
 
-def _statistics(registry: Registry) -> Iterator[float]:
+def _statistics(registry: Trials) -> Iterator[float]:
     panels = list(product(registry.datasets, registry.metrics))
     for (dataset, metric), name in product(panels, registry.conditions):
         if summary := registry.summary(name, dataset, metric):
@@ -287,13 +287,13 @@ def _statistics(registry: Registry) -> Iterator[float]:
             yield from (value for field in _PAIR_STATISTICS if (value := getattr(comparison, field)) is not None)
 
 
-def _no_results() -> Registry:
+def _no_results() -> Trials:
     unnamed = {"name": "-", "label": "-"}
-    plan = Plan(
+    plan = Sweep(
         conditions=[Condition.model_validate(unnamed)],
         datasets=[Dataset.model_validate(unnamed)],
         metrics=[Metric.model_validate({**unnamed, "direction": "none"})],
         primary_metric="-",
         seeds=[0],
     )
-    return Registry(pd.DataFrame(columns=["condition", "dataset", "seed", "metric", "value"]), plan)
+    return Trials(pd.DataFrame(columns=["condition", "dataset", "seed", "metric", "value"]), plan)

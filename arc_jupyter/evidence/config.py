@@ -6,13 +6,13 @@ from typing import Any
 
 from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.columns import plain
-from arc_jupyter.schema.plan import Condition, Dataset, Parameter, Plan
+from arc_jupyter.schema.plan import Condition, Dataset, Parameter, Sweep
 
 MOST_LEVELS = 20
 _CONTAINERS = {"conditions", "methods", "models", "datasets", "params", "parameters", "hyperparameters"}
 
 
-def add_settings(plan: Plan, config: Mapping[str, Any]) -> None:
+def add_settings(plan: Sweep, config: Mapping[str, Any]) -> None:
     """A value under the name of a condition or dataset, at any depth, belongs to it. The rest are shared."""
     items: list[Condition | Dataset] = [*plan.datasets, *plan.conditions]
     owners = {plain(item.name): item for item in items} | {item.name: item for item in items}

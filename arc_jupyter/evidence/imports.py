@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.evidence import frames
 from arc_jupyter.evidence.columns import Layout, find_layout, find_name
 from arc_jupyter.evidence.config import add_settings
 from arc_jupyter.evidence.known_metrics import describe_metric, direction_of
-from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.tables import distinct_texts, read_cells, to_numbers, with_named_index
-from arc_jupyter.schema.plan import Condition, Dataset, Metric, Plan
+from arc_jupyter.evidence.trials import frames
+from arc_jupyter.evidence.trials.measured import Trials
+from arc_jupyter.schema.plan import Condition, Dataset, Metric, Sweep
 
 MOST_CONDITIONS = 2000
 ONLY_DATASET = "all"
@@ -32,7 +32,7 @@ def import_results(
     minimize: Sequence[str] = (),
     maximize: Sequence[str] = (),
     config: Mapping[str, Any] | None = None,
-) -> Registry:
+) -> Trials:
     """`columns` are ROLE=COLUMN; `minimize` and `maximize` name metrics; `config` holds the settings of the runs.
 
     The plan's summary says how the file was read, and what in it was left out.
@@ -47,7 +47,7 @@ def import_results(
     paired = "seed" in layout.roles and bool(rows.groupby("seed")["condition"].nunique().max() > 1)
     plan = _plan(rows, _metrics(rows, minimize, maximize), paired, notes)
     add_settings(plan, config or {})
-    return Registry(rows.assign(provenance="imported"), plan)
+    return Trials(rows.assign(provenance="imported"), plan)
 
 
 def _long_rows(table: pd.DataFrame, layout: Layout, notes: list[str]) -> pd.DataFrame:
@@ -206,7 +206,7 @@ def _metrics(rows: pd.DataFrame, minimize: Sequence[str], maximize: Sequence[str
     return list(metrics.values())
 
 
-def _plan(rows: pd.DataFrame, metrics: list[Metric], paired: bool, notes: list[str]) -> Plan:
+def _plan(rows: pd.DataFrame, metrics: list[Metric], paired: bool, notes: list[str]) -> Sweep:
     names = rows["condition"].unique()
     if len(names) > MOST_CONDITIONS:
         raise BadInput(
@@ -214,7 +214,7 @@ def _plan(rows: pd.DataFrame, metrics: list[Metric], paired: bool, notes: list[s
             "If that column names runs, choose another with --column condition=COLUMN.",
         )
     primary = min(metrics, key=lambda metric: (metric.direction == "none", metric.timing))
-    return Plan(
+    return Sweep(
         summary=" ".join(["The results were imported.", *notes]),
         conditions=[
             Condition(name=name, label=name, role="baseline" if _is_baseline(name) else "proposed") for name in names

@@ -9,7 +9,7 @@ from pydantic import Field
 from arc_jupyter.errors import Unacceptable
 from arc_jupyter.sandbox.guide import plan_problems
 from arc_jupyter.schema.base import Record
-from arc_jupyter.schema.plan import Condition, Dataset, Metric, Parameter, Plan, PlannedTest
+from arc_jupyter.schema.plan import Condition, Dataset, Metric, Parameter, PlannedTest, Sweep
 
 Named = TypeVar("Named", bound=Condition | Dataset | Metric | Parameter)
 
@@ -29,7 +29,7 @@ class Amendment(Record):
     """New ones only."""
 
 
-def amend(plan: Plan, amendment: Amendment) -> Plan:
+def amend(plan: Sweep, amendment: Amendment) -> Sweep:
     """The amended plan. Raises Unacceptable if the harness could not run it, or if it gives up real data."""
     known = {metric.name for metric in plan.metrics}
     amended = plan.model_copy(
@@ -56,7 +56,7 @@ def _merged(items: Iterable[Named], changes: Iterable[Named]) -> list[Named]:
     return list({item.name: item for item in [*items, *changes]}.values())
 
 
-def _weakened_data(plan: Plan, amended: Plan) -> Iterator[str]:
+def _weakened_data(plan: Sweep, amended: Sweep) -> Iterator[str]:
     for old, new in zip(plan.datasets, amended.datasets, strict=False):
         if old.origin != "generated" and new.origin == "generated":
             yield f"{old.name} is real data and cannot become generated data."
@@ -66,7 +66,7 @@ def _weakened_data(plan: Plan, amended: Plan) -> Iterator[str]:
             yield f"{old.name} must stay supervised, so that its test labels stay withheld."
 
 
-def scaled_equally(plan: Plan, amended: Plan) -> bool:
+def scaled_equally(plan: Sweep, amended: Sweep) -> bool:
     """True if each numeric parameter changed by about the same factor in every condition that has it."""
     factors: dict[str, list[float]] = {}
     for old, new in zip(plan.conditions, amended.conditions, strict=False):
@@ -78,7 +78,7 @@ def scaled_equally(plan: Plan, amended: Plan) -> bool:
     return all(math.isclose(min(each), max(each), rel_tol=0.2) for each in factors.values())
 
 
-def amendment_record(plan: Plan, amended: Plan) -> list[str]:
+def amendment_record(plan: Sweep, amended: Sweep) -> list[str]:
     """A sentence for the history, written from the two plans and not from a model's account. Empty if they agree."""
     changes = list(_parameter_changes(plan.parameters, amended.parameters))
     if plan.seeds != amended.seeds:

@@ -8,7 +8,7 @@ from arc_jupyter.experiment.user_code import abridged
 from arc_jupyter.journal.steps import together
 from arc_jupyter.schema.base import Record, Text
 from arc_jupyter.schema.experiment import Blueprint, FileDesign
-from arc_jupyter.schema.plan import Plan
+from arc_jupyter.schema.plan import Sweep
 from arc_jupyter.schema.trials import Project, SourceFile
 
 
@@ -17,7 +17,7 @@ class WrittenFile(Record):
     """The whole file, with no Markdown fence."""
 
 
-async def write_project(lab: Lab, plan: Plan) -> tuple[Blueprint, Project]:
+async def write_project(lab: Lab, plan: Sweep) -> tuple[Blueprint, Project]:
     # Whoever writes the code has no need to know which outcomes the hypotheses hope for.
     shared = lab.briefing(plan) | {"plan": plan.model_dump(exclude={"tests"}), "own_code": abridged(lab.own_code.files)}
     own_paths = {file.path for file in lab.own_code.files}

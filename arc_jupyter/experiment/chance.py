@@ -5,18 +5,18 @@ from pathlib import Path
 
 import numpy as np
 
-from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.tables import read_table
+from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.sandbox.bundled import load_bundled
 from arc_jupyter.sandbox.data import find_user_data
 from arc_jupyter.sandbox.splits import LabelledTable
 from arc_jupyter.schema.experiment import Failure
-from arc_jupyter.schema.plan import Plan
+from arc_jupyter.schema.plan import Sweep
 
 _MARGIN = 0.02
 
 
-def chance_levels(plan: Plan, user_data: Sequence[Path]) -> dict[str, float]:
+def chance_levels(plan: Sweep, user_data: Sequence[Path]) -> dict[str, float]:
     """The accuracy of always naming the commonest class, for each dataset whose labels are at hand."""
     levels = {}
     for dataset in plan.datasets if _accuracy(plan) else []:
@@ -28,7 +28,7 @@ def chance_levels(plan: Plan, user_data: Sequence[Path]) -> dict[str, float]:
     return levels
 
 
-def at_chance(registry: Registry, levels: dict[str, float]) -> list[Failure]:
+def at_chance(registry: Trials, levels: dict[str, float]) -> list[Failure]:
     """A baseline or an ablation may be meant to guess, so only the proposed conditions count."""
     plan = registry.plan
     means = {dataset: registry.means(dataset, _accuracy(plan)) for dataset in levels}
@@ -47,5 +47,5 @@ def at_chance(registry: Registry, levels: dict[str, float]) -> list[Failure]:
     return [Failure(kind="unstable_training", signature=f"unstable_training: {cause}", cause=cause, conditions=names)]
 
 
-def _accuracy(plan: Plan) -> str:
+def _accuracy(plan: Sweep) -> str:
     return next((metric.name for metric in plan.metrics if metric.scorer == "accuracy"), "")

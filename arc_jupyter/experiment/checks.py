@@ -20,7 +20,7 @@ from arc_jupyter.experiment.source import (
     trees_of,
 )
 from arc_jupyter.schema.experiment import Failure, FailureClass
-from arc_jupyter.schema.plan import Plan
+from arc_jupyter.schema.plan import Sweep
 from arc_jupyter.schema.trials import Project, SourceFile
 
 _FORBIDDEN_CALLS = {"eval", "exec", "os.system", "os.popen", "sys._getframe", "inspect.stack", "gc.get_objects"}
@@ -28,7 +28,7 @@ _NETWORK_MODULES = {"requests", "httpx", "aiohttp", "urllib3", "urllib.request",
 _MEANT_TO_BE_EMPTY = re.compile(r"no_?op|nothing|ignore|silen|quiet|^_*(no_|$)")
 
 
-def static_failures(project: Project, plan: Plan, own: Sequence[SourceFile] = ()) -> list[Failure]:
+def static_failures(project: Project, plan: Sweep, own: Sequence[SourceFile] = ()) -> list[Failure]:
     """The researcher's `own` files are taken on trust for as long as they are unchanged."""
     written = [file for file in project.files if file.path.endswith(".py") and file not in own]
     trees = trees_of(project.files)

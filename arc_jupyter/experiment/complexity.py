@@ -1,12 +1,12 @@
 """How hard a plan is to implement, counted from its structured fields."""
 
 from arc_jupyter.schema.experiment import Complexity, Dimension
-from arc_jupyter.schema.plan import Plan
+from arc_jupyter.schema.plan import Sweep
 
 HAND_OFF = 0.6
 
 
-def complexity_of(plan: Plan, failed_generations: int = 0) -> Complexity:
+def complexity_of(plan: Sweep, failed_generations: int = 0) -> Complexity:
     demands = plan.demands
     dimensions = [
         Dimension(name="architecture", count=len(demands.components), saturation=5, weight=0.25),

@@ -17,7 +17,7 @@ from arc_jupyter.experiment.user_code import read_folder
 from arc_jupyter.journal.files import write_whole
 from arc_jupyter.models.prompts import render_material
 from arc_jupyter.schema.base import Record
-from arc_jupyter.schema.plan import Plan
+from arc_jupyter.schema.plan import Sweep
 from arc_jupyter.schema.trials import Project
 
 _REQUEST = "Read TASK.md in this folder and do what it says."
@@ -46,7 +46,7 @@ def agent_command(setting: str) -> list[str]:
     return command
 
 
-async def hand_off(lab: Lab, plan: Plan) -> HandOff:
+async def hand_off(lab: Lab, plan: Sweep) -> HandOff:
     """The agent's project, or why there is none. It gets one retry."""
     if not lab.settings.code_agent.strip():
         return HandOff(problem="no code_agent is set")
@@ -64,7 +64,7 @@ async def hand_off(lab: Lab, plan: Plan) -> HandOff:
     )
 
 
-async def _attempt(lab: Lab, plan: Plan, command: list[str], last_problem: str) -> HandOff:
+async def _attempt(lab: Lab, plan: Sweep, command: list[str], last_problem: str) -> HandOff:
     own = lab.own_code
     material = (
         lab.briefing(plan)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from arc_jupyter.sandbox.running import MAX_NON_FINITE
 from arc_jupyter.schema.evidence import CollapseFlag
 from arc_jupyter.schema.experiment import Failure, FailureClass
-from arc_jupyter.schema.plan import Plan
+from arc_jupyter.schema.plan import Sweep
 from arc_jupyter.schema.trials import Project, TrialResult
 
 DIVERGENCE = 1000
@@ -45,7 +45,7 @@ def without_unplanned_data(result: TrialResult) -> TrialResult:
     return result
 
 
-def trial_failures(plan: Plan, project: Project, results: Sequence[TrialResult]) -> list[Failure]:
+def trial_failures(plan: Sweep, project: Project, results: Sequence[TrialResult]) -> list[Failure]:
     """Faults of single trials, one for each signature. Trials that time cut short are not among them."""
     unhandled = _unhandled_conditions(results)
     found = [
@@ -66,7 +66,7 @@ def _stable(text: str) -> str:
     return _VOLATILE.sub("#", text)
 
 
-def _fault(result: TrialResult, plan: Plan, project: Project) -> Failure | None:
+def _fault(result: TrialResult, plan: Sweep, project: Project) -> Failure | None:
     kind: FailureClass
     place = ""
     match result.status:
@@ -102,7 +102,7 @@ def _place(traceback: str, project: Project) -> str:
     return ""
 
 
-def _diverged(result: TrialResult, plan: Plan) -> str | None:
+def _diverged(result: TrialResult, plan: Sweep) -> str | None:
     """A curve that grows steadily, such as cumulative regret, is no divergence; one that keeps doubling is."""
     for metric in (metric.name for metric in plan.metrics if metric.direction == "minimize" and not metric.timing):
         curves = defaultdict(list)
@@ -140,7 +140,7 @@ def _unhandled_conditions(results: Sequence[TrialResult]) -> set[str]:
     return {result.condition for result in ran} - {result.condition for result in ran if not unhandled(result)}
 
 
-def _absent(plan: Plan, names: set[str], reason: str, detail: str = "") -> Iterator[Failure]:
+def _absent(plan: Sweep, names: set[str], reason: str, detail: str = "") -> Iterator[Failure]:
     by_role: dict[str, FailureClass] = {"baseline": "missing_baseline", "proposed": "missing_proposed"}
     absent: dict[FailureClass, list[str]] = defaultdict(list)
     for condition in plan.conditions:
@@ -171,7 +171,7 @@ def _aborted(results: Sequence[TrialResult]) -> bool:
     return sum(result.status == "non_finite" for result in results) >= MAX_NON_FINITE
 
 
-def time_failures(plan: Plan, results: Sequence[TrialResult]) -> list[Failure]:
+def time_failures(plan: Sweep, results: Sequence[TrialResult]) -> list[Failure]:
     """What it means that some trials did not finish. A condition is unfinished if most of its trials are."""
     late = Counter(result.condition for result in unfinished(results))
     each = len(plan.datasets) * len(plan.seeds)
@@ -185,7 +185,7 @@ def time_failures(plan: Plan, results: Sequence[TrialResult]) -> list[Failure]:
     return failures
 
 
-def missing_metrics(plan: Plan, results: Sequence[TrialResult]) -> list[Failure]:
+def missing_metrics(plan: Sweep, results: Sequence[TrialResult]) -> list[Failure]:
     """Planned metrics that no finished trial reports. One may well apply to some conditions only, unless it decides."""
     reported: dict[str, set[str]] = defaultdict(set)
     for result in results:

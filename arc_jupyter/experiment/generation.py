@@ -10,11 +10,11 @@ from arc_jupyter.experiment.scheduling import costs_of
 from arc_jupyter.experiment.user_code import has_own_trial
 from arc_jupyter.experiment.vetting import vet
 from arc_jupyter.schema.experiment import Author, Blueprint, Implementation
-from arc_jupyter.schema.plan import Plan
+from arc_jupyter.schema.plan import Sweep
 from arc_jupyter.schema.trials import Project
 
 
-async def implement(lab: Lab, plan: Plan, failed_generations: int = 0) -> Implementation:
+async def implement(lab: Lab, plan: Sweep, failed_generations: int = 0) -> Implementation:
     await _require_software(lab)
     complexity = complexity_of(plan, failed_generations)
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import combinations
 
 from arc_jupyter.experiment.source import Function, calls_in, dotted, functions_in, last_name, statements
-from arc_jupyter.schema.plan import Plan
+from arc_jupyter.schema.plan import Sweep
 
 _DRAWS = {"normal", "standard_normal", "randn", "rand", "random", "uniform", "gauss", "randint", "integers"}
 _ARITHMETIC = {"float", "round", "abs", "min", "max", "clip"}
@@ -102,7 +102,7 @@ def _reported(tree: ast.Module, names: _Definitions) -> Iterator[tuple[object, a
                 yield from items.items()
 
 
-def made_up_metrics(path: str, tree: ast.Module, plan: Plan) -> Iterator[str]:
+def made_up_metrics(path: str, tree: ast.Module, plan: Sweep) -> Iterator[str]:
     """Whole numbers pass, since counts, zeros and penalties are honestly constant."""
     judged = {metric.name for metric in plan.metrics if metric.direction != "none"}
     names = _Definitions(tree)
@@ -127,7 +127,7 @@ def _treatments(tree: ast.Module) -> Iterator[tuple[object, str]]:
                         yield key.value, "".join(map(ast.dump, [function.args, *statements(function)]))
 
 
-def duplicated_conditions(trees: Iterable[ast.Module], plan: Plan) -> Iterator[str]:
+def duplicated_conditions(trees: Iterable[ast.Module], plan: Sweep) -> Iterator[str]:
     """Conditions with equal parameters that get the same code wherever either is named."""
     treatments: dict[object, list[str]] = defaultdict(list)
     mentions: Counter[object] = Counter()
@@ -145,7 +145,7 @@ def duplicated_conditions(trees: Iterable[ast.Module], plan: Plan) -> Iterator[s
             yield f"The conditions {a.name} and {b.name} run the same code with the same parameters."
 
 
-def synthetic_data(trees: Mapping[str, ast.Module], plan: Plan) -> Iterator[str]:
+def synthetic_data(trees: Mapping[str, ast.Module], plan: Sweep) -> Iterator[str]:
     real = ", ".join(dataset.name for dataset in plan.datasets if dataset.origin != "generated")
     if not real:
         return

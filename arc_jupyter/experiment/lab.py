@@ -13,7 +13,7 @@ from arc_jupyter.models.asker import Asker
 from arc_jupyter.sandbox.bench import Bench, open_bench
 from arc_jupyter.sandbox.guide import harness_guide
 from arc_jupyter.sandbox.profiles import Profile, load_profile
-from arc_jupyter.schema.plan import Plan
+from arc_jupyter.schema.plan import Sweep
 from arc_jupyter.schema.trials import Project
 from arc_jupyter.settings import Settings
 
@@ -48,11 +48,11 @@ class Lab:
         self.history.append(sentence)
         self.asker.journal.note(sentence)
 
-    def least_seeds(self, plan: Plan) -> int:
+    def least_seeds(self, plan: Sweep) -> int:
         """Scaling never goes below this."""
         return min(len(plan.seeds), self.settings.seeds or self.settings.preset.seeds)
 
-    def briefing(self, plan: Plan) -> dict[str, object]:
+    def briefing(self, plan: Sweep) -> dict[str, object]:
         """The material with which every prompt about code begins."""
         environment = {
             "packages": [*self.profile.packages, *self.profile.software],

@@ -13,7 +13,7 @@ from arc_jupyter.experiment.source import with_files
 from arc_jupyter.journal.files import digest
 from arc_jupyter.schema.base import Record, Text
 from arc_jupyter.schema.experiment import Failure, FailureClass
-from arc_jupyter.schema.plan import Plan
+from arc_jupyter.schema.plan import Sweep
 from arc_jupyter.schema.trials import Project, SourceFile
 
 COLLAPSE: frozenset[FailureClass] = frozenset({"identical_conditions", "saturation"})
@@ -24,7 +24,7 @@ _FAILURES_SHOWN = 8
 class Setup:
     """What is run."""
 
-    plan: Plan
+    plan: Sweep
     project: Project
 
 
@@ -90,8 +90,8 @@ async def ask_for_patch(
     return patch, patched(patch)
 
 
-def _beyond_a_repair(plan: Plan, amended: Plan, kinds: set[FailureClass], least_seeds: int) -> str | None:
-    def sources(of: Plan) -> list[tuple[str, str]]:
+def _beyond_a_repair(plan: Sweep, amended: Sweep, kinds: set[FailureClass], least_seeds: int) -> str | None:
+    def sources(of: Sweep) -> list[tuple[str, str]]:
         return [(dataset.origin, dataset.location) for dataset in of.datasets]
 
     if any(len(getattr(plan, part)) != len(getattr(amended, part)) for part in ("conditions", "datasets", "tests")):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from arc_jupyter.errors import BadInput, DeadEnd, Unacceptable
-from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.experiment.amendments import Amendment, amend, amendment_record
 from arc_jupyter.experiment.lab import Lab
 from arc_jupyter.experiment.patches import COLLAPSE, Change, Setup, apply_change, record_change
@@ -51,7 +51,7 @@ async def refine(lab: Lab, evidence: Evidence, request: str = "", amendment: Ame
     if evidence.project is None:
         raise BadInput("These results were imported, so there is no experiment to run again.")
     lab = lab.continuing(evidence.history)
-    original = Registry.load(lab.root, evidence)
+    original = Trials.load(lab.root, evidence)
     start = await run_trials(lab, Setup(evidence.plan, evidence.project))
     best, stopped = await _improve(lab, start, request, amendment)
     if best is start:

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.evidence.collapse import check_collapse
-from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.evidence.trials.collapse import check_collapse
+from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.schema.evidence import Evidence
 
 
@@ -35,5 +35,5 @@ def release_flags(root: Path, edited: Evidence, current: Evidence) -> Evidence:
         ),
         *(f"Having seen the results, a person explained {b.metric} at its bound: {b.reason}" for b in bounds),
     ]
-    flags = [*check_collapse(Registry.load(root, released)), *held]
+    flags = [*check_collapse(Trials.load(root, released)), *held]
     return released.model_copy(update={"flags": flags, "history": [*current.history, *explanations]})

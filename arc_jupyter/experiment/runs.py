@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Literal
 
 from arc_jupyter.errors import DeadEnd
-from arc_jupyter.evidence.collapse import check_collapse
-from arc_jupyter.evidence.frames import frame_of
-from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.evidence.trials.collapse import check_collapse
+from arc_jupyter.evidence.trials.frames import frame_of
+from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.experiment import failures
 from arc_jupyter.experiment.chance import at_chance, chance_levels
 from arc_jupyter.experiment.lab import Lab
@@ -21,7 +21,7 @@ from arc_jupyter.sandbox.bench import Cell, SetupFailed, planned_cells
 from arc_jupyter.schema.base import Record, StoredFile
 from arc_jupyter.schema.evidence import CollapseFlag, Evidence
 from arc_jupyter.schema.experiment import Failure, Tally
-from arc_jupyter.schema.plan import Plan
+from arc_jupyter.schema.plan import Sweep
 from arc_jupyter.schema.trials import TrialResult
 
 
@@ -49,8 +49,8 @@ class Run:
         return [result for result in self.results if result.status == "done"]
 
     @cached_property
-    def registry(self) -> Registry:
-        return Registry(frame_of(self.done), self.setup.plan)
+    def registry(self) -> Trials:
+        return Trials(frame_of(self.done), self.setup.plan)
 
     @property
     def is_valid(self) -> bool:
@@ -103,7 +103,7 @@ class Run:
         return self.is_valid, replicated, not blocked, -len(self.failures), len(self.done)
 
 
-def cells_of(plan: Plan, seeds: Sequence[int]) -> list[Cell]:
+def cells_of(plan: Sweep, seeds: Sequence[int]) -> list[Cell]:
     return planned_cells(plan.model_copy(update={"seeds": list(seeds)}))
 
 
@@ -162,7 +162,7 @@ def _cell(result: TrialResult) -> Cell:
     return Cell(result.condition, result.dataset, result.seed)
 
 
-def _values(result: TrialResult, plan: Plan) -> object:
+def _values(result: TrialResult, plan: Sweep) -> object:
     timings = {metric.name for metric in plan.metrics if metric.timing}
     return result.status, [row for row in result.rows if row.metric not in timings]
 
@@ -179,7 +179,7 @@ def load_trials(root: Path, stored: StoredFile) -> Measured:
     return read_record(path, Measured)
 
 
-def as_evidence(lab: Lab, run: Run, earlier: Sequence[Registry] = ()) -> Evidence:
+def as_evidence(lab: Lab, run: Run, earlier: Sequence[Trials] = ()) -> Evidence:
     """Store the run's measurements. Raises DeadEnd if none is valid."""
     run.require_valid()
     for failure in run.failures:

@@ -11,7 +11,7 @@ from arc_jupyter.experiment.vetting import smoke
 from arc_jupyter.sandbox.bench import planned_cells
 from arc_jupyter.sandbox.running import STOP_FRACTION
 from arc_jupyter.schema.experiment import Failure, Schedule, TrialCost
-from arc_jupyter.schema.plan import Plan
+from arc_jupyter.schema.plan import Sweep
 from arc_jupyter.schema.trials import TrialResult
 
 SCALING_ROUNDS = 3
@@ -28,7 +28,7 @@ def costs_of(results: Iterable[TrialResult]) -> list[TrialCost]:
     ]
 
 
-def estimate(plan: Plan, costs: Sequence[TrialCost], workers: int) -> float:
+def estimate(plan: Sweep, costs: Sequence[TrialCost], workers: int) -> float:
     """Seconds for one pass. Of repeated timings the least counts: imports and a busy machine only add time."""
     least = {(cost.condition, cost.dataset): cost.seconds for cost in sorted(costs, key=lambda cost: -cost.seconds)}
     if not least:

@@ -13,14 +13,14 @@ from arc_jupyter.schema.analysis import Analysis, ResearchDecision
 from arc_jupyter.schema.discovery import Goal, HypothesisDebate
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.literature import Paper, Shortlist
-from arc_jupyter.schema.plan import Plan
+from arc_jupyter.schema.plan import Sweep
 from arc_jupyter.schema.writing import Draft
 
 # By type: the form's pages, and the fields on each.
 _PAGES: dict[type[BaseModel], dict[str, str]] = {
     Goal: {"Scope": "scope"},
     HypothesisDebate: {"Hypotheses": "hypotheses", "Disagreements": "disagreements"},
-    Plan: {
+    Sweep: {
         "Conditions": "conditions",
         "Data sets": "datasets",
         "Metrics": "metrics primary_metric",

@@ -14,7 +14,7 @@ from markupsafe import Markup, escape
 from PIL import Image
 from pydantic import BaseModel
 
-from arc_jupyter.evidence.registry import Registry, UnknownReference
+from arc_jupyter.evidence.trials.measured import Trials, UnknownReference
 from arc_jupyter.journal.steps import Journal
 from arc_jupyter.notebook.templating import fragment, viewed_as
 from arc_jupyter.paper.figures import render_figure
@@ -29,7 +29,7 @@ from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.figures import FigureSpec, TableSpec
 from arc_jupyter.schema.literature import Cards, CitationCheck, Paper
 from arc_jupyter.schema.manuscript import Manuscript
-from arc_jupyter.schema.plan import Plan
+from arc_jupyter.schema.plan import Sweep
 from arc_jupyter.schema.trials import Project
 from arc_jupyter.schema.writing import CitationReport
 from arc_jupyter.settings import load_settings
@@ -61,7 +61,7 @@ class Measured(NamedTuple):
 class Page:
     """One view, of a stage's result or of something that belongs to no study."""
 
-    def __init__(self, result: StageResult | None = None, registry: Registry | None = None) -> None:
+    def __init__(self, result: StageResult | None = None, registry: Trials | None = None) -> None:
         self._result = result
         self._id = uuid4().hex[:8]
         self.root = result.history.root if result else Path.cwd()
@@ -84,7 +84,7 @@ class Page:
     def apart(self, evidence: Evidence) -> Markup:
         """Measurements that have a registry of their own, as each pilot has."""
         page = Page(self._result)
-        page.registry, page.project = Registry.load(self.root, evidence), evidence.project
+        page.registry, page.project = Trials.load(self.root, evidence), evidence.project
         return page.view(evidence) + page.sources()
 
     def sources(self) -> Markup:
@@ -141,7 +141,7 @@ class Page:
         pairs = product(registry.metrics, registry.datasets)
         return [(name, dataset, metric) for metric, dataset in pairs for name in registry.means(dataset, metric)]
 
-    def checklist(self, plan: Plan) -> list[Criterion]:
+    def checklist(self, plan: Sweep) -> list[Criterion]:
         settings = load_settings(self._result.history.manifest.settings if self._result else None)
         return completeness(plan, self._built_on(HypothesisDebate), settings.seeds or settings.preset.seeds)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from markupsafe import Markup
 from pydantic import BaseModel
 
-from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.journal.attempts import Attempt, Opening
 from arc_jupyter.journal.files import DamagedFile
 from arc_jupyter.journal.steps import read_steps
@@ -51,7 +51,7 @@ def record_view(record: BaseModel) -> str:
     return framed(page.view(record), page.sources())
 
 
-def registry_view(registry: Registry) -> str:
+def registry_view(registry: Trials) -> str:
     page = Page(registry=registry)
     return framed(fragment("registry.html", page=page), page.sources())
 

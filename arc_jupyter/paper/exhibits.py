@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 from typing import Literal
 
-from arc_jupyter.evidence.registry import Registry
-from arc_jupyter.evidence.standings import main_pairings, standings
+from arc_jupyter.evidence.trials.measured import Trials
+from arc_jupyter.evidence.trials.standings import main_pairings, standings
 from arc_jupyter.paper.figures import MOST_COLUMNS, MOST_PANELS
 from arc_jupyter.schema.base import StoredFile
 from arc_jupyter.schema.figures import ChartSpec, FigureSpec, ImportedFigure, TableSpec
@@ -18,9 +18,7 @@ _MOST_SERIES = 12
 _MOST_BARS = 72
 
 
-def default_exhibits(
-    registry: Registry, imported: Sequence[StoredFile] = ()
-) -> tuple[list[TableSpec], list[FigureSpec]]:
+def default_exhibits(registry: Trials, imported: Sequence[StoredFile] = ()) -> tuple[list[TableSpec], list[FigureSpec]]:
     """Captions hold no results, so they stay true when the experiment is run again.
 
     The ids `results` and `main` are the table and the chart of the primary metric.
@@ -51,14 +49,14 @@ def _file_caption(file: StoredFile) -> str:
     return f"Figure supplied by the authors{f': {words}' if words else ''}."
 
 
-def _leading(registry: Registry, metric: str, most: int) -> list[str]:
+def _leading(registry: Trials, metric: str, most: int) -> list[str]:
     """Empty, which means all, unless there are too many. Baselines are always among them."""
     if len(registry.conditions) <= most:
         return []
     return list(dict.fromkeys([*registry.baselines[:2], *standings(registry, metric), *registry.conditions]))[:most]
 
 
-def _first(registry: Registry, metric: str, most: int) -> list[str]:
+def _first(registry: Trials, metric: str, most: int) -> list[str]:
     measured = [name for name in registry.datasets if registry.means(name, metric)]
     return measured[:most] if len(measured) > most else []
 
@@ -68,7 +66,7 @@ def _caption(text: str, conditions: list[str], datasets: list[str]) -> str:
     return f"{text[0].upper()}{text[1:]}." + (f" Only {' and '.join(cuts)} are shown." if cuts else "")
 
 
-def _tables(registry: Registry, metrics: list[str]) -> Iterator[TableSpec]:
+def _tables(registry: Trials, metrics: list[str]) -> Iterator[TableSpec]:
     def table(
         name: str, kind: Literal["results", "comparisons", "ranking"], text: str, shown: list[str], most: int
     ) -> TableSpec:
@@ -92,7 +90,7 @@ def _tables(registry: Registry, metrics: list[str]) -> Iterator[TableSpec]:
         yield table("ranking", "ranking", f"ranks by {primary} over the datasets", metrics[:1], len(registry.datasets))
 
 
-def _charts(registry: Registry, metrics: list[str]) -> Iterator[ChartSpec]:
+def _charts(registry: Trials, metrics: list[str]) -> Iterator[ChartSpec]:
     """The most telling first."""
 
     def chart(

@@ -5,8 +5,8 @@ from typing import Literal
 
 from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.memo import Memo
-from arc_jupyter.evidence.registry import Registry
-from arc_jupyter.evidence.selection import Selection, select
+from arc_jupyter.evidence.trials.measured import Trials
+from arc_jupyter.evidence.trials.selection import Selection, select
 from arc_jupyter.schema.figures import ChartSpec, DiagramSpec, FigureSpec, ImportedFigure
 
 MOST_CONDITIONS = 40
@@ -15,9 +15,7 @@ MOST_COLUMNS = 40
 _CHARTS = Memo[bytes](64)
 
 
-def render_figure(
-    spec: FigureSpec, registry: Registry | None, root: Path, format: Literal["pdf", "svg", "png"]
-) -> bytes:
+def render_figure(spec: FigureSpec, registry: Trials | None, root: Path, format: Literal["pdf", "svg", "png"]) -> bytes:
     from arc_jupyter.paper.drawing import charts, diagrams, imported, style
 
     if isinstance(spec, ImportedFigure):
@@ -33,7 +31,7 @@ def render_figure(
     return _CHARTS.get(drawn, registry, spec.model_dump(exclude={"caption"}), format)
 
 
-def charted(spec: ChartSpec, registry: Registry | None) -> Selection:
+def charted(spec: ChartSpec, registry: Trials | None) -> Selection:
     """What the chart shows. Raises an `ArcError` if it cannot be drawn, without the cost of drawing it."""
     name = f"Figure {spec.id}"
     if spec.kind == "scatter" and not spec.x_metric:

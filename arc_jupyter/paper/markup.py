@@ -23,7 +23,7 @@ from markdown_it.token import Token
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 if TYPE_CHECKING:
-    from arc_jupyter.evidence.registry import Registry
+    from arc_jupyter.evidence.trials.measured import Trials
 
 PLACEHOLDER = "[unverified]"
 MATHS = ("math_inline", "math_inline_double", "math_block")
@@ -171,6 +171,6 @@ def substitute(text: str, value_of: Callable[[str], str]) -> str:
     return _BRACED.sub(lambda match: value_of(key) if (key := match[1].strip()) in keys else match[0], text)
 
 
-def fill(text: str, registry: "Registry") -> str:
+def fill(text: str, registry: "Trials") -> str:
     """The same Markdown with each registry reference replaced by its printed value."""
     return substitute(text, lambda key: registry.resolve(key).formatted)

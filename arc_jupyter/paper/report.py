@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from arc_jupyter.evidence.formatting import listed
-from arc_jupyter.evidence.registry import Registry
-from arc_jupyter.evidence.standings import Pairing, standings
 from arc_jupyter.evidence.statistics import FAMILY
+from arc_jupyter.evidence.trials.measured import Trials
+from arc_jupyter.evidence.trials.standings import Pairing, standings
 from arc_jupyter.paper.exhibits import default_exhibits, literal
 from arc_jupyter.schema.base import StoredFile
 from arc_jupyter.schema.evidence import CollapseFlag
@@ -16,7 +16,7 @@ _MOST_METRICS = 4
 
 
 def report_manuscript(
-    registry: Registry, flags: Sequence[CollapseFlag], title: str, imported_figures: Sequence[StoredFile] = ()
+    registry: Trials, flags: Sequence[CollapseFlag], title: str, imported_figures: Sequence[StoredFile] = ()
 ) -> Manuscript:
     tables, figures = default_exhibits(registry, imported_figures)
     metrics = sorted(registry.metrics, key=lambda name: name != registry.plan.primary_metric)[:_MOST_METRICS]
@@ -43,11 +43,11 @@ def report_manuscript(
     )
 
 
-def _label(registry: Registry, name: str) -> str:
+def _label(registry: Trials, name: str) -> str:
     return literal(registry.label(name))
 
 
-def _listed(registry: Registry, names: Sequence[str]) -> str:
+def _listed(registry: Trials, names: Sequence[str]) -> str:
     return listed([_label(registry, name) for name in names])
 
 
@@ -55,7 +55,7 @@ def _counted(count: int, noun: str) -> str:
     return f"{{{{setting.n_{noun}s}}}} {noun}{'s' * (count != 1)}"
 
 
-def _abstract(registry: Registry, metric: str, flags: Sequence[CollapseFlag]) -> str:
+def _abstract(registry: Trials, metric: str, flags: Sequence[CollapseFlag]) -> str:
     scope = f" on {_counted(len(registry.datasets), 'dataset')}" * (len(registry.datasets) > 1)
     sentences = [f"This report covers {_counted(len(registry.conditions), 'condition')}{scope}."]
     if len(registry.datasets) == 1:
@@ -72,7 +72,7 @@ def _warnings(flags: Sequence[CollapseFlag]) -> list[str]:
     return ["\n".join(items)] if items else []
 
 
-def _data(registry: Registry) -> list[str]:
+def _data(registry: Trials) -> list[str]:
     directions = {
         "maximize": "higher is better",
         "minimize": "lower is better",
@@ -100,7 +100,7 @@ def _data(registry: Registry) -> list[str]:
     return [" ".join(filter(None, facts)), "\n".join(metrics)]
 
 
-def _findings(registry: Registry, metric: str) -> Iterator[str]:
+def _findings(registry: Trials, metric: str) -> Iterator[str]:
     datasets = [name for name in registry.datasets if registry.means(name, metric)]
     leaders = [_leader(registry, dataset, metric) for dataset in datasets[:_MOST_DATASETS]]
     if len(leaders) == 1:
@@ -110,7 +110,7 @@ def _findings(registry: Registry, metric: str) -> Iterator[str]:
         yield "\n".join(f"- {sentence}" for sentence in leaders)
 
 
-def _overall(registry: Registry, metric: str) -> str:
+def _overall(registry: Trials, metric: str) -> str:
     places = standings(registry, metric)
     if len(places) < 2:
         return ""
@@ -126,13 +126,13 @@ def _overall(registry: Registry, metric: str) -> str:
     return f"{subject} {verb} the best mean rank{uneven} ({{{{{rank}}}}})."
 
 
-def _value(registry: Registry, condition: str, dataset: str, metric: str) -> str:
+def _value(registry: Trials, condition: str, dataset: str, metric: str) -> str:
     statistic = "mean_std" if len(registry.values(condition, dataset, metric)) > 1 else "mean"
     unit = literal(registry.metric(metric).unit)
     return f"{{{{{registry.key(condition, dataset, metric, statistic)}}}}}{' ' * (unit not in ('', '%'))}{unit}"
 
 
-def _leader(registry: Registry, dataset: str, metric: str) -> str:
+def _leader(registry: Trials, dataset: str, metric: str) -> str:
     first, *rest = registry.ranking(dataset, metric)
     where = f"On {_label(registry, dataset)}, the" if len(registry.datasets) > 1 else "The"
     measure, value = _label(registry, metric), _value(registry, first, dataset, metric)
@@ -150,7 +150,7 @@ def _leader(registry: Registry, dataset: str, metric: str) -> str:
     )
 
 
-def _significance(registry: Registry, pairing: Pairing) -> str:
+def _significance(registry: Trials, pairing: Pairing) -> str:
     comparison = registry.compare(*pairing)
     if comparison is None or comparison.p is None:
         return ""
@@ -158,7 +158,7 @@ def _significance(registry: Registry, pairing: Pairing) -> str:
     return f" The difference is {'not ' * (not comparison.significant)}significant (adjusted {{{{{key}}}}})."
 
 
-def _method(registry: Registry) -> str:
+def _method(registry: Trials) -> str:
     against = (
         "Each condition is compared with the baseline."
         if registry.baselines

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from arc_jupyter.evidence.references import UnknownReference
-from arc_jupyter.evidence.registry import Registry
-from arc_jupyter.evidence.selection import Selection, metric_heading, select
-from arc_jupyter.evidence.standings import Pairing, main_pairings, standings
 from arc_jupyter.evidence.statistics import FAMILY
+from arc_jupyter.evidence.trials.measured import Trials
+from arc_jupyter.evidence.trials.references import UnknownReference
+from arc_jupyter.evidence.trials.selection import Selection, metric_heading, select
+from arc_jupyter.evidence.trials.standings import Pairing, main_pairings, standings
 from arc_jupyter.schema.figures import TableSpec
 
 _COLUMNS_THAT_FIT = 4
@@ -36,7 +36,7 @@ class Table:
 _MISSING = Cell("–")
 
 
-def build_table(spec: TableSpec, registry: Registry | None) -> Table:
+def build_table(spec: TableSpec, registry: Trials | None) -> Table:
     """Raises `UnknownReference` if the spec names what was not measured."""
     shown = select(registry, f"Table {spec.id}", spec.conditions, spec.datasets, spec.metrics)
     assert registry is not None
@@ -47,11 +47,11 @@ def build_table(spec: TableSpec, registry: Registry | None) -> Table:
     return Table(table.header, table.rows, f"{table.note} {_provenance(registry, shown)}".strip())
 
 
-def _cell(registry: Registry, key: str, bold: bool = False) -> Cell:
+def _cell(registry: Trials, key: str, bold: bool = False) -> Cell:
     return Cell(registry.resolve(key).formatted, (key,), bold)
 
 
-def _results(registry: Registry, shown: Selection) -> Table:
+def _results(registry: Trials, shown: Selection) -> Table:
     panels = [(d, m) for m in shown.metrics for d in shown.datasets if registry.means(d, m)]
     columns = [_result_column(registry, shown.conditions, dataset, metric) for dataset, metric in panels]
     titles = [_panel_title(registry, shown, dataset, metric) for dataset, metric in panels]
@@ -64,7 +64,7 @@ def _results(registry: Registry, shown: Selection) -> Table:
     return Table(["Condition", *titles], rows, note)
 
 
-def _result_column(registry: Registry, conditions: list[str], dataset: str, metric: str) -> list[Cell]:
+def _result_column(registry: Trials, conditions: list[str], dataset: str, metric: str) -> list[Cell]:
     ranks = registry.ranks(dataset, metric)
     # Bold says "best", so it needs a rival that is worse, and holds among all conditions, shown or not.
     contested = len(set(ranks.values())) > 1
@@ -77,7 +77,7 @@ def _result_column(registry: Registry, conditions: list[str], dataset: str, metr
     return cells
 
 
-def _panel_title(registry: Registry, shown: Selection, dataset: str, metric: str) -> str:
+def _panel_title(registry: Trials, shown: Selection, dataset: str, metric: str) -> str:
     if len(shown.datasets) == 1:
         return metric_heading(registry, metric)
     if len(shown.metrics) == 1:
@@ -85,7 +85,7 @@ def _panel_title(registry: Registry, shown: Selection, dataset: str, metric: str
     return f"{registry.label(dataset)}: {metric_heading(registry, metric)}"
 
 
-def _results_note(registry: Registry, shown: Selection, cells: list[Cell]) -> str:
+def _results_note(registry: Trials, shown: Selection, cells: list[Cell]) -> str:
     counts = {len(registry.values(c, d, m)) for c in shown.conditions for d in shown.datasets for m in shown.metrics}
     named = len(shown.metrics) == 1 and len(shown.datasets) > 1
     sentences = {
@@ -98,7 +98,7 @@ def _results_note(registry: Registry, shown: Selection, cells: list[Cell]) -> st
     return " ".join(sentence for sentence, applies in sentences.items() if applies)
 
 
-def _comparisons(registry: Registry, shown: Selection) -> Table:
+def _comparisons(registry: Trials, shown: Selection) -> Table:
     pairings = [
         pairing
         for metric in shown.metrics
@@ -126,7 +126,7 @@ def _comparisons(registry: Registry, shown: Selection) -> Table:
     return Table(list(columns), [list(row) for row in zip(*columns.values(), strict=True)], note)
 
 
-def _compared(registry: Registry, pairing: Pairing, statistic: str) -> Cell:
+def _compared(registry: Trials, pairing: Pairing, statistic: str) -> Cell:
     comparison = registry.compare(*pairing)
     if comparison is None or getattr(comparison, "ci_low" if statistic == "ci" else statistic) is None:
         return _MISSING
@@ -135,7 +135,7 @@ def _compared(registry: Registry, pairing: Pairing, statistic: str) -> Cell:
     return Cell(text, (key,), statistic == "p_adjusted" and comparison.significant)
 
 
-def _ranking(registry: Registry, shown: Selection) -> Table:
+def _ranking(registry: Trials, shown: Selection) -> Table:
     places = {metric: found for metric in shown.metrics if (found := standings(registry, metric))}
     ranked = [name for name in dict.fromkeys(n for found in places.values() for n in found) if name in shown.conditions]
     header, rows = ["Condition"], [[Cell(registry.label(name))] for name in ranked]
@@ -149,7 +149,7 @@ def _ranking(registry: Registry, shown: Selection) -> Table:
     return Table(header, rows, "Ranks cover every dataset on which a condition has results; equal means share a rank.")
 
 
-def _provenance(registry: Registry, shown: Selection) -> str:
+def _provenance(registry: Trials, shown: Selection) -> str:
     sources: dict[str, dict[str, None]] = {}
     for metric in shown.metrics:
         for summary in (registry.summary(c, d, metric) for c in shown.conditions for d in shown.datasets):

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from arc_jupyter.assurance.drafts import Sources
-from arc_jupyter.evidence.briefing import briefing, how_tested
-from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.evidence.trials.briefing import briefing, how_tested
+from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.pipeline.contract import StageContext
 from arc_jupyter.pipeline.material import (
@@ -47,8 +47,8 @@ class Dossier:
     decision: ResearchDecision | None
 
     @cached_property
-    def registry(self) -> Registry | None:
-        return Registry.load(self.ctx.root, self.evidence) if self.evidence else None
+    def registry(self) -> Trials | None:
+        return Trials.load(self.ctx.root, self.evidence) if self.evidence else None
 
     @property
     def asker(self) -> Asker:

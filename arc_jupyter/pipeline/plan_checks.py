@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from arc_jupyter.sandbox.guide import plan_problems
 from arc_jupyter.schema.discovery import HypothesisDebate
-from arc_jupyter.schema.plan import Plan
+from arc_jupyter.schema.plan import Sweep
 
 MOST_TRIALS = 1_000_000
 _IDENTIFIER = re.compile(r"[a-z][a-z0-9_]{0,59}")
@@ -21,7 +21,7 @@ class Criterion:
     required: bool = True
 
 
-def completeness(plan: Plan, debate: HypothesisDebate | None, least_seeds: int) -> list[Criterion]:
+def completeness(plan: Sweep, debate: HypothesisDebate | None, least_seeds: int) -> list[Criterion]:
     roles = {condition.role for condition in plan.conditions}
     tested = {test.hypothesis for test in plan.tests}
     untested = [item.id for item in (debate.hypotheses if debate else []) if item.id not in tested]
@@ -37,11 +37,11 @@ def completeness(plan: Plan, debate: HypothesisDebate | None, least_seeds: int) 
     ]
 
 
-def plan_faults(plan: Plan, debate: HypothesisDebate | None) -> list[str]:
+def plan_faults(plan: Sweep, debate: HypothesisDebate | None) -> list[str]:
     return [*_naming_faults(plan), *_dangling_names(plan, debate), *plan_problems(plan)]
 
 
-def _naming_faults(plan: Plan) -> Iterator[str]:
+def _naming_faults(plan: Sweep) -> Iterator[str]:
     names = [item.name for group in (plan.conditions, plan.datasets, plan.metrics) for item in group]
     for name, times in Counter(names).items():
         if not _IDENTIFIER.fullmatch(name) or name in ("setting", "vs"):
@@ -57,7 +57,7 @@ def _naming_faults(plan: Plan) -> Iterator[str]:
         yield f"The plan has more than {MOST_TRIALS:,} trials."
 
 
-def _dangling_names(plan: Plan, debate: HypothesisDebate | None) -> Iterator[str]:
+def _dangling_names(plan: Sweep, debate: HypothesisDebate | None) -> Iterator[str]:
     used = {
         "condition": [name for test in plan.tests for name in (test.condition, test.against)]
         + [name for tie in plan.ties for name in tie.conditions],

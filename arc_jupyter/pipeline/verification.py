@@ -10,8 +10,8 @@ from pydantic import BaseModel, computed_field
 
 from arc_jupyter.assurance.verifier import verify_export, verify_manuscript
 from arc_jupyter.errors import ArcError
-from arc_jupyter.evidence.frames import frame_of
-from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.evidence.trials.frames import frame_of
+from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.journal.files import file_digest
 from arc_jupyter.journal.history import History, StageHistory
 from arc_jupyter.journal.recording import is_bundled
@@ -58,7 +58,7 @@ async def verify_study(session: Session, rerun: bool) -> Verification:
         )
         return report
     evidence = latest_output(session.process, history, Evidence)
-    registry = Registry.load(session.root, evidence) if evidence else None
+    registry = Trials.load(session.root, evidence) if evidence else None
     if draft := latest_output(session.process, history, Draft):
         report.add(
             "Every number in the paper matches the measurements.", _false_claims(session, history, draft, registry)
@@ -99,7 +99,7 @@ def _changed_files(session: Session, history: History) -> list[str]:
     return problems
 
 
-def _false_claims(session: Session, history: History, draft: Draft, registry: Registry | None) -> list[str]:
+def _false_claims(session: Session, history: History, draft: Draft, registry: Trials | None) -> list[str]:
     read = latest_output(session.process, history, Cards)
     cards = read.cards if read else []
     problems = list(verify_manuscript(draft.manuscript, registry, cards)[1])
@@ -112,7 +112,7 @@ def _false_claims(session: Session, history: History, draft: Draft, registry: Re
     return problems
 
 
-async def _differences(session: Session, evidence: Evidence, stored: Registry) -> list[str]:
+async def _differences(session: Session, evidence: Evidence, stored: Trials) -> list[str]:
     assert evidence.project is not None
     trusted = is_bundled(session.manifest.recording) and not History(session.root).usage.calls
     with tempfile.TemporaryDirectory() as scratch:
@@ -121,7 +121,7 @@ async def _differences(session: Session, evidence: Evidence, stored: Registry) -
             root, f"{session.manifest.id}0", session.settings, Journal(root), trusted=trusted
         ) as bench:
             await bench.prepare(evidence.project, evidence.plan)
-            fresh = Registry(frame_of(await bench.run(evidence.project, evidence.plan)), evidence.plan)
+            fresh = Trials(frame_of(await bench.run(evidence.project, evidence.plan)), evidence.plan)
     repeatable = [name for name in stored.metrics if not stored.metric(name).timing]
     problems = []
     for condition, dataset, metric in product(stored.conditions, stored.datasets, repeatable):

@@ -12,7 +12,7 @@ from arc_jupyter.journal.files import digest, file_digest, write_whole
 from arc_jupyter.sandbox.backend import HARNESS, Backend, Job
 from arc_jupyter.sandbox.data import Data
 from arc_jupyter.sandbox.environment import Environment
-from arc_jupyter.schema.plan import Parameter, Plan
+from arc_jupyter.schema.plan import Parameter, Sweep
 from arc_jupyter.schema.trials import Project
 
 # The harness ends trials at the deadline and reports them; the backend's own deadline is the backstop.
@@ -27,7 +27,7 @@ class Cell(NamedTuple):
     seed: int
 
 
-def planned_cells(plan: Plan) -> list[Cell]:
+def planned_cells(plan: Sweep) -> list[Cell]:
     """Seed by seed, so that a run cut short has treated all conditions alike."""
     return [Cell(c.name, d.name, seed) for seed in plan.seeds for d in plan.datasets for c in plan.conditions]
 
@@ -37,7 +37,7 @@ class Experiment:
     """Everything that decides what a trial gives."""
 
     project: Project
-    plan: Plan
+    plan: Sweep
     backend: Backend
     environment: Environment
     data: Mapping[str, Data]

@@ -21,7 +21,7 @@ from arc_jupyter.sandbox.requirements import unmet
 from arc_jupyter.sandbox.running import Pass
 from arc_jupyter.sandbox.store import TrialStore
 from arc_jupyter.schema.base import Record
-from arc_jupyter.schema.plan import Dataset, Plan
+from arc_jupyter.schema.plan import Dataset, Sweep
 from arc_jupyter.schema.trials import Project, TrialResult
 from arc_jupyter.settings import Settings
 
@@ -60,14 +60,14 @@ class Bench:
         absent = [name for name in self._profile.software if name not in inventory.found]
         return unmet(self._profile.packages, inventory.packages) + absent
 
-    async def prepare(self, project: Project, plan: Plan) -> Prepared:
+    async def prepare(self, project: Project, plan: Sweep) -> Prepared:
         """Phases 0 and 1. Raises SetupFailed, or BadInput for a plan or a file of the user's that cannot be used."""
         experiment = await self._experiment(project, plan)
         hashes = {name: data.sha256 for name, data in experiment.data.items() if data.sha256}
         return Prepared(packages=experiment.environment.packages, data_hashes=hashes)
 
     async def run(
-        self, project: Project, plan: Plan, cells: Sequence[Cell] | None = None, budget: float | None = None
+        self, project: Project, plan: Sweep, cells: Sequence[Cell] | None = None, budget: float | None = None
     ) -> list[TrialResult]:
         """One result for each cell, in their order. Prepares what is not yet prepared, and reuses finished trials."""
         experiment = await self._experiment(project, plan)
@@ -85,7 +85,7 @@ class Bench:
             write_whole(Path(folder, "script.py"), source)
             return await run_to_end(self._backend, Job("job/script.py", seconds, mounts={"job": Path(folder)}))
 
-    async def _experiment(self, project: Project, plan: Plan) -> Experiment:
+    async def _experiment(self, project: Project, plan: Sweep) -> Experiment:
         if problems := plan_problems(plan):
             raise BadInput(" ".join(["The plan cannot be run.", *problems]), "Edit the plan.")
         async with self._preparing:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from arc_jupyter.sandbox.bundled import BUNDLED
 from arc_jupyter.sandbox.requirements import requirement_problems
 from arc_jupyter.sandbox.scorers import SCORERS
-from arc_jupyter.schema.plan import Dataset, Metric, Plan
+from arc_jupyter.schema.plan import Dataset, Metric, Sweep
 
 MAX_TRIALS = 100_000
 RESERVED_METRICS = ("step", "split", "unit", "rows", "metrics", "model", "artifacts", "predictions", "probabilities")
@@ -84,7 +84,7 @@ def planning_guide() -> str:
     )
 
 
-def plan_problems(plan: Plan) -> list[str]:
+def plan_problems(plan: Sweep) -> list[str]:
     """Why the harness could not run this plan, in words that the planner can act on."""
     problems = [problem for dataset in plan.datasets for problem in _dataset_problems(dataset, plan)]
     problems += [problem for metric in plan.metrics for problem in _metric_problems(metric, plan)]
@@ -95,7 +95,7 @@ def plan_problems(plan: Plan) -> list[str]:
     return problems + requirement_problems(plan.requirements)
 
 
-def _dataset_problems(dataset: Dataset, plan: Plan) -> Iterator[str]:
+def _dataset_problems(dataset: Dataset, plan: Sweep) -> Iterator[str]:
     name, supervised = f"Data set {dataset.name}", dataset.supervised
     scorers = [SCORERS[metric.scorer] for metric in plan.metrics if metric.scorer in SCORERS]
     if dataset.origin == "bundled" and dataset.location not in BUNDLED:
@@ -119,7 +119,7 @@ def _dataset_problems(dataset: Dataset, plan: Plan) -> Iterator[str]:
         yield f"{name} is supervised, so a metric must have a {supervised.task} scorer."
 
 
-def _metric_problems(metric: Metric, plan: Plan) -> Iterator[str]:
+def _metric_problems(metric: Metric, plan: Sweep) -> Iterator[str]:
     if metric.name in RESERVED_METRICS:
         yield f"No metric may be named {metric.name}."
     if not metric.scorer:

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from arc_jupyter.schema.base import Record, StoredFile
-from arc_jupyter.schema.plan import Plan
+from arc_jupyter.schema.plan import Sweep
 from arc_jupyter.schema.trials import Project, TrialResult
 
 
@@ -19,10 +19,10 @@ class CollapseFlag(Record):
 
 
 class Evidence(Record):
-    plan: Plan
+    plan: Sweep
     """The approved plan, after any amendment."""
     results: StoredFile
-    """A CSV file that `Registry.load` reads."""
+    """A CSV file that `Trials.load` reads."""
     project: Project | None = None
     """None where the results were imported."""
     failures: list[TrialResult] = []

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from arc_jupyter.schema.base import Record, StoredFile, Text
 from arc_jupyter.schema.evidence import CollapseFlag
-from arc_jupyter.schema.plan import Plan
+from arc_jupyter.schema.plan import Sweep
 from arc_jupyter.schema.trials import Project
 
 Author = Literal["built-in agent", "external agent", "user"]
@@ -82,7 +82,7 @@ class TrialCost(Record):
 class Implementation(Record):
     """Code that passed the static checks and the smoke run."""
 
-    plan: Plan
+    plan: Sweep
     """The approved plan, after any amendment."""
     project: Project
     author: Author
@@ -97,7 +97,7 @@ class Implementation(Record):
 
 
 class Schedule(Record):
-    plan: Plan
+    plan: Sweep
     """The plan to run, scaled down if it did not fit the budget."""
     project: Project
     trials: int
@@ -120,7 +120,7 @@ class Tally(Record):
 class Execution(Record):
     """The first pass over all trials, before any repair."""
 
-    plan: Plan
+    plan: Sweep
     project: Project
     trials: StoredFile
     """Every trial's measurements or failure, with its log."""

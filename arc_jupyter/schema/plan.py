@@ -99,7 +99,7 @@ class Demands(Record):
     """Custom losses, layers, samplers and hooks."""
 
 
-class Plan(Record):
+class Sweep(Record):
     summary: str = ""
     conditions: list[Condition] = Field(min_length=1)
     datasets: list[Dataset] = Field(min_length=1)

@@ -5,7 +5,7 @@ from itertools import product
 from typing import Any
 
 from arc_jupyter.assurance.drafts import Sources
-from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.paper.exhibits import literal
 from arc_jupyter.paper.figures import render_figure
 from arc_jupyter.paper.markup import PLACEHOLDER, fill
@@ -50,7 +50,7 @@ async def read_hypotheses(ctx: StageContext) -> HypothesisDebate:
 @stage("write_up", "Write up the findings")
 async def write_up(ctx: StageContext, debate: HypothesisDebate, evidence: Evidence, analysis: Analysis) -> WriteUp:
     """Code arranges the checked findings around the model-free report, and adds no claim of its own."""
-    registry, findings = Registry.load(ctx.root, evidence), analysis.findings
+    registry, findings = Trials.load(ctx.root, evidence), analysis.findings
     manuscript = report_manuscript(registry, evidence.flags, ctx.topic, evidence.figures)
     statements = {hypothesis.id: hypothesis.statement for hypothesis in debate.hypotheses}
     lists = {
@@ -114,7 +114,7 @@ def _setup(evidence: Evidence, statements: dict[str, str]) -> str:
 
 
 def _machine_readable(
-    registry: Registry, evidence: Evidence, analysis: Analysis, statements: dict[str, str]
+    registry: Trials, evidence: Evidence, analysis: Analysis, statements: dict[str, str]
 ) -> dict[str, Any]:
     plan = evidence.plan
     cells = product(registry.conditions, registry.datasets, registry.metrics)

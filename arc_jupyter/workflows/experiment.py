@@ -10,7 +10,7 @@ from arc_jupyter.pipeline.plan_checks import plan_faults
 from arc_jupyter.pipeline.stages import design, experiment, scoping
 from arc_jupyter.schema.base import Record
 from arc_jupyter.schema.discovery import Hypothesis, HypothesisDebate
-from arc_jupyter.schema.plan import Plan
+from arc_jupyter.schema.plan import Sweep
 from arc_jupyter.settings import Settings
 from arc_jupyter.workflows.adapting import briefed
 from arc_jupyter.workflows.experiment_ablations import ablation_plan, ablation_run
@@ -33,14 +33,14 @@ async def stated_hypotheses(ctx: StageContext) -> HypothesisDebate:
     return HypothesisDebate(voices=[], hypotheses=stated.hypotheses)
 
 
-def _accept_plan(_ctx: StageContext, edited: Plan, _current: Plan) -> Plan:
+def _accept_plan(_ctx: StageContext, edited: Sweep, _current: Sweep) -> Sweep:
     reject_if(plan_faults(edited, None))
     return edited
 
 
 @stage("experiment_design", "Your plan", accept_edit=_accept_plan)
-async def given_plan(ctx: StageContext) -> Plan:
-    return Plan.model_validate(received(ctx).plan)
+async def given_plan(ctx: StageContext) -> Sweep:
+    return Sweep.model_validate(received(ctx).plan)
 
 
 def _planning(inputs: dict[str, Any]) -> tuple[Stage, ...]:

@@ -1,9 +1,9 @@
 """Finding out which part of a method that worked made it work."""
 
 from arc_jupyter.assurance.drafts import reject_if
-from arc_jupyter.evidence.briefing import briefing
-from arc_jupyter.evidence.outcomes import outcomes
-from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.evidence.trials.briefing import briefing
+from arc_jupyter.evidence.trials.measured import Trials
+from arc_jupyter.evidence.trials.outcomes import outcomes
 from arc_jupyter.experiment.amendments import Amendment, amend
 from arc_jupyter.experiment.refinement import refine
 from arc_jupyter.pipeline.contract import StageContext, stage
@@ -12,12 +12,12 @@ from arc_jupyter.pipeline.plan_checks import plan_faults
 from arc_jupyter.pipeline.stages.experiment import iterative_refine, lab_of
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.ideas import Ablations
-from arc_jupyter.schema.plan import Plan, PlannedTest
+from arc_jupyter.schema.plan import PlannedTest, Sweep
 
 _REQUEST = "Implement the new ablations. Every other condition must give exactly the values that it gave before."
 
 
-def _implied_tests(registry: Registry) -> list[PlannedTest]:
+def _implied_tests(registry: Trials) -> list[PlannedTest]:
     """A plan without tests still hopes that what it proposes beats its baselines."""
     metric = registry.metric(registry.plan.primary_metric)
     return [
@@ -34,18 +34,18 @@ def _implied_tests(registry: Registry) -> list[PlannedTest]:
     ]
 
 
-def _winners(registry: Registry) -> list[str]:
+def _winners(registry: Trials) -> list[str]:
     """The proposed conditions that showed a difference which the plan expected."""
     plan = registry.plan
     tested = registry
     if not plan.tests:
-        tested = Registry(registry.to_frame(), plan.model_copy(update={"tests": _implied_tests(registry)}))
+        tested = Trials(registry.to_frame(), plan.model_copy(update={"tests": _implied_tests(registry)}))
     met = [item.test for item in outcomes(tested) if item.result == "met" and item.test.expect != "no_difference"]
     involved = {name for test in met for name in (test.condition, test.against)}
     return [item.name for item in plan.conditions if item.role == "proposed" and item.name in involved]
 
 
-def _amendment(planned: Ablations, plan: Plan) -> Amendment:
+def _amendment(planned: Ablations, plan: Sweep) -> Amendment:
     return Amendment(
         conditions=[item.condition.model_copy(update={"role": "ablation"}) for item in planned.ablations],
         tests=[
@@ -61,7 +61,7 @@ def _amendment(planned: Ablations, plan: Plan) -> Amendment:
     )
 
 
-def _checked(planned: Ablations, plan: Plan) -> Ablations:
+def _checked(planned: Ablations, plan: Sweep) -> Ablations:
     names = [condition.name for condition in (*plan.conditions, *(item.condition for item in planned.ablations))]
     reject_if([f"The name {name} is taken." for name in names if names.count(name) > 1])
     reject_if(plan_faults(amend(plan, _amendment(planned, plan)), None))
@@ -82,7 +82,7 @@ def _why_none(evidence: Evidence, winners: list[str], room: int) -> str:
 
 @stage("ablation_plan", "Plan the ablations", accept_edit=_accept_ablations)
 async def ablation_plan(ctx: StageContext, evidence: Evidence) -> Ablations:
-    registry, plan = Registry.load(ctx.root, evidence), evidence.plan
+    registry, plan = Trials.load(ctx.root, evidence), evidence.plan
     winners = _winners(registry)
     room = ctx.settings.preset.ablations - sum(condition.role == "ablation" for condition in plan.conditions)
     if reason := _why_none(evidence, winners, room):
@@ -111,7 +111,7 @@ async def ablation_run(ctx: StageContext, evidence: Evidence, planned: Ablations
         return evidence
     async with lab_of(ctx) as lab:
         extended = await refine(lab, evidence, _REQUEST, _amendment(planned, evidence.plan))
-    measured = Registry.load(ctx.root, extended).conditions
+    measured = Trials.load(ctx.root, extended).conditions
     if missing := [item.condition.name for item in planned.ablations if item.condition.name not in measured]:
         ctx.note(f"These ablations could not be measured: {', '.join(missing)}.")
     return extended

@@ -4,7 +4,7 @@ import csv
 import io
 from dataclasses import astuple, dataclass, fields
 
-from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.pipeline.contract import StageContext, stage
 from arc_jupyter.pipeline.outputs import publish, publish_evidence
 from arc_jupyter.sandbox.bench import planned_cells
@@ -31,7 +31,7 @@ class _Run:
 
 def _runs(ctx: StageContext, evidence: Evidence, implementation: Implementation) -> list[_Run]:
     store = TrialStore(ctx.root, ctx.journal)
-    frame = Registry.load(ctx.root, evidence).to_frame()
+    frame = Trials.load(ctx.root, evidence).to_frame()
     keys = dict(zip(zip(frame["condition"], frame["dataset"], frame["seed"], strict=True), frame["trial"], strict=True))
     failed = {(trial.condition, trial.dataset, trial.seed): trial for trial in evidence.failures}
     roles = {condition.name: condition.role for condition in evidence.plan.conditions}

@@ -9,7 +9,7 @@ from arc_jupyter.pipeline.stages import design, hypotheses, literature, scoping
 from arc_jupyter.schema.discovery import Goal
 from arc_jupyter.schema.ideas import Deliverables, IdeaBoard, Proposal
 from arc_jupyter.schema.literature import Cards
-from arc_jupyter.schema.plan import Plan
+from arc_jupyter.schema.plan import Sweep
 from arc_jupyter.settings import Settings
 from arc_jupyter.workflows.adapting import briefed, skipped, tell
 from arc_jupyter.workflows.ideas_board import idea_filter, idea_generation, remember_ideas
@@ -19,14 +19,14 @@ from arc_jupyter.workflows.ideas_refining import proposal_refinement
 from arc_jupyter.workflows.ideas_report import proposal_markdown
 
 
-async def plan_proposal(ctx: StageContext, goal: Goal, debate: Proposal) -> Plan:
+async def plan_proposal(ctx: StageContext, goal: Goal, debate: Proposal) -> Sweep:
     tell(ctx, method=debate.best.method.approach, open_weaknesses=debate.best.review.weaknesses)
-    return Plan.model_validate(await design.experiment_design.run(ctx, goal, debate))
+    return Sweep.model_validate(await design.experiment_design.run(ctx, goal, debate))
 
 
 @stage("proposal_export", "Write the proposal")
 async def proposal_export(
-    ctx: StageContext, board: IdeaBoard, proposal: Proposal, plan: Plan, cards: Cards
+    ctx: StageContext, board: IdeaBoard, proposal: Proposal, plan: Sweep, cards: Cards
 ) -> Deliverables:
     remember_ideas(ctx, board, cards)
     files = {

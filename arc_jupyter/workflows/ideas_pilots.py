@@ -4,8 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from arc_jupyter.errors import StageFailed
-from arc_jupyter.evidence.outcomes import outcomes
-from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.evidence.trials.measured import Trials
+from arc_jupyter.evidence.trials.outcomes import outcomes
 from arc_jupyter.experiment.generation import implement
 from arc_jupyter.experiment.lab import Lab
 from arc_jupyter.experiment.patches import Setup
@@ -20,7 +20,7 @@ from arc_jupyter.schema.discovery import Goal, Hypothesis, HypothesisDebate
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.ideas import Idea, IdeaBoard, Pilot, Signal
 from arc_jupyter.schema.literature import Cards
-from arc_jupyter.schema.plan import Plan
+from arc_jupyter.schema.plan import Sweep
 from arc_jupyter.workflows.adapting import tell
 from arc_jupyter.workflows.ideas_board import remember_ideas, survivors
 
@@ -31,17 +31,17 @@ _TINY = (
 )
 
 
-async def _plan(ctx: StageContext, goal: Goal, idea: Idea) -> Plan:
+async def _plan(ctx: StageContext, goal: Goal, idea: Idea) -> Sweep:
     ctx = replace(ctx, asker=ctx.asker.within(idea.id), previous=None, signals={})
     tell(ctx, pilot=_TINY)
     hypothesis = Hypothesis(
         id="H1", statement=idea.claim, rationale=idea.method, prediction=idea.prediction, refutation=idea.refutation
     )
     debate = HypothesisDebate(voices=[], hypotheses=[hypothesis])
-    return Plan.model_validate(await experiment_design.run(ctx, goal, debate))
+    return Sweep.model_validate(await experiment_design.run(ctx, goal, debate))
 
 
-async def _measure(lab: Lab, plan: Plan) -> Evidence:
+async def _measure(lab: Lab, plan: Sweep) -> Evidence:
     code = await implement(lab, plan)
     gpus = [gpu.name for gpu in detect_hardware().gpus]
     schedule = await fit_to_budget(lab, Setup(code.plan, code.project), code.costs, gpus)
@@ -52,7 +52,7 @@ def _judged(root: Path, evidence: Evidence) -> Pilot:
     if evidence.failures or any(flag.effect != "warn" for flag in evidence.flags):
         reason = "Trials failed or collapsed, so the measurements decide nothing."
         return Pilot(signal="inconclusive", reason=reason, evidence=evidence)
-    registry = Registry.load(root, evidence)
+    registry = Trials.load(root, evidence)
     found = outcomes(registry)
     results = {outcome.result for outcome in found}
     signal: Signal = "positive" if results == {"met"} else "inconclusive"

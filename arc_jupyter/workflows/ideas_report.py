@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.paper.tables import build_table
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.figures import TableSpec
 from arc_jupyter.schema.ideas import Candidate, IdeaBoard, Proposal
 from arc_jupyter.schema.literature import Cards, Paper
-from arc_jupyter.schema.plan import Plan
+from arc_jupyter.schema.plan import Sweep
 
 _MARKUP = re.compile(r"[\\`*\[\]<|$]|^[#>+-]")
 _DISCLOSURE = (
@@ -19,7 +19,7 @@ _DISCLOSURE = (
 )
 
 
-def proposal_markdown(root: Path, topic: str, board: IdeaBoard, proposal: Proposal, plan: Plan, cards: Cards) -> str:
+def proposal_markdown(root: Path, topic: str, board: IdeaBoard, proposal: Proposal, plan: Sweep, cards: Cards) -> str:
     papers = {card.paper.key: card.paper for card in cards.cards}
     rejected = [candidate for candidate in board.candidates if candidate.rejected]
     blocks = [
@@ -76,7 +76,7 @@ def _method(proposal: Proposal) -> list[str]:
     ]
 
 
-def _plan(plan: Plan) -> list[str]:
+def _plan(plan: Sweep) -> list[str]:
     rows = (map(_text, (item.label, item.role, item.description)) for item in plan.conditions)
     return [
         "## Experiment plan",
@@ -105,10 +105,10 @@ def _candidate(root: Path, rank: str, candidate: Candidate, papers: dict[str, Pa
         Pilot=f"{pilot.signal}. {pilot.reason}" if pilot else "none was run.",
     )
     if pilot and pilot.evidence:
-        yield from _measurements(Registry.load(root, pilot.evidence), pilot.evidence)
+        yield from _measurements(Trials.load(root, pilot.evidence), pilot.evidence)
 
 
-def _measurements(registry: Registry, evidence: Evidence) -> Iterator[str]:
+def _measurements(registry: Trials, evidence: Evidence) -> Iterator[str]:
     table = build_table(TableSpec(id="pilot", caption="Pilot", metrics=registry.metrics), registry)
     rows = ([f"**{_text(cell.text)}**" if cell.bold else _text(cell.text) for cell in row] for row in table.rows)
     yield _table(table.header, rows)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.paper.report import report_manuscript
 from arc_jupyter.pipeline.contract import Process, StageContext, stage
 from arc_jupyter.pipeline.stages.imported import import_evidence
@@ -16,7 +16,7 @@ from arc_jupyter.settings import Settings
 async def write_report(ctx: StageContext, evidence: Evidence) -> Draft:
     for flag in evidence.flags:
         ctx.note(flag.message)
-    registry = Registry.load(ctx.root, evidence)
+    registry = Trials.load(ctx.root, evidence)
     return Draft(manuscript=report_manuscript(registry, evidence.flags, ctx.topic, evidence.figures))
 
 

@@ -8,8 +8,8 @@ import pandas as pd
 
 from arc_jupyter.assurance.drafts import reject_if
 from arc_jupyter.errors import DeadEnd
-from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.slugs import slug
+from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.experiment.lab import Lab
 from arc_jupyter.experiment.patches import Setup
 from arc_jupyter.experiment.refinement import refine
@@ -21,7 +21,7 @@ from arc_jupyter.pipeline.material import own_work
 from arc_jupyter.pipeline.stages.experiment import lab_of
 from arc_jupyter.sandbox.guide import plan_problems, planning_guide
 from arc_jupyter.schema.evidence import Evidence
-from arc_jupyter.schema.plan import Plan
+from arc_jupyter.schema.plan import Sweep
 
 _ROUNDING = 1e-3
 _ROLES = ("condition", "dataset", "metric")
@@ -36,8 +36,8 @@ class Experiments:
     """What the code itself has measured."""
 
     @property
-    def registry(self) -> Registry | None:
-        return Registry.load(self.ctx.root, self.evidence) if self.evidence else None
+    def registry(self) -> Trials | None:
+        return Trials.load(self.ctx.root, self.evidence) if self.evidence else None
 
     @property
     def possible(self) -> bool:
@@ -66,7 +66,7 @@ class Experiments:
         """The user's code as it is. New values are comparable with theirs only if it gives their results again."""
         given = self.registry
 
-        def check(plan: Plan) -> None:
+        def check(plan: Sweep) -> None:
             reject_if(plan_problems(plan))
             for role in _ROLES if given else ():
                 theirs, planned = getattr(given, f"{role}s"), {slug(item.name) for item in getattr(plan, f"{role}s")}
@@ -75,22 +75,22 @@ class Experiments:
 
         material = {"harness": planning_guide(), "paper": paper, **own_work(lab.settings)}
         material["seeds"] = given.plan.seeds if given else None
-        plan = await lab.asker.ask("plan", "review-plan", material, returns=Plan, check=check)
+        plan = await lab.asker.ask("plan", "review-plan", material, returns=Sweep, check=check)
         measured = as_evidence(lab, await run_trials(lab, Setup(plan, lab.own_code)))
         if given:
-            _require_same(_renamed(given, plan), Registry.load(lab.root, measured))
+            _require_same(_renamed(given, plan), Trials.load(lab.root, measured))
         return measured
 
 
-def _renamed(given: Registry, plan: Plan) -> Registry:
+def _renamed(given: Trials, plan: Sweep) -> Trials:
     frame = given.to_frame()
     for role in _ROLES:
         names = {slug(item.name): item.name for item in getattr(plan, f"{role}s")}
         frame[role] = [names.get(slug(name), name) for name in frame[role]]
-    return Registry(frame, plan)
+    return Trials(frame, plan)
 
 
-def _require_same(given: Registry, measured: Registry) -> None:
+def _require_same(given: Trials, measured: Trials) -> None:
     metrics = [name for name in given.metrics if not given.metric(name).timing]
     for cell in product(given.conditions, given.datasets, metrics):
         theirs, again = given.summary(*cell), measured.summary(*cell)
@@ -103,11 +103,11 @@ def _require_same(given: Registry, measured: Registry) -> None:
             )
 
 
-def _beside(lab: Lab, given: Registry, measured: Evidence) -> Evidence:
+def _beside(lab: Lab, given: Trials, measured: Evidence) -> Evidence:
     """The user's values stand. Only what they lack is added."""
     theirs, keys = _renamed(given, measured.plan).to_frame(), [*_ROLES, "seed"]
-    ours = Registry.load(lab.root, measured).to_frame()
+    ours = Trials.load(lab.root, measured).to_frame()
     new = ours[~pd.MultiIndex.from_frame(ours[keys]).isin(pd.MultiIndex.from_frame(theirs[keys]))]
     path = lab.folder / "all_results.csv"
-    write_whole(path, Registry(pd.concat([theirs, new]), measured.plan).to_csv())
+    write_whole(path, Trials(pd.concat([theirs, new]), measured.plan).to_csv())
     return measured.model_copy(update={"results": stored_file(lab.root, path)})

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from arc_jupyter.assurance.drafts import Sources, reject_if
-from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.paper.markup import MATHS, PLACEHOLDER, parse, walk
 
 Content = dict[str, Any]
@@ -45,7 +45,7 @@ def checked_content(content: Content, sources: Sources, *, strict: bool) -> Cont
     return checked
 
 
-def _own_values(text: str, registry: Registry | None) -> Iterator[str]:
+def _own_values(text: str, registry: Trials | None) -> Iterator[str]:
     """Patterns for the places where a plan or a proof may give numbers of its own.
 
     These are code spans that say what their number is and name no metric, and formulas where no measurement

@@ -5,8 +5,8 @@ from functools import cached_property
 from typing import Literal
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.evidence.briefing import briefing
-from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.evidence.trials.briefing import briefing
+from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.journal.files import read_if_present
 from arc_jupyter.journal.history import History
 from arc_jupyter.paper.exhibits import default_exhibits
@@ -37,7 +37,7 @@ class Conclusions(Record):
 class Snapshot:
     handover: Handover
     conclusions: Conclusions
-    registry: Registry
+    registry: Trials
 
     @property
     def cards(self) -> list[Card]:
@@ -66,7 +66,7 @@ def open_snapshot(ctx: StageContext, signature: Signature) -> Snapshot | None:
         return None
     handover = received(ctx)
     assert handover.evidence is not None
-    return Snapshot(handover, conclusions, Registry.load(ctx.root, handover.evidence))
+    return Snapshot(handover, conclusions, Trials.load(ctx.root, handover.evidence))
 
 
 def snapshot_documents(history: History, settings: Settings) -> dict[str, bytes]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from arc_jupyter.assurance.checker import check_markdown
 from arc_jupyter.errors import DeadEnd, Unacceptable
-from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.pipeline import research
 from arc_jupyter.pipeline.contract import Process, Stage, StageContext, stage
 from arc_jupyter.pipeline.stages.decision import research_decision
@@ -36,7 +36,7 @@ async def decided_to_write(
     ctx: StageContext, analysis: Analysis, evidence: Evidence, debate: HypothesisDebate | None
 ) -> ResearchDecision:
     """Asking for a paper is a person's decision to proceed, and is checked as theirs would be at stage 15."""
-    for finding in check_markdown(ctx.inputs.get("narrative", ""), Registry.load(ctx.root, evidence)):
+    for finding in check_markdown(ctx.inputs.get("narrative", ""), Trials.load(ctx.root, evidence)):
         if finding.verdict == "unsupported":
             ctx.note(f"The results do not bear out line {finding.line} of your narrative. {finding.explanation}")
     chosen = ResearchDecision(judgement=Judgement(choice="proceed", justification="The researcher asked for a paper."))

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from arc_jupyter.evidence.registry import Registry
-from arc_jupyter.schema.plan import Condition, Dataset, Metric, Plan
+from arc_jupyter.evidence.trials.measured import Trials
+from arc_jupyter.schema.plan import Condition, Dataset, Metric, Sweep
 
 ACCURACY = Metric(name="accuracy", label="Accuracy", direction="maximize", unit_scale=True)
 LOSS = Metric(name="loss", label="Loss", direction="minimize")
@@ -23,9 +23,9 @@ def registry_of(records, **plan):
     """A condition called base is the baseline, and one that starts with no_ is an ablation."""
     frame = pd.DataFrame(records)
     roles = {name: "ablation" if name.startswith("no_") else "proposed" for name in frame["condition"].unique()}
-    return Registry(
+    return Trials(
         frame,
-        Plan(
+        Sweep(
             conditions=[Condition(name=n, label=n, role="baseline" if n == "base" else r) for n, r in roles.items()],
             datasets=[Dataset(name=name, label=name) for name in frame["dataset"].unique()],
             metrics=[ACCURACY, LOSS, SECONDS],

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from arc_jupyter.evidence.collapse import check_collapse
+from arc_jupyter.evidence.trials.collapse import check_collapse
 from arc_jupyter.schema.plan import Bound, Tie
 from tests.evidence.samples import SCORES, registry_of, rows
 

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.evidence.collapse import check_collapse
 from arc_jupyter.evidence.imports import import_results
 from arc_jupyter.evidence.known_metrics import describe_metric
 from arc_jupyter.evidence.tables import read_table, to_numbers
+from arc_jupyter.evidence.trials.collapse import check_collapse
 
 CLEAN = "method,seed,accuracy,loss\nsvm,0,0.91,1.5\nsvm,1,0.93,1.25\nknn,0,0.85,2.5\nknn,1,0.8,2.75\n"
 SAVED = {

@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from arc_jupyter.evidence.briefing import briefing
 from arc_jupyter.evidence.formatting import p_relation
-from arc_jupyter.evidence.frames import frame_of
-from arc_jupyter.evidence.registry import Registry, UnknownReference
 from arc_jupyter.evidence.slugs import unique_slugs
+from arc_jupyter.evidence.trials.briefing import briefing
+from arc_jupyter.evidence.trials.frames import frame_of
+from arc_jupyter.evidence.trials.measured import Trials, UnknownReference
 from arc_jupyter.journal.files import DamagedFile, stored_file, write_whole
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.plan import Parameter
@@ -108,7 +108,7 @@ def test_only_finished_trials_count_and_the_weakest_provenance_is_shown():
             [("done", "labels withheld"), ("done", "self-reported"), ("crashed", "imported")]
         )
     ]
-    summary = Registry(frame_of(results), registry_of(rows(SCORES)).plan).summary("ours", "iris", "accuracy")
+    summary = Trials(frame_of(results), registry_of(rows(SCORES)).plan).summary("ours", "iris", "accuracy")
     assert (summary.n, summary.provenance) == (2, "self-reported")
 
 
@@ -118,7 +118,7 @@ def test_the_saved_file_is_inert_in_a_spreadsheet_and_loads_exactly(tmp_path):
     header, *lines = csv.reader(io.StringIO(registry.to_csv()))
     assert header[:5] == ["condition", "dataset", "seed", "metric", "value"]
     assert not any(line[0][0] in "=+-@" for line in lines)
-    loaded = Registry.load(tmp_path, saved(registry, tmp_path))
+    loaded = Trials.load(tmp_path, saved(registry, tmp_path))
     pd.testing.assert_frame_equal(loaded.to_frame(), registry.to_frame(), check_exact=True)
 
 
@@ -127,7 +127,7 @@ def test_an_edited_results_file_is_refused(tmp_path):
     evidence = saved(registry, tmp_path)
     write_whole(tmp_path / "results.csv", registry.to_csv().replace("0.85", "0.95"))
     with pytest.raises(DamagedFile, match="changed"):
-        Registry.load(tmp_path, evidence)
+        Trials.load(tmp_path, evidence)
 
 
 def test_the_fingerprint_ignores_timings_and_last_digits_but_not_findings():

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from arc_jupyter.evidence.outcomes import outcomes
 from arc_jupyter.evidence.statistics import holm, p_values
+from arc_jupyter.evidence.trials.outcomes import outcomes
 from arc_jupyter.schema.plan import PlannedTest
 from tests.evidence.samples import SCORES, registry_of, rows
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from arc_jupyter.schema.plan import Bound, Condition, Dataset, Metric, Parameter, Plan, Supervised, Tie
+from arc_jupyter.schema.plan import Bound, Condition, Dataset, Metric, Parameter, Supervised, Sweep, Tie
 from tests.experiment.support import HONEST, after_draws, plan_of, sampling
 
 
@@ -12,7 +12,7 @@ class Case:
     failures: set[str]
     flags: set[str] = field(default_factory=set)
     """Collapse checks that must fire."""
-    plan: Plan = field(default_factory=plan_of)
+    plan: Sweep = field(default_factory=plan_of)
     settings: dict = field(default_factory=dict)
 
 

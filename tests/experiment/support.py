@@ -6,12 +6,12 @@ from textwrap import dedent
 
 import pytest
 
-from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.journal.steps import Journal
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.pipeline.contract import StageContext
 from arc_jupyter.pipeline.stages import experiment as stages
-from arc_jupyter.schema.plan import Condition, Dataset, Metric, Parameter, Plan
+from arc_jupyter.schema.plan import Condition, Dataset, Metric, Parameter, Sweep
 from arc_jupyter.schema.trials import Project, SourceFile
 from arc_jupyter.settings import load_settings
 
@@ -46,7 +46,7 @@ def plan_of(**changes):
         "primary_metric": "error",
         "seeds": [0, 1, 2],
     }
-    return Plan(**fields | changes)
+    return Sweep(**fields | changes)
 
 
 def project_of(code, **modules):
@@ -101,4 +101,4 @@ class Workbench:
         return self.run(stages.iterative_refine, self.execution, attempt=2, cause="refine", previous=evidence)
 
     def registry(self, evidence):
-        return Registry.load(self.root, evidence)
+        return Trials.load(self.root, evidence)

@@ -3,8 +3,8 @@ import re
 import pandas as pd
 import pytest
 
-from arc_jupyter.evidence.collapse import check_collapse
 from arc_jupyter.evidence.imports import import_results
+from arc_jupyter.evidence.trials.collapse import check_collapse
 from arc_jupyter.paper.exhibits import default_exhibits
 from arc_jupyter.paper.export import export_paper
 from arc_jupyter.paper.figures import charted

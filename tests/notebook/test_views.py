@@ -7,7 +7,7 @@ from pydantic_core import to_json
 import arc_jupyter
 from arc_jupyter.api.citations import audit_references
 from arc_jupyter.errors import ProviderUnavailable, StageFailed
-from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.journal.progress import Event
 from arc_jupyter.notebook.progress import Board, readable
 from arc_jupyter.notebook.templating import viewed_as
@@ -45,7 +45,7 @@ def test_the_idea_board_shows_each_pilots_own_numbers_and_why_an_idea_was_turned
     cells = {stage.name: notebook.show(study.show(stage.name)) for stage in study.status().stages}
 
     board = cells["idea_critique"].text
-    pilot = Registry.load(study.directory, study.show("idea_critique").output.standing[0].pilot.evidence)
+    pilot = Trials.load(study.directory, study.show("idea_critique").output.standing[0].pilot.evidence)
     assert pilot.resolve("bagged.waves.score.mean").formatted in board
     assert "feasibility was rated 2 of 10" in board
     assert MARKUP in board

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.schema.figures import ChartSpec, TableSpec
 from arc_jupyter.schema.literature import Paper
 from arc_jupyter.schema.manuscript import Manuscript, Section
-from arc_jupyter.schema.plan import Condition, Dataset, Metric, Plan
+from arc_jupyter.schema.plan import Condition, Dataset, Metric, Sweep
 
 needs_tex = pytest.mark.skipif(not (shutil.which("pdflatex") and shutil.which("bibtex")), reason="TeX is not installed")
 
@@ -78,7 +78,7 @@ def make_registry(datasets=("diabetes", "housing"), conditions=("ols", "ridge", 
         for seed in range(5)
         for metric, centre in (("rmse", 55), ("bias", -0.5))
     ]
-    plan = Plan(
+    plan = Sweep(
         conditions=[
             Condition(name=name, label=name.title(), role="proposed" if rank else "baseline")
             for rank, name in enumerate(conditions)
@@ -91,7 +91,7 @@ def make_registry(datasets=("diabetes", "housing"), conditions=("ols", "ridge", 
         primary_metric="rmse",
         seeds=list(range(5)),
     )
-    return Registry(pd.DataFrame(rows, columns=["condition", "dataset", "seed", "metric", "value"]), plan)
+    return Trials(pd.DataFrame(rows, columns=["condition", "dataset", "seed", "metric", "value"]), plan)
 
 
 def make_manuscript():

@@ -11,7 +11,7 @@ import psutil
 from arc_jupyter.journal.progress import unheard
 from arc_jupyter.journal.steps import Journal
 from arc_jupyter.sandbox.bench import open_bench
-from arc_jupyter.schema.plan import Condition, Dataset, Metric, Parameter, Plan
+from arc_jupyter.schema.plan import Condition, Dataset, Metric, Parameter, Sweep
 from arc_jupyter.schema.trials import Project, SourceFile
 from arc_jupyter.settings import load_settings
 
@@ -34,7 +34,7 @@ def metric(name, scorer="", direction="maximize"):
 
 def make_plan(conditions=("a",), datasets=None, metrics=("score",), seeds=(0,), **fields):
     metrics = [metric(item) if isinstance(item, str) else item for item in metrics]
-    return Plan(
+    return Sweep(
         conditions=[condition(item) if isinstance(item, str) else item for item in conditions],
         datasets=datasets or [dataset()],
         metrics=metrics,

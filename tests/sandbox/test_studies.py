@@ -5,9 +5,9 @@ from importlib.util import find_spec
 
 import pytest
 
-from arc_jupyter.evidence.collapse import check_collapse
-from arc_jupyter.evidence.frames import frame_of
-from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.evidence.trials.collapse import check_collapse
+from arc_jupyter.evidence.trials.frames import frame_of
+from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.sandbox.guide import harness_guide
 from arc_jupyter.schema.plan import Bound, Supervised, Tie
 from tests.sandbox.benches import condition, dataset, make_plan, metric, parameters, run_trials
@@ -16,7 +16,7 @@ from tests.sandbox.benches import condition, dataset, make_plan, metric, paramet
 def measure(root, source, plan, **settings):
     results = run_trials(root, source, plan, **settings)
     assert [result.error for result in results if result.status != "done"] == []
-    return Registry(frame_of(results), plan)
+    return Trials(frame_of(results), plan)
 
 
 def test_a_monte_carlo_study_finds_the_efficiency_of_the_median(tmp_path):

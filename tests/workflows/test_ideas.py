@@ -4,10 +4,10 @@ import shutil
 import pytest
 
 from arc_jupyter import BadInput, StageFailed, Study, discover_ideas, estimate
-from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.literature.library import read_library
 from arc_jupyter.memory.wiki import Wiki
-from arc_jupyter.schema.plan import Plan
+from arc_jupyter.schema.plan import Sweep
 from tests.support.answers import pipeline, workflows
 from tests.support.scholarly import serve_scholarly
 from tests.support.scripted import ScriptedModel
@@ -40,20 +40,20 @@ def finished(tmp_path_factory):
 def test_the_proposal_holds_the_pilots_own_numbers_and_every_rejections_reason(finished):
     study, _ = finished
     text = (study.directory / "proposal.md").read_text()
-    pilot = Registry.load(study.directory, by_id(study.show("idea_pilots"))["I1"].pilot.evidence)
+    pilot = Trials.load(study.directory, by_id(study.show("idea_pilots"))["I1"].pilot.evidence)
 
     assert pilot.resolve("bagged.waves.score.mean_std").formatted in text
     assert "feasibility was rated 2 of 10" in text
     assert "estimated at 9000 s" in text
     assert "not an independent review" in text
     assert r"\<img src=x> \| \[a\](b)" in text
-    assert Plan.model_validate_json((study.directory / "plan.json").read_text()).tests
+    assert Sweep.model_validate_json((study.directory / "plan.json").read_text()).tests
     assert study.verify().ok
 
 
 def test_the_brief_reaches_the_survey_and_no_model_sees_a_pilots_values(finished):
     study, model = finished
-    pilot = Registry.load(study.directory, by_id(study.show("idea_pilots"))["I1"].pilot.evidence)
+    pilot = Trials.load(study.directory, by_id(study.show("idea_pilots"))["I1"].pilot.evidence)
 
     assert study.topic == TOPIC
     assert all("We own no GPU." in model.asked(skill)[0].prompt for skill in ("scope", "idea-generation"))

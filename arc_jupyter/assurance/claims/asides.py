@@ -2,7 +2,7 @@
 
 from arc_jupyter.assurance.claims import lexicon
 from arc_jupyter.assurance.claims.sentence import Sentence
-from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.evidence.trials.measured import Trials
 
 _ELSEWHERE = lexicon.words("pilot preliminary subset subgroup subsample iqr interquartile quartile quartiles")
 _ELSEWHERE |= lexicon.words("summed geometric harmonic cumulative")
@@ -11,7 +11,7 @@ _RUN = lexicon.words("seed run trial replicate fold")
 _KINDS_OF_METRIC = lexicon.words("inference balanced initial class")
 
 
-def is_aside(sentence: Sentence, index: int, registry: Registry) -> bool:
+def is_aside(sentence: Sentence, index: int, registry: Trials) -> bool:
     """Whether the number may be right although it is none of the means."""
     quantity = sentence[index].quantity
     if quantity and quantity.bound and sentence.words & {"except", "excluding"}:
@@ -29,7 +29,7 @@ def _counts_runs(sentence: Sentence, position: int) -> bool:
     )
 
 
-def _narrows(sentence: Sentence, position: int, registry: Registry) -> bool:
+def _narrows(sentence: Sentence, position: int, registry: Trials) -> bool:
     token, before, after = sentence[position], sentence[position - 1], sentence[position + 1]
     if token.word in ("without", "before"):
         return position == (before.word == "even") and after.kind == "word"
@@ -54,7 +54,7 @@ def _narrows(sentence: Sentence, position: int, registry: Registry) -> bool:
     )
 
 
-def _is_other_metric(sentence: Sentence, index: int, registry: Registry) -> bool:
+def _is_other_metric(sentence: Sentence, index: int, registry: Trials) -> bool:
     """As "training accuracy" and "top-5 accuracy" are, where the study measured accuracy."""
     metrics = sentence.mentions("metric", sentence.clause(index))
     if not metrics:

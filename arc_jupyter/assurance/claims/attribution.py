@@ -10,7 +10,7 @@ from arc_jupyter.assurance.claims.judge import Ruling
 from arc_jupyter.assurance.claims.measurements import Measurements
 from arc_jupyter.assurance.claims.sentence import Sentence
 from arc_jupyter.assurance.claims.tokens import ROLES, Role
-from arc_jupyter.evidence.registry import Entry
+from arc_jupyter.evidence.trials.measured import Entry
 
 
 def misattribution(

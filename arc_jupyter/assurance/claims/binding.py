@@ -11,14 +11,14 @@ from arc_jupyter.assurance.claims.scopes import is_placed_elsewhere, points_back
 from arc_jupyter.assurance.claims.sentence import Sentence
 from arc_jupyter.assurance.claims.ties import Ties
 from arc_jupyter.assurance.claims.tokens import Role
-from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.evidence.trials.measured import Trials
 
 _PLACES = lexicon.CASES | {"data", "elsewhere"}
 _AT_HAND = lexicon.words("this these that the same test validation out")
 
 
 class Binder:
-    def __init__(self, sentence: Sentence, registry: Registry, unnamed: list[str], uses: Counter[str]) -> None:
+    def __init__(self, sentence: Sentence, registry: Trials, unnamed: list[str], uses: Counter[str]) -> None:
         self.sentence = sentence
         self.registry = registry
         self.unnamed = unnamed

@@ -9,7 +9,7 @@ from arc_jupyter.assurance.claims.spellings import REMOVALS
 from arc_jupyter.assurance.claims.strangers import has_unknown_rival, has_unknown_subject
 from arc_jupyter.assurance.claims.ties import Ties
 from arc_jupyter.assurance.claims.variants import ablated_from, are_kin
-from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.evidence.trials.measured import Trials
 
 _AFTER_BOTH = COMPARING | lexicon.RESULT_VERBS | lexicon.METHODS | {"are", "were"}
 
@@ -21,7 +21,7 @@ def _points_at_result(sentence: Sentence) -> bool:
 
 
 class ConditionBinder:
-    def __init__(self, ties: Ties, registry: Registry) -> None:
+    def __init__(self, ties: Ties, registry: Trials) -> None:
         self.ties = ties
         self.sentence = ties.sentence
         self.registry = registry

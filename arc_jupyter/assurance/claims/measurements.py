@@ -7,9 +7,9 @@ from math import sqrt
 from statistics import fmean, median, pstdev, stdev, variance
 
 from arc_jupyter.assurance.claims.claim import AVERAGE, EVERY, Reading
-from arc_jupyter.evidence.registry import Registry
-from arc_jupyter.evidence.standings import standings
 from arc_jupyter.evidence.statistics import ALPHA, p_values
+from arc_jupyter.evidence.trials.measured import Trials
+from arc_jupyter.evidence.trials.standings import standings
 
 TESTS = ("paired t", "Welch t", "Wilcoxon", "adjusted")
 ASSERTIONS = (
@@ -19,7 +19,7 @@ ASSERTIONS = (
 
 
 class Measurements:
-    def __init__(self, registry: Registry) -> None:
+    def __init__(self, registry: Trials) -> None:
         self.registry = registry
         self.settings = registry.parameters()
         self.directions: dict[str, str] = {}

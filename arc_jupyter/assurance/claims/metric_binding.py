@@ -7,14 +7,14 @@ from arc_jupyter.assurance.claims import lexicon
 from arc_jupyter.assurance.claims.claim import Binding
 from arc_jupyter.assurance.claims.spellings import name_words
 from arc_jupyter.assurance.claims.ties import Ties
-from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.evidence.trials.measured import Trials
 
 _SAME = lexicon.words("this that same")
 _AMOUNTS = lexicon.words("less more")
 
 
 class MetricBinder:
-    def __init__(self, ties: Ties, registry: Registry) -> None:
+    def __init__(self, ties: Ties, registry: Trials) -> None:
         self.ties = ties
         self.sentence = ties.sentence
         self.registry = registry

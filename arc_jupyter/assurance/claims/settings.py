@@ -9,7 +9,7 @@ from arc_jupyter.assurance.claims import lexicon
 from arc_jupyter.assurance.claims.claim import Claim, Reading
 from arc_jupyter.assurance.claims.sentence import Sentence
 from arc_jupyter.assurance.claims.spellings import name_words, stem
-from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.evidence.trials.measured import Trials
 
 _SYNONYMS = [
     frozenset(map(stem, group))
@@ -97,7 +97,7 @@ class _Setting:
 
 
 class Settings:
-    def __init__(self, registry: Registry) -> None:
+    def __init__(self, registry: Trials) -> None:
         owners = {registry.slug("condition", name): name for name in registry.conditions}
         owners |= {registry.slug("dataset", name): name for name in registry.datasets}
         self._all: list[_Setting] = []

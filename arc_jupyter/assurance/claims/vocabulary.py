@@ -29,7 +29,7 @@ from arc_jupyter.assurance.claims.spellings import (
 from arc_jupyter.assurance.claims.tokens import ROLES, Role, Token, tokenize
 from arc_jupyter.assurance.claims.variants import base_of, is_variant, join_variants, name_steps
 from arc_jupyter.evidence.known_metrics import is_per_second
-from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.evidence.trials.measured import Trials
 
 Name = tuple[Role, str]
 _SEPARATORS = lexicon.words("- – → _ / ( ) = . @ ^ & ' 's")
@@ -42,7 +42,7 @@ _LONGEST_NAME = 14
 
 
 class Vocabulary:
-    def __init__(self, registry: Registry | None) -> None:
+    def __init__(self, registry: Trials | None) -> None:
         self.names: dict[Role, list[str]] = {role: [] for role in ROLES}
         self._spellings: dict[str, dict[int, set[Name]]] = defaultdict(lambda: defaultdict(set))
         self._beginnings: set[str] = set()

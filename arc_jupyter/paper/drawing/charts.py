@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from arc_jupyter.evidence.registry import Registry
-from arc_jupyter.evidence.selection import Selection, metric_heading
 from arc_jupyter.evidence.statistics import Summary
+from arc_jupyter.evidence.trials.measured import Trials
+from arc_jupyter.evidence.trials.selection import Selection, metric_heading
 from arc_jupyter.paper.drawing.panels import facets, footer, legend, needs_log, scale
 from arc_jupyter.paper.drawing.style import FONT_SIZE, INK, PAGE_WIDTH, colour, marks, wrapped
 
@@ -17,11 +17,11 @@ _MOST_DOTS = 30
 _CLOSE = 0.2
 
 
-def _summaries(registry: Registry, shown: Selection, dataset: str, metric: str) -> dict[str, Summary]:
+def _summaries(registry: Trials, shown: Selection, dataset: str, metric: str) -> dict[str, Summary]:
     return {name: found for name in shown.conditions if (found := registry.summary(name, dataset, metric))}
 
 
-def _titles(registry: Registry, shown: Selection) -> list[str]:
+def _titles(registry: Trials, shown: Selection) -> list[str]:
     return [registry.label(name) for name in shown.datasets] if len(registry.datasets) > 1 else [""]
 
 
@@ -31,12 +31,12 @@ def _whiskers(summary: Summary, log: bool) -> list[list[float]]:
     return [[max(0, min(spread, summary.mean - summary.min)) if log else spread], [spread]]
 
 
-def _spread_note(registry: Registry, mark: str) -> str:
+def _spread_note(registry: Trials, mark: str) -> str:
     varies = registry.seed_count > 1 and not registry.plan.deterministic
     return f"mean over seeds, with {mark} of one standard deviation" if varies else ""
 
 
-def _rows_of_conditions(figure: Figure, registry: Registry, shown: Selection) -> list[Axes]:
+def _rows_of_conditions(figure: Figure, registry: Trials, shown: Selection) -> list[Axes]:
     """Conditions are named on the axis, so nothing depends on telling colours apart."""
     labels = [wrapped(registry.label(name)) for name in shown.conditions]
     pitch = 0.3 if any("\n" in label for label in labels) else 0.21
@@ -48,7 +48,7 @@ def _rows_of_conditions(figure: Figure, registry: Registry, shown: Selection) ->
     return panels
 
 
-def bar(figure: Figure, registry: Registry, shown: Selection) -> None:
+def bar(figure: Figure, registry: Trials, shown: Selection) -> None:
     """Bars start at zero. Markers replace them where that would hide every difference, or the axis is logarithmic."""
     metric, logs = shown.metrics[0], []
     means = [list(registry.means(dataset, metric).values()) for dataset in shown.datasets]
@@ -69,7 +69,7 @@ def bar(figure: Figure, registry: Registry, shown: Selection) -> None:
     footer(figure, metric_heading(registry, metric) + ", logarithmic" * all(logs), _spread_note(registry, "whiskers"))
 
 
-def box(figure: Figure, registry: Registry, shown: Selection) -> None:
+def box(figure: Figure, registry: Trials, shown: Selection) -> None:
     metric, logs = shown.metrics[0], []
     for panel, dataset in zip(_rows_of_conditions(figure, registry, shown), shown.datasets, strict=True):
         summaries = _summaries(registry, shown, dataset, metric)
@@ -94,7 +94,7 @@ def _box(panel: Axes, row: int, values: list[float], tint: str) -> None:
         panel.plot(values, row + offsets, "o", color=INK, markersize=2, markeredgewidth=0, alpha=0.75)
 
 
-def line(figure: Figure, registry: Registry, shown: Selection) -> None:
+def line(figure: Figure, registry: Trials, shown: Selection) -> None:
     """Learning curves if the metric has steps, otherwise each condition across the datasets."""
     draw = _curves if registry.has_curves(shown.metrics[0]) else _across_datasets
     draw(figure, registry, shown)
@@ -102,7 +102,7 @@ def line(figure: Figure, registry: Registry, shown: Selection) -> None:
     legend(figure, registry, shown.conditions, lines=True)
 
 
-def _curves(figure: Figure, registry: Registry, shown: Selection) -> None:
+def _curves(figure: Figure, registry: Trials, shown: Selection) -> None:
     panels = facets(figure, _titles(registry, shown), 2.4 if len(shown.datasets) < 3 else 1.8)
     for panel, dataset in zip(panels, shown.datasets, strict=True):
         curves = {name: registry.curve(name, dataset, shown.metrics[0]) for name in shown.conditions}
@@ -119,7 +119,7 @@ def _curves(figure: Figure, registry: Registry, shown: Selection) -> None:
     footer(figure, "Step", _spread_note(registry, "bands"))
 
 
-def _across_datasets(figure: Figure, registry: Registry, shown: Selection) -> None:
+def _across_datasets(figure: Figure, registry: Trials, shown: Selection) -> None:
     (panel,) = facets(figure, [""], 2.6)
     summaries = [_summaries(registry, shown, dataset, shown.metrics[0]) for dataset in shown.datasets]
     log = needs_log([summary.mean for found in summaries for summary in found.values()])
@@ -136,14 +136,14 @@ def _across_datasets(figure: Figure, registry: Registry, shown: Selection) -> No
     footer(figure, "", _spread_note(registry, "whiskers"))
 
 
-def _name_datasets(panel: Axes, registry: Registry, shown: Selection) -> None:
+def _name_datasets(panel: Axes, registry: Trials, shown: Selection) -> None:
     labels = [wrapped(registry.label(name), 16) for name in shown.datasets]
     crowded = len(labels) * max(len(part) for label in labels for part in label.splitlines()) > 64
     slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
     panel.set_xticks(range(len(labels)), labels, **slant)
 
 
-def scatter(figure: Figure, registry: Registry, shown: Selection) -> None:
+def scatter(figure: Figure, registry: Trials, shown: Selection) -> None:
     y_metric, x_metric = shown.metrics[0], shown.metrics[-1]
     panels = facets(figure, _titles(registry, shown), 2.4 if len(shown.datasets) < 3 else 1.7)
     for panel, dataset in zip(panels, shown.datasets, strict=True):
@@ -162,7 +162,7 @@ def scatter(figure: Figure, registry: Registry, shown: Selection) -> None:
     legend(figure, registry, shown.conditions, lines=False)
 
 
-def heatmap(figure: Figure, registry: Registry, shown: Selection) -> None:
+def heatmap(figure: Figure, registry: Trials, shown: Selection) -> None:
     """Datasets differ in scale, so colour gives the order within each, and the text gives the mean."""
     metric = shown.metrics[0]
     columns = [registry.means(dataset, metric) for dataset in shown.datasets]
@@ -194,7 +194,7 @@ def _places(means: dict[str, float], conditions: list[str], sign: int) -> list[f
     return [places[sign * means[name]] if name in means else np.nan for name in conditions]
 
 
-CHARTS: dict[str, Callable[[Figure, Registry, Selection], None]] = {
+CHARTS: dict[str, Callable[[Figure, Trials, Selection], None]] = {
     "bar": bar,
     "box": box,
     "line": line,

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
-from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.paper.drawing.style import PAGE_WIDTH, marks, wrapped
 
 _LOG_SPAN = 200
@@ -50,7 +50,7 @@ def _tick(value: float) -> str:
     return f"{value:z.6g}".replace("e+0", "e").replace("e+", "e").replace("e-0", "e-").replace("-", "−")
 
 
-def legend(figure: Figure, registry: Registry, conditions: Sequence[str], *, lines: bool) -> None:
+def legend(figure: Figure, registry: Trials, conditions: Sequence[str], *, lines: bool) -> None:
     labels = [wrapped(registry.label(name), 30) for name in conditions]
     fitting = max(1, 88 // (max(len(line) for label in labels for line in label.splitlines()) + 8))
     rows = math.ceil(len(labels) / fitting)

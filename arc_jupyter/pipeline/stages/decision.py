@@ -2,7 +2,7 @@
 
 from arc_jupyter.assurance.drafts import Sources
 from arc_jupyter.errors import DeadEnd, StageFailed, Unacceptable
-from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.paper.markup import fill
 from arc_jupyter.pipeline.contract import StageContext, stage
 from arc_jupyter.pipeline.material import hypothesis_notes, run_notes, values_in
@@ -23,7 +23,7 @@ def _blocks(evidence: Evidence) -> list[str]:
     return [flag.message for flag in evidence.flags if flag.effect in ("block", "quarantine")]
 
 
-def _check(judgement: Judgement, registry: Registry, evidence: Evidence) -> None:
+def _check(judgement: Judgement, registry: Trials, evidence: Evidence) -> None:
     if judgement.choice == "proceed" and (blocks := _blocks(evidence)):
         raise Unacceptable(f"These measurements cannot be written up: {' '.join(blocks)}", "Refine or pivot.")
     if judgement.choice != "proceed" and not judgement.next_steps:
@@ -31,7 +31,7 @@ def _check(judgement: Judgement, registry: Registry, evidence: Evidence) -> None
     judgement.justification = Sources(registry).checked("Decision", judgement.justification)
 
 
-def _is_preliminary(registry: Registry) -> bool:
+def _is_preliminary(registry: Trials) -> bool:
     needed = 1 if registry.plan.deterministic else 2
     metric = registry.plan.primary_metric
     completed = [
@@ -46,7 +46,7 @@ def _conclude(
     ctx: StageContext, judgement: Judgement, analysis: Analysis, evidence: Evidence, debate: HypothesisDebate | None
 ) -> ResearchDecision:
     """Act on the choice, within the cap on returns."""
-    registry = Registry.load(ctx.root, evidence)
+    registry = Trials.load(ctx.root, evidence)
     weaknesses = [flag.message for flag in evidence.flags]
     if judgement.choice != "proceed" and _returns_left(ctx, evidence) > 0:
         statements = {item.id: item.statement for item in debate.hypotheses} if debate else {}
@@ -77,7 +77,7 @@ def _accept_decision(
     evidence: Evidence,
     debate: HypothesisDebate | None,
 ) -> ResearchDecision:
-    _check(edited.judgement, Registry.load(ctx.root, evidence), evidence)
+    _check(edited.judgement, Trials.load(ctx.root, evidence), evidence)
     return _conclude(ctx, edited.judgement, analysis, evidence, debate)
 
 
@@ -92,7 +92,7 @@ async def research_decision(
             f"There is no usable evidence, and the study cannot go back again: {' '.join(blocks)}",
             f"Read {report.path}. If the tie is genuine, explain it in an edit of stage 13; otherwise rerun stage 9.",
         )
-    registry = Registry.load(ctx.root, evidence)
+    registry = Trials.load(ctx.root, evidence)
     material = {
         "hypotheses": hypothesis_notes(debate),
         "findings": analysis.findings,

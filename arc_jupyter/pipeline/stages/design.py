@@ -7,17 +7,19 @@ from arc_jupyter.pipeline.plan_checks import completeness, plan_faults
 from arc_jupyter.sandbox.guide import planning_guide
 from arc_jupyter.sandbox.profiles import load_profile
 from arc_jupyter.schema.discovery import Goal, HypothesisDebate
-from arc_jupyter.schema.plan import Plan
+from arc_jupyter.schema.plan import Sweep
 
 
-def _accept_plan(_ctx: StageContext, edited: Plan, _current: Plan, debate: HypothesisDebate, **_inputs: object) -> Plan:
+def _accept_plan(
+    _ctx: StageContext, edited: Sweep, _current: Sweep, debate: HypothesisDebate, **_inputs: object
+) -> Sweep:
     """A person may choose a smaller study than a model may, but not an inconsistent one."""
     reject_if(plan_faults(edited, debate))
     return edited
 
 
 @stage("experiment_design", "Design the experiments", accept_edit=_accept_plan, applies=lambda s: s.results is None)
-async def experiment_design(ctx: StageContext, goal: Goal, debate: HypothesisDebate) -> Plan:
+async def experiment_design(ctx: StageContext, goal: Goal, debate: HypothesisDebate) -> Sweep:
     settings, profile = ctx.settings, load_profile(ctx.settings)
     least_seeds = settings.seeds or settings.preset.seeds
     material = {
@@ -39,11 +41,11 @@ async def experiment_design(ctx: StageContext, goal: Goal, debate: HypothesisDeb
         "last_plan": ctx.previous,
     }
 
-    def check(plan: Plan) -> None:
+    def check(plan: Sweep) -> None:
         unmet = [item.remedy for item in completeness(plan, debate, least_seeds) if item.required and not item.met]
         reject_if([*plan_faults(plan, debate), *unmet])
 
-    plan = await ctx.asker.ask("plan", "experiment-plan", material, returns=Plan, check=check)
+    plan = await ctx.asker.ask("plan", "experiment-plan", material, returns=Sweep, check=check)
     checklist = completeness(plan, debate, least_seeds)
     ctx.signals["quality"] = sum(item.met for item in checklist) / len(checklist)
     return plan

@@ -15,7 +15,7 @@ from arc_jupyter.pipeline.contract import StageContext, stage
 from arc_jupyter.sandbox.hardware import detect_hardware
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.experiment import Execution, Implementation, Schedule
-from arc_jupyter.schema.plan import Plan
+from arc_jupyter.schema.plan import Sweep
 from arc_jupyter.schema.trials import Project
 from arc_jupyter.settings import Settings
 
@@ -36,7 +36,7 @@ def _store_code(ctx: StageContext, project: Project) -> None:
 
 
 @stage("code_generation", "Code generation", applies=runs_experiments)
-async def code_generation(ctx: StageContext, plan: Plan) -> Implementation:
+async def code_generation(ctx: StageContext, plan: Sweep) -> Implementation:
     """Code for the plan that passes the static checks, a smoke run and a review."""
     failed_before = len(list(ctx.folder.parent.glob(f"*/{_FAILED_GENERATION}")))
     async with lab_of(ctx) as lab:

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from arc_jupyter.evidence.collapse import check_collapse
 from arc_jupyter.evidence.formatting import setting_text
-from arc_jupyter.evidence.outcomes import outcomes
-from arc_jupyter.evidence.registry import Registry
-from arc_jupyter.evidence.standings import Pairing, main_pairings, standings
 from arc_jupyter.evidence.statistics import FAMILY
+from arc_jupyter.evidence.trials.collapse import check_collapse
+from arc_jupyter.evidence.trials.measured import Trials
+from arc_jupyter.evidence.trials.outcomes import outcomes
+from arc_jupyter.evidence.trials.standings import Pairing, main_pairings, standings
 
 _MOST_SUMMARIES = 160
 _MOST_IN_PANEL = 20
@@ -27,7 +27,7 @@ CONDITION.METRIC.mean_rank and CONDITION.METRIC.datasets_won cover all datasets.
 setting.NAME as listed below; add _pct to print a fraction as a percentage. Units are not printed."""
 
 
-def briefing(registry: Registry) -> str:
+def briefing(registry: Trials) -> str:
     """Bounded in length: the primary metric comes first, and what is left out can still be referred to."""
     if not registry.metrics:
         return "Nothing was measured."
@@ -52,13 +52,13 @@ def _bounded(lines: Iterable[str], most: int) -> list[str]:
     return shown if len(shown) <= most else [*shown[:most], "(more are not shown)"]
 
 
-def how_tested(registry: Registry) -> str:
+def how_tested(registry: Trials) -> str:
     if registry.plan.deterministic:
         return "deterministic, so there are no tests"
     return f"{'paired' if registry.plan.paired else 'Welch'} t tests; p_adjusted is Holm-corrected over {FAMILY}"
 
 
-def _names(registry: Registry) -> Iterator[str]:
+def _names(registry: Trials) -> Iterator[str]:
     for name in registry.metrics:
         metric = registry.metric(name)
         direction = {"maximize": "higher is better", "minimize": "lower is better", "none": "no direction"}
@@ -72,11 +72,11 @@ def _names(registry: Registry) -> Iterator[str]:
         yield f'dataset {registry.slug("dataset", name)}: "{registry.label(name)}"'
 
 
-def _settings(registry: Registry) -> Iterator[str]:
+def _settings(registry: Trials) -> Iterator[str]:
     return (f"{name}={setting_text(value)[:80]}" for name, value in registry.parameters().items())
 
 
-def _results(registry: Registry, metrics: list[str]) -> list[str]:
+def _results(registry: Trials, metrics: list[str]) -> list[str]:
     lines: list[str] = []
     room = _MOST_SUMMARIES
     for metric, dataset in ((metric, dataset) for metric in metrics for dataset in registry.datasets):
@@ -90,7 +90,7 @@ def _results(registry: Registry, metrics: list[str]) -> list[str]:
     return lines
 
 
-def _cell(registry: Registry, name: str, dataset: str, metric: str) -> str:
+def _cell(registry: Trials, name: str, dataset: str, metric: str) -> str:
     count = len(registry.values(name, dataset, metric))
     value = registry.resolve(registry.key(name, dataset, metric, "mean_std" if count > 1 else "mean")).formatted
     rank = registry.ranks(dataset, metric).get(name)
@@ -98,7 +98,7 @@ def _cell(registry: Registry, name: str, dataset: str, metric: str) -> str:
     return f"{f'#{rank} ' if rank else ''}{registry.slug('condition', name)} {value}{short}"
 
 
-def _standings(registry: Registry, metrics: list[str]) -> Iterator[str]:
+def _standings(registry: Trials, metrics: list[str]) -> Iterator[str]:
     for metric in metrics if len(registry.datasets) > 1 else []:
         places = (
             f"{registry.slug('condition', name)} {standing.mean_rank:.2f}, {standing.datasets_won}"
@@ -108,7 +108,7 @@ def _standings(registry: Registry, metrics: list[str]) -> Iterator[str]:
             yield f"{registry.slug('metric', metric)} (mean_rank, datasets_won): {'; '.join(shown)}"
 
 
-def _outcomes(registry: Registry) -> Iterator[str]:
+def _outcomes(registry: Trials) -> Iterator[str]:
     for outcome in outcomes(registry):
         test = outcome.test
         yield (
@@ -117,7 +117,7 @@ def _outcomes(registry: Registry) -> Iterator[str]:
         )
 
 
-def _comparisons(registry: Registry, metrics: list[str]) -> Iterator[str]:
+def _comparisons(registry: Trials, metrics: list[str]) -> Iterator[str]:
     decisive = {registry.plan.primary_metric, *(test.metric for test in registry.plan.tests)}
     for metric in filter(decisive.__contains__, metrics):
         yield from (_comparison(registry, pairing) for pairing in main_pairings(registry, metric))
@@ -125,7 +125,7 @@ def _comparisons(registry: Registry, metrics: list[str]) -> Iterator[str]:
         yield from _significance(registry, metric)
 
 
-def _significance(registry: Registry, metric: str) -> Iterator[str]:
+def _significance(registry: Trials, metric: str) -> Iterator[str]:
     """A metric that decides nothing gets a line for each pair, since its means are listed already."""
     pairs: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for pairing in main_pairings(registry, metric):
@@ -138,7 +138,7 @@ def _significance(registry: Registry, metric: str) -> Iterator[str]:
         yield f"{pair}, {registry.slug('metric', metric)}: {where}"
 
 
-def _comparison(registry: Registry, pairing: Pairing) -> str:
+def _comparison(registry: Trials, pairing: Pairing) -> str:
     comparison = registry.compare(*pairing)
     assert comparison is not None
     stem = registry.key(pairing.condition, pairing.dataset, pairing.metric, "", pairing.against)

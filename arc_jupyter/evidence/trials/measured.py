@@ -10,35 +10,35 @@ from typing import Any, cast, get_args
 import numpy as np
 import pandas as pd
 
-from arc_jupyter.evidence import frames
-from arc_jupyter.evidence.fingerprint import fingerprint
 from arc_jupyter.evidence.formatting import NumberStyle
-from arc_jupyter.evidence.references import Entry, Kind, References, UnknownReference
 from arc_jupyter.evidence.statistics import ROUNDING, Comparison, Family, Summary, defined, seed_matrix, t_quantile
+from arc_jupyter.evidence.trials import frames
+from arc_jupyter.evidence.trials.fingerprint import fingerprint
+from arc_jupyter.evidence.trials.references import Entry, Kind, References, UnknownReference
 from arc_jupyter.journal.files import DamagedFile, digest, file_digest
 from arc_jupyter.schema.evidence import Evidence
-from arc_jupyter.schema.plan import Metric, Plan
+from arc_jupyter.schema.plan import Metric, Sweep
 from arc_jupyter.schema.trials import Provenance
 
-__all__ = ["Comparison", "Entry", "Registry", "Summary", "UnknownReference"]
+__all__ = ["Comparison", "Entry", "Summary", "Trials", "UnknownReference"]
 
 _STRONGEST_FIRST: tuple[Provenance, ...] = get_args(Provenance)
 
 
-class Registry:
+class Trials:
     """Read-only. Statistics are computed when first asked for, and kept.
 
     A value is that of a trial's last step, on the test split or on none. Values that are not finite are left out.
     """
 
-    def __init__(self, frame: pd.DataFrame, plan: Plan) -> None:
+    def __init__(self, frame: pd.DataFrame, plan: Sweep) -> None:
         self.plan = plan
         self._frame = frames.complete(frame)
         self._families: dict[tuple[str, str], Family] = {}
         self._styles: dict[tuple[str, str], NumberStyle] = {}
 
     @classmethod
-    def load(cls, root: Path, evidence: Evidence) -> "Registry":
+    def load(cls, root: Path, evidence: Evidence) -> "Trials":
         path = root / evidence.results.path
         if not path.is_file() or file_digest(path) != evidence.results.sha256:
             raise DamagedFile(
@@ -47,10 +47,10 @@ class Registry:
             )
         return cls(frames.from_csv(path), evidence.plan)
 
-    def on_split(self, split: str) -> "Registry":
+    def on_split(self, split: str) -> "Trials":
         """The rows of another split, such as "validation", as a registry of their own."""
         rows = self._frame[self._frame["split"] == frames.split_name(split)]
-        return Registry(rows.assign(split=""), self.plan)
+        return Trials(rows.assign(split=""), self.plan)
 
     @cached_property
     def conditions(self) -> list[str]:
@@ -167,7 +167,7 @@ class Registry:
         return max(self._columns["count"], default=0)
 
     @cached_property
-    def trials(self) -> list[tuple[str, str, int]]:
+    def completed(self) -> list[tuple[str, str, int]]:
         """Condition, dataset and seed of each trial that gave a value."""
         rows = self._finite.index.to_frame(index=False)[["condition", "dataset", "seed"]].drop_duplicates()
         return sorted(rows.itertuples(index=False, name=None))

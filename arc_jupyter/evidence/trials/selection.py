@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from arc_jupyter.evidence.references import Kind, UnknownReference
-from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.evidence.trials.measured import Trials
+from arc_jupyter.evidence.trials.references import Kind, UnknownReference
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class Selection:
 
 
 def select(
-    registry: Registry | None, exhibit: str, conditions: Sequence[str], datasets: Sequence[str], metrics: Sequence[str]
+    registry: Trials | None, exhibit: str, conditions: Sequence[str], datasets: Sequence[str], metrics: Sequence[str]
 ) -> Selection:
     """Names may be spelt as in keys, and an empty list means all. What has no value among the rest is left out."""
     if registry is None:
@@ -42,7 +42,7 @@ def select(
     return Selection([name for name in rows if name in shown], [name for name in present if present[name]], measures)
 
 
-def metric_heading(registry: Registry, name: str) -> str:
+def metric_heading(registry: Trials, name: str) -> str:
     """Label, unit, and an arrow that points the better way."""
     metric = registry.metric(name)
     arrow = {"maximize": " ↑", "minimize": " ↓", "none": ""}[metric.direction]

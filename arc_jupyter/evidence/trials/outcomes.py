@@ -7,7 +7,7 @@ from arc_jupyter.evidence.statistics import Comparison
 from arc_jupyter.schema.plan import PlannedTest
 
 if TYPE_CHECKING:
-    from arc_jupyter.evidence.registry import Registry
+    from arc_jupyter.evidence.trials.measured import Trials
 
 Result = Literal["met", "contradicted", "undecided"]
 
@@ -22,7 +22,7 @@ class Outcome:
     comparison: Comparison | None
 
 
-def outcomes(registry: "Registry") -> list[Outcome]:
+def outcomes(registry: "Trials") -> list[Outcome]:
     """One for each planned test and dataset."""
     found = []
     for test in registry.plan.tests:

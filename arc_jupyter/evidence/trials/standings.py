@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from arc_jupyter.evidence.registry import Registry
+    from arc_jupyter.evidence.trials.measured import Trials
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Standing:
 
 
 class Pairing(NamedTuple):
-    """The arguments of `Registry.compare`."""
+    """The arguments of `Trials.compare`."""
 
     condition: str
     against: str
@@ -26,7 +26,7 @@ class Pairing(NamedTuple):
     metric: str
 
 
-def standings(registry: "Registry", metric: str) -> dict[str, Standing]:
+def standings(registry: "Trials", metric: str) -> dict[str, Standing]:
     """Over all datasets, best first. A condition that missed datasets follows those that faced more."""
     ranks = defaultdict(list)
     for dataset in registry.datasets:
@@ -36,7 +36,7 @@ def standings(registry: "Registry", metric: str) -> dict[str, Standing]:
     return {name: Standing(fmean(ranks[name]), ranks[name].count(1), len(ranks[name])) for name in order}
 
 
-def planned_pairings(registry: "Registry", metric: str) -> list[Pairing]:
+def planned_pairings(registry: "Trials", metric: str) -> list[Pairing]:
     return [
         Pairing(test.condition, test.against, dataset, metric)
         for test in registry.plan.tests
@@ -45,7 +45,7 @@ def planned_pairings(registry: "Registry", metric: str) -> list[Pairing]:
     ]
 
 
-def main_pairings(registry: "Registry", metric: str) -> list[Pairing]:
+def main_pairings(registry: "Trials", metric: str) -> list[Pairing]:
     """The planned comparisons, then each condition against the first baseline.
 
     With no baseline, the leader on each dataset stands against the others.

@@ -10,7 +10,7 @@ from arc_jupyter.evidence.formatting import listed
 from arc_jupyter.schema.evidence import CollapseFlag
 
 if TYPE_CHECKING:
-    from arc_jupyter.evidence.registry import Registry
+    from arc_jupyter.evidence.trials.measured import Trials
 
 _EQUAL_DIGITS = 10
 _NEAR_BOUND = 0.001
@@ -19,7 +19,7 @@ _INERT_ABLATION = 0.02
 _IMPLAUSIBLE_GAIN = 1000
 
 
-def check_collapse(registry: "Registry", earlier: Sequence["Registry"] = ()) -> list[CollapseFlag]:
+def check_collapse(registry: "Trials", earlier: Sequence["Trials"] = ()) -> list[CollapseFlag]:
     """Ties and bounds that the plan declares pass. `earlier` holds other attempts at the same experiment."""
     if registry.plan.primary_metric not in registry.metrics:
         message = f"There is no finite test value of the primary metric, {registry.plan.primary_metric}."
@@ -37,16 +37,16 @@ def check_collapse(registry: "Registry", earlier: Sequence["Registry"] = ()) -> 
     ]
 
 
-def _listed(registry: "Registry", names: Sequence[str]) -> str:
+def _listed(registry: "Trials", names: Sequence[str]) -> str:
     return listed([registry.label(name) for name in names])
 
 
-def _steady_metrics(registry: "Registry") -> list[str]:
+def _steady_metrics(registry: "Trials") -> list[str]:
     """Timings differ even where nothing else does, so they would hide a collapse."""
     return [name for name in registry.metrics if not registry.metric(name).timing]
 
 
-def _tied(registry: "Registry", names: Collection[str]) -> bool:
+def _tied(registry: "Trials", names: Collection[str]) -> bool:
     """Whether declared ties, alone or in a chain, join all of these conditions."""
     joined = {next(iter(names))}
     for _ in registry.plan.ties:
@@ -58,7 +58,7 @@ def _rounded(value: float) -> str:
     return f"{value:z.{_EQUAL_DIGITS}e}"
 
 
-def _uniform_primary(registry: "Registry") -> Iterator[CollapseFlag]:
+def _uniform_primary(registry: "Trials") -> Iterator[CollapseFlag]:
     """Equal on every dataset it blocks; on only some, those may simply be too easy."""
     metric = registry.plan.primary_metric
     bounded = any(bound.metric == metric for bound in registry.plan.bounds)
@@ -82,7 +82,7 @@ def _uniform_primary(registry: "Registry") -> Iterator[CollapseFlag]:
         )
 
 
-def _identical_conditions(registry: "Registry") -> Iterator[CollapseFlag]:
+def _identical_conditions(registry: "Trials") -> Iterator[CollapseFlag]:
     metrics = _steady_metrics(registry)
     groups = [registry.conditions] if metrics else []
     for dataset, metric in ((dataset, metric) for dataset in registry.datasets for metric in metrics):
@@ -97,7 +97,7 @@ def _identical_conditions(registry: "Registry") -> Iterator[CollapseFlag]:
             )
 
 
-def _equal_parts(registry: "Registry", names: list[str], dataset: str, metric: str) -> list[list[str]]:
+def _equal_parts(registry: "Trials", names: list[str], dataset: str, metric: str) -> list[list[str]]:
     parts = defaultdict(list)
     for name in names:
         values = registry.values(name, dataset, metric)
@@ -105,11 +105,11 @@ def _equal_parts(registry: "Registry", names: list[str], dataset: str, metric: s
     return [part for part in parts.values() if len(part) > 1]
 
 
-def _all_means(registry: "Registry", metric: str) -> list[float]:
+def _all_means(registry: "Trials", metric: str) -> list[float]:
     return [mean for dataset in registry.datasets for mean in registry.means(dataset, metric).values()]
 
 
-def _saturated(registry: "Registry") -> Iterator[CollapseFlag]:
+def _saturated(registry: "Trials") -> Iterator[CollapseFlag]:
     declared = {bound.metric for bound in registry.plan.bounds}
     for metric in _steady_metrics(registry):
         means = np.array(_all_means(registry, metric))
@@ -130,7 +130,7 @@ def _within(means: Collection[float], share: float) -> bool:
     return max(means) - min(means) <= share * max(map(abs, means))
 
 
-def _nearly_equal(registry: "Registry") -> Iterator[CollapseFlag]:
+def _nearly_equal(registry: "Trials") -> Iterator[CollapseFlag]:
     panels = (registry.means(dataset, metric) for metric in _steady_metrics(registry) for dataset in registry.datasets)
     close = [_within(means.values(), _NEARLY_EQUAL) for means in panels if len(means) > 1]
     if close and all(close) and not _tied(registry, registry.conditions):
@@ -142,7 +142,7 @@ def _nearly_equal(registry: "Registry") -> Iterator[CollapseFlag]:
         )
 
 
-def _inert_ablations(registry: "Registry") -> Iterator[CollapseFlag]:
+def _inert_ablations(registry: "Trials") -> Iterator[CollapseFlag]:
     metric = registry.plan.primary_metric
     panels = [registry.means(dataset, metric) for dataset in registry.datasets]
 
@@ -163,7 +163,7 @@ def _inert_ablations(registry: "Registry") -> Iterator[CollapseFlag]:
         )
 
 
-def _constant_seeds(registry: "Registry") -> Iterator[CollapseFlag]:
+def _constant_seeds(registry: "Trials") -> Iterator[CollapseFlag]:
     if registry.plan.deterministic:
         return
     declared = {bound.metric for bound in registry.plan.bounds}
@@ -183,7 +183,7 @@ def _constant_seeds(registry: "Registry") -> Iterator[CollapseFlag]:
         )
 
 
-def _implausible_gain(registry: "Registry", earlier: Sequence["Registry"]) -> Iterator[CollapseFlag]:
+def _implausible_gain(registry: "Trials", earlier: Sequence["Trials"]) -> Iterator[CollapseFlag]:
     metric = registry.plan.primary_metric
     if registry.metric(metric).direction != "minimize" or any(bound.metric == metric for bound in registry.plan.bounds):
         return
@@ -202,7 +202,7 @@ def _implausible_gain(registry: "Registry", earlier: Sequence["Registry"]) -> It
             )
 
 
-def _non_finite(registry: "Registry") -> Iterator[CollapseFlag]:
+def _non_finite(registry: "Trials") -> Iterator[CollapseFlag]:
     affected: dict[str, dict[str, None]] = defaultdict(dict)
     for _, metric, condition, _ in registry.non_finite():
         affected[metric][condition] = None

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Literal
 from arc_jupyter.errors import ArcError
 from arc_jupyter.evidence.formatting import NumberStyle, p_relation, setting_text, significant
 from arc_jupyter.evidence.slugs import unique_slugs
-from arc_jupyter.evidence.standings import standings
 from arc_jupyter.evidence.statistics import ALPHA, CONFIDENCE, Comparison, Summary
+from arc_jupyter.evidence.trials.standings import standings
 from arc_jupyter.schema.plan import Dataset, Parameter
 
 if TYPE_CHECKING:
-    from arc_jupyter.evidence.registry import Registry
+    from arc_jupyter.evidence.trials.measured import Trials
 
 Kind = Literal["condition", "dataset", "metric"]
 Value = bool | int | float | str
@@ -44,7 +44,7 @@ class Entry:
 
 
 class References:
-    def __init__(self, registry: "Registry") -> None:
+    def __init__(self, registry: "Trials") -> None:
         self._registry = registry
         plan = registry.plan
         self.slugs: dict[str, dict[str, str]] = {

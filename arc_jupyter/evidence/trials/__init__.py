@@ -1,0 +1,1 @@
+"""What a sweep measured, and all that code computes from it."""
