@@ -30,6 +30,14 @@ class Supervised(Record):
     """The column to predict."""
     test_fraction: float = Field(0.25, gt=0, lt=1)
     validation_fraction: float = Field(0, ge=0, lt=1)
+    group: str = ""
+    """The column that names a unit with several rows, such as a patient. No unit is both trained and tested on."""
+    time: str = ""
+    """The column of dates or times. Every training row is then earlier than every test row."""
+    why_not_group: str = ""
+    """Why units that repeat in the table, other than `group`, may be on both sides of a split."""
+    why_not_time: str = ""
+    """Why a table with dates may be split without regard to their order."""
 
 
 class Dataset(Record):
