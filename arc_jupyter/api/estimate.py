@@ -126,12 +126,13 @@ def _discovery(settings: Settings, inputs: Mapping[str, Any]) -> dict[str, list[
 def _experiments() -> dict[str, list[_Calls]]:
     return {
         "experiment_design": [_Calls(1, 2, _MEDIUM)],
+        "plan_sweep": [_Calls(1, 2, _MEDIUM)],
         "plan_proposal": [_Calls(1, 2, _MEDIUM)],
         "code_generation": [_Calls(2, 6, _LONG), _Calls(1, 2, _LONG, "reviewer")],
-        "iterative_refine": [_Calls(0, 3, _LONG)],
+        "iterative_refine": [_Calls(0, 10, _LONG)],
         "ablation_plan": [_Calls(1, 1, _LONG)],
         "ablation_run": [_Calls(1, 3, _LONG), _Calls(1, 2, _LONG, "reviewer")],
-        "result_analysis": [_Calls(4, 5, _MEDIUM)],
+        "result_analysis": [_Calls(5, 8, _MEDIUM)],
         "research_decision": [_Calls(1, 1, _MEDIUM)],
     }
 
@@ -146,7 +147,7 @@ def _writing(settings: Settings) -> dict[str, list[_Calls]]:
     return {
         "method_diagram": [_Calls(1, 1, _SHORT)],
         "paper_outline": [_Calls(1, 2, _MEDIUM)],
-        "paper_draft": [_Calls(7, 10, _MEDIUM)],
+        "paper_draft": [_Calls(2, 4, _LONG)],
         "peer_review": [
             _Calls(reviews + audits, reviews + audits + challenges, _LONG, "reviewer"),
             _Calls(0, challenges, _LONG),

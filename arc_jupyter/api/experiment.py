@@ -14,7 +14,8 @@ from arc_jupyter.assurance.documents.reading import read_text
 from arc_jupyter.errors import BadInput
 from arc_jupyter.journal.history import History
 from arc_jupyter.models.provider import Provider
-from arc_jupyter.pipeline.plan_checks import plan_faults
+from arc_jupyter.pipeline.plan_checks import sweep_faults
+from arc_jupyter.schema.design import Plan
 from arc_jupyter.schema.plan import Sweep
 from arc_jupyter.study import Study
 from arc_jupyter.workflows.handover import Handover, as_documents, hand_over
@@ -43,7 +44,7 @@ def run_experiment(
         documents, title = as_documents(_plan_of(earlier), source), earlier.manifest.topic
     elif source.suffix.lower() in _PARSERS:
         given = _read_plan(source)
-        documents = as_documents(Handover(plan=given), source)
+        documents = as_documents(Handover(plan=Plan.of_sweep(given)), source)
         title = given.summary or f"A comparison of {', '.join(condition.label for condition in given.conditions)}"
     else:
         inputs = {"researchers_plan": read_prose(source)}
@@ -62,10 +63,11 @@ def run_experiment(
 def _plan_of(earlier: History) -> Handover:
     """The folder's `plan.json` comes first, since its owner may have edited it."""
     handover, file = hand_over(earlier), earlier.root / "plan.json"
-    plan = _read_plan(file) if file.exists() else handover.plan
-    if plan is None:
-        raise BadInput(f"The study in {earlier.root} has no plan.", "Give the folder that `arc ideas` wrote.")
-    return handover.model_copy(update={"plan": plan, "evidence": None})
+    planned = handover.plan.sweep if handover.plan else None
+    sweep = _read_plan(file) if file.exists() else planned
+    if sweep is None:
+        raise BadInput(f"The study in {earlier.root} has no plan of trials.", "Give the folder that `arc ideas` wrote.")
+    return handover.model_copy(update={"plan": Plan.of_sweep(sweep), "evidence": None})
 
 
 def _read_plan(path: Path) -> Sweep:
@@ -77,6 +79,6 @@ def _read_plan(path: Path) -> Sweep:
         raise BadInput(f"{path} is not a plan. {problems}.", remedy) from None
     except (ValueError, yaml.YAMLError, RecursionError) as error:
         raise BadInput(f"{path} cannot be parsed: {error}", remedy) from None
-    if faults := plan_faults(plan, None):
+    if faults := sweep_faults(plan, None):
         raise BadInput(f"The plan in {path} cannot be run. {' '.join(faults[:5])}", remedy)
     return plan

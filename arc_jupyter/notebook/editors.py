@@ -10,23 +10,25 @@ from pydantic import BaseModel
 from arc_jupyter.notebook.controls import button, hint, row
 from arc_jupyter.notebook.forms import Form, field_form, record_form
 from arc_jupyter.schema.analysis import Analysis, ResearchDecision
+from arc_jupyter.schema.design import Plan
 from arc_jupyter.schema.discovery import Goal, HypothesisDebate
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.literature import Paper, Shortlist
-from arc_jupyter.schema.plan import Sweep
 from arc_jupyter.schema.writing import Draft
 
 # By type: the form's pages, and the fields on each.
 _PAGES: dict[type[BaseModel], dict[str, str]] = {
     Goal: {"Scope": "scope"},
     HypothesisDebate: {"Hypotheses": "hypotheses", "Disagreements": "disagreements"},
-    Sweep: {
-        "Conditions": "conditions",
-        "Data sets": "datasets",
-        "Metrics": "metrics primary_metric",
-        "Seeds": "seeds replication_unit paired deterministic",
-        "Tests": "tests",
-        "Other": "summary parameters requirements ties bounds",
+    Plan: {
+        "Conditions": "sweep.conditions",
+        "Data sets": "sweep.datasets",
+        "Metrics": "sweep.metrics sweep.primary_metric",
+        "Seeds": "sweep.seeds sweep.replication_unit sweep.paired sweep.deterministic",
+        "Tests": "sweep.tests",
+        "Sweep settings": "sweep.parameters sweep.requirements sweep.ties sweep.bounds",
+        "Analyses": "analyses",
+        "Other": "summary data requirements",
     },
     Evidence: {"Explain a tie or a bound": "plan.ties plan.bounds"},
     Analysis: {
@@ -47,6 +49,7 @@ def editor(output: BaseModel) -> Form:
     pages = next((pages for kind, pages in _PAGES.items() if isinstance(output, kind)), None)
     if pages is None:
         return record_form(type(output), output.model_dump(mode="json"))
+    pages = {title: paths for title, paths in pages.items() if _owner(output, paths.split()[0]) is not None}
     forms = {path: _form_at(output, path) for paths in pages.values() for path in paths.split()}
 
     def read() -> dict[str, Any]:
@@ -59,9 +62,13 @@ def editor(output: BaseModel) -> Form:
     return Form(_paged({title: [forms[path].widget for path in paths.split()] for title, paths in pages.items()}), read)
 
 
+def _owner(output: BaseModel, path: str) -> Any:
+    """The record that holds this field; None for a field of the sweep, in a study without one."""
+    return reduce(getattr, path.split(".")[:-1], output)
+
+
 def _form_at(output: BaseModel, path: str) -> Form:
-    *parents, name = path.split(".")
-    owner = reduce(getattr, parents, output)
+    owner, name = _owner(output, path), path.rpartition(".")[2]
     return field_form(type(owner), name, owner.model_dump(mode="json")[name])
 
 

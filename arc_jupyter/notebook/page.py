@@ -24,12 +24,12 @@ from arc_jupyter.pipeline.inputs import latest_output
 from arc_jupyter.pipeline.plan_checks import Criterion, completeness
 from arc_jupyter.pipeline.results import StageResult
 from arc_jupyter.sandbox.store import TrialStore
+from arc_jupyter.schema.design import Plan
 from arc_jupyter.schema.discovery import HypothesisDebate
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.figures import FigureSpec, TableSpec
 from arc_jupyter.schema.literature import Cards, CitationCheck, Paper
 from arc_jupyter.schema.manuscript import Manuscript
-from arc_jupyter.schema.plan import Sweep
 from arc_jupyter.schema.trials import Project
 from arc_jupyter.schema.writing import CitationReport
 from arc_jupyter.settings import load_settings
@@ -141,9 +141,9 @@ class Page:
         pairs = product(registry.metrics, registry.datasets)
         return [(name, dataset, metric) for metric, dataset in pairs for name in registry.means(dataset, metric)]
 
-    def checklist(self, plan: Sweep) -> list[Criterion]:
+    def checklist(self, plan: Plan) -> list[Criterion]:
         settings = load_settings(self._result.history.manifest.settings if self._result else None)
-        return completeness(plan, self._built_on(HypothesisDebate), settings.seeds or settings.preset.seeds)
+        return completeness(plan, self._built_on(HypothesisDebate), settings)
 
     @cached_property
     def checks(self) -> dict[str, CitationCheck]:

@@ -78,6 +78,8 @@ class Stage:
     """`(ctx, edited, current, **inputs)` checks a person's edit and returns what to store; None forbids edits."""
     applies: Callable[[Settings], bool] = lambda _: True
     may_fail: bool = False
+    needs_sweep: bool = False
+    """True if the stage does not apply to a plan without a sweep."""
 
     @cached_property
     def output_type(self) -> type[BaseModel]:
@@ -98,8 +100,9 @@ def stage(
     accept_edit: Callable[..., BaseModel] | None = None,
     applies: Callable[[Settings], bool] = lambda _: True,
     may_fail: bool = False,
+    needs_sweep: bool = False,
 ) -> Callable[[Callable[..., Awaitable[BaseModel]]], Stage]:
-    return lambda run: Stage(name, title, run, accept_edit, applies, may_fail)
+    return lambda run: Stage(name, title, run, accept_edit, applies, may_fail, needs_sweep)
 
 
 def as_edited(_ctx: StageContext, edited: M, _current: M, **_inputs: object) -> M:

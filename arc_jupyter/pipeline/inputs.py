@@ -8,6 +8,7 @@ from arc_jupyter.errors import StageFailed
 from arc_jupyter.journal.attempts import Attempt
 from arc_jupyter.journal.history import AUTOMATIC_RETURNS, History
 from arc_jupyter.pipeline.contract import Process, Stage
+from arc_jupyter.schema.design import Plan
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -29,6 +30,11 @@ def stage_inputs(process: Process, history: History, stage: Stage) -> dict[str, 
         if required and inputs[name] is None:
             raise StageFailed(f"{stage.name} needs a {kind.__name__}, and no earlier stage gave one.")
     return inputs
+
+
+def lacks_sweep(process: Process, history: History, stage: Stage) -> bool:
+    plan = latest_output(process, history, Plan, before=stage.name) if stage.needs_sweep else None
+    return plan is not None and plan.sweep is None
 
 
 def guidance_for(history: History, attempt: Attempt) -> list[str]:

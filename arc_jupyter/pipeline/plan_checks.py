@@ -6,8 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from arc_jupyter.sandbox.guide import plan_problems
+from arc_jupyter.sandbox.requirements import requirement_problems
+from arc_jupyter.schema.design import Plan
 from arc_jupyter.schema.discovery import HypothesisDebate
 from arc_jupyter.schema.plan import Sweep
+from arc_jupyter.settings import Settings
 
 MOST_TRIALS = 1_000_000
 _IDENTIFIER = re.compile(r"[a-z][a-z0-9_]{0,59}")
@@ -21,24 +24,67 @@ class Criterion:
     required: bool = True
 
 
-def completeness(plan: Sweep, debate: HypothesisDebate | None, least_seeds: int) -> list[Criterion]:
-    roles = {condition.role for condition in plan.conditions}
-    tested = {test.hypothesis for test in plan.tests}
-    untested = [item.id for item in (debate.hypotheses if debate else []) if item.id not in tested]
-    enough_seeds = plan.deterministic or len(plan.seeds) >= least_seeds
+def completeness(plan: Plan, debate: HypothesisDebate | None, settings: Settings) -> list[Criterion]:
+    sweep = plan.sweep
+    covered = {item.hypothesis for item in plan.analyses} | {test.hypothesis for test in (sweep.tests if sweep else [])}
+    left_out = [item.id for item in (debate.hypotheses if debate else []) if item.id not in covered]
+    remedy = f"Add an analysis or a test for {', '.join(left_out)}."
+    criteria = [Criterion("An analysis or a test for each hypothesis", not left_out, remedy)]
+    if sweep:
+        least = settings.seeds or settings.preset.seeds
+        enough_seeds = sweep.deterministic or len(sweep.seeds) >= least
+        has_baseline = any(condition.role == "baseline" for condition in sweep.conditions)
+        criteria += [
+            # Only a number of seeds that the user asked for is binding.
+            Criterion(f"At least {least} seeds", enough_seeds, f"Use at least {least} seeds.", bool(settings.seeds)),
+            Criterion("A baseline", has_baseline, "Give a condition the role baseline.", required=False),
+        ]
+    return criteria
+
+
+def plan_faults(plan: Plan, debate: HypothesisDebate | None, settings: Settings) -> list[str]:
+    if plan.sweep is None and not plan.analyses:
+        return ["The plan needs analyses, a sweep, or both."]
     return [
-        Criterion("A baseline", "baseline" in roles, "Give at least one condition the role baseline."),
-        Criterion("Something to compare it with", len(plan.conditions) > 1, "Add a second condition."),
-        Criterion("A test for each hypothesis", not untested, f"Add a test for {', '.join(untested)}."),
-        Criterion(f"At least {least_seeds} seeds", enough_seeds, f"Use at least {least_seeds} seeds."),
-        Criterion("Three conditions, for a full paper", len(plan.conditions) > 2, "Add a condition.", required=False),
-        Criterion("More than one data set", len(plan.datasets) > 1, "Add a data set.", required=False),
-        Criterion("An ablation", "ablation" in roles, "Add an ablation.", required=False),
+        *(sweep_faults(plan.sweep, debate) if plan.sweep else []),
+        *_analysis_faults(plan, debate),
+        *_source_faults(plan, settings),
+        *requirement_problems(plan.requirements),
     ]
 
 
-def plan_faults(plan: Sweep, debate: HypothesisDebate | None) -> list[str]:
-    return [*_naming_faults(plan), *_dangling_names(plan, debate), *plan_problems(plan)]
+def sweep_only_faults(plan: Plan) -> list[str]:
+    return [] if plan.sweep and not plan.analyses else ["This plan must have a sweep, and no analyses."]
+
+
+def sweep_faults(sweep: Sweep, debate: HypothesisDebate | None) -> list[str]:
+    return [*_naming_faults(sweep), *_dangling_names(sweep, debate), *plan_problems(sweep)]
+
+
+def _analysis_faults(plan: Plan, debate: HypothesisDebate | None) -> Iterator[str]:
+    for name in sorted(plan.planned_names):
+        if not _IDENTIFIER.fullmatch(name):
+            yield f"{name!r} cannot be a name: use lower-case letters, digits and underscores, starting with a letter."
+    names = (name for item in plan.analyses for name in {item.name, item.key, *item.also_registers} if name)
+    yield from (f"Two analyses register {name}." for name, times in Counter(names).items() if times > 1)
+    hypotheses = {item.id for item in debate.hypotheses} if debate else set()
+    for item in plan.analyses:
+        if item.hypothesis and item.hypothesis not in hypotheses:
+            yield f"The analysis {item.name} is for {item.hypothesis}, and there is no such hypothesis."
+        if item.expect.direction != "descriptive" and not item.key:
+            yield f"The analysis {item.name} expects something, so `key` must name the estimate that decides it."
+        if item.expect.direction == "within" and (item.expect.margin or 0) <= 0:
+            yield f"The analysis {item.name} expects no difference, so it needs a margin above zero."
+
+
+def _source_faults(plan: Plan, settings: Settings) -> Iterator[str]:
+    given = [path.name for path in settings.data]
+    for source in plan.data:
+        if not source.is_download and source.location.split("/")[0] not in given:
+            yield (
+                f"{source.location!r} is neither a URL nor one of the user's files ({', '.join(given) or 'none'}). "
+                "Data that code generates or a package ships needs no entry in `data`."
+            )
 
 
 def _naming_faults(plan: Sweep) -> Iterator[str]:

@@ -16,7 +16,7 @@ from arc_jupyter.journal.replay import Replayer, TrustWithdrawn
 from arc_jupyter.journal.steps import usage_of
 from arc_jupyter.pipeline.answering import settle
 from arc_jupyter.pipeline.contract import StageContext
-from arc_jupyter.pipeline.inputs import guidance_for, stage_inputs
+from arc_jupyter.pipeline.inputs import guidance_for, lacks_sweep, stage_inputs
 from arc_jupyter.pipeline.modes import paused_stages
 from arc_jupyter.pipeline.remembering import lessons_for, remember_attempt, remember_failure
 from arc_jupyter.pipeline.session import Session
@@ -90,7 +90,7 @@ class Runner:
 
     async def _attempt(self, history: History, at: StageHistory, attempt: Attempt) -> None:
         session, stage = self._session, self._session.process[at.name]
-        if not stage.applies(session.settings):
+        if not stage.applies(session.settings) or lacks_sweep(session.process, history, stage):
             attempt.finish(None, Outcome())
             self._tell(Event("stage_done", stage=at.name))
             return

@@ -146,7 +146,7 @@ def _machine_readable(
 
 def process(_settings: Settings, _inputs: dict[str, Any]) -> Process:
     stages = (
-        *(read_goal, read_hypotheses, design.experiment_design),
+        *(read_goal, read_hypotheses, design.sweep_design),
         *(experiment.code_generation, experiment.resource_planning, experiment.experiment_run),
         *(experiment.iterative_refine, analysis.result_analysis, write_up, publishing.export_publish),
     )

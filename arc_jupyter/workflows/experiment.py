@@ -6,11 +6,10 @@ from pydantic import Field
 
 from arc_jupyter.assurance.drafts import reject_if
 from arc_jupyter.pipeline.contract import Process, Stage, StageContext, as_edited, stage
-from arc_jupyter.pipeline.plan_checks import plan_faults
 from arc_jupyter.pipeline.stages import design, experiment, scoping
 from arc_jupyter.schema.base import Record
+from arc_jupyter.schema.design import Plan
 from arc_jupyter.schema.discovery import Hypothesis, HypothesisDebate
-from arc_jupyter.schema.plan import Sweep
 from arc_jupyter.settings import Settings
 from arc_jupyter.workflows.adapting import briefed
 from arc_jupyter.workflows.experiment_ablations import ablation_plan, ablation_run
@@ -33,20 +32,15 @@ async def stated_hypotheses(ctx: StageContext) -> HypothesisDebate:
     return HypothesisDebate(voices=[], hypotheses=stated.hypotheses)
 
 
-def _accept_plan(_ctx: StageContext, edited: Sweep, _current: Sweep) -> Sweep:
-    reject_if(plan_faults(edited, None))
-    return edited
-
-
-@stage("experiment_design", "Your plan", accept_edit=_accept_plan)
-async def given_plan(ctx: StageContext) -> Sweep:
-    return Sweep.model_validate(received(ctx).plan)
+@stage("experiment_design", "Your plan", accept_edit=design.accept_sweep)
+async def given_plan(ctx: StageContext) -> Plan:
+    return Plan.model_validate(received(ctx).plan)
 
 
 def _planning(inputs: dict[str, Any]) -> tuple[Stage, ...]:
     if "researchers_plan" not in inputs:
         return (given_plan,)
-    scope, plan = (briefed(step, "researchers_plan") for step in (scoping.topic_init, design.experiment_design))
+    scope, plan = (briefed(step, "researchers_plan") for step in (scoping.topic_init, design.sweep_design))
     return scope, stated_hypotheses, plan
 
 

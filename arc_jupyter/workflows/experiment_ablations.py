@@ -8,7 +8,7 @@ from arc_jupyter.experiment.amendments import Amendment, amend
 from arc_jupyter.experiment.refinement import refine
 from arc_jupyter.pipeline.contract import StageContext, stage
 from arc_jupyter.pipeline.material import code_listing
-from arc_jupyter.pipeline.plan_checks import plan_faults
+from arc_jupyter.pipeline.plan_checks import sweep_faults
 from arc_jupyter.pipeline.stages.experiment import iterative_refine, lab_of
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.ideas import Ablations
@@ -64,7 +64,7 @@ def _amendment(planned: Ablations, plan: Sweep) -> Amendment:
 def _checked(planned: Ablations, plan: Sweep) -> Ablations:
     names = [condition.name for condition in (*plan.conditions, *(item.condition for item in planned.ablations))]
     reject_if([f"The name {name} is taken." for name in names if names.count(name) > 1])
-    reject_if(plan_faults(amend(plan, _amendment(planned, plan)), None))
+    reject_if(sweep_faults(amend(plan, _amendment(planned, plan)), None))
     return planned
 
 

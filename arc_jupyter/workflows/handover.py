@@ -9,15 +9,15 @@ from arc_jupyter.journal.history import History
 from arc_jupyter.pipeline.contract import StageContext, stage
 from arc_jupyter.pipeline.inputs import latest_output
 from arc_jupyter.schema.base import GoBack, Record, StoredFile
+from arc_jupyter.schema.design import Plan
 from arc_jupyter.schema.discovery import HypothesisDebate, Synthesis
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.literature import Cards
-from arc_jupyter.schema.plan import Sweep
 from arc_jupyter.settings import load_settings
 from arc_jupyter.workflows.catalog import process_for
 
 _FILE = "handover.json"
-_KINDS = {"cards": Cards, "synthesis": Synthesis, "debate": HypothesisDebate, "plan": Sweep, "evidence": Evidence}
+_KINDS = {"cards": Cards, "synthesis": Synthesis, "debate": HypothesisDebate, "plan": Plan, "evidence": Evidence}
 
 
 class Handover(Record):
@@ -25,7 +25,7 @@ class Handover(Record):
     cards: Cards | None = None
     synthesis: Synthesis | None = None
     debate: HypothesisDebate | None = None
-    plan: Sweep | None = None
+    plan: Plan | None = None
     evidence: Evidence | None = None
     returns: list[GoBack] = []
     """The pivots and refinements behind the evidence, which a paper must disclose."""

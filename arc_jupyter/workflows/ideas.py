@@ -6,10 +6,10 @@ from typing import Any
 from arc_jupyter.pipeline.contract import Process, StageContext, stage
 from arc_jupyter.pipeline.outputs import publish
 from arc_jupyter.pipeline.stages import design, hypotheses, literature, scoping
+from arc_jupyter.schema.design import Plan
 from arc_jupyter.schema.discovery import Goal
 from arc_jupyter.schema.ideas import Deliverables, IdeaBoard, Proposal
 from arc_jupyter.schema.literature import Cards
-from arc_jupyter.schema.plan import Sweep
 from arc_jupyter.settings import Settings
 from arc_jupyter.workflows.adapting import briefed, skipped, tell
 from arc_jupyter.workflows.ideas_board import idea_filter, idea_generation, remember_ideas
@@ -19,19 +19,19 @@ from arc_jupyter.workflows.ideas_refining import proposal_refinement
 from arc_jupyter.workflows.ideas_report import proposal_markdown
 
 
-async def plan_proposal(ctx: StageContext, goal: Goal, debate: Proposal) -> Sweep:
+async def plan_proposal(ctx: StageContext, goal: Goal, debate: Proposal) -> Plan:
     tell(ctx, method=debate.best.method.approach, open_weaknesses=debate.best.review.weaknesses)
-    return Sweep.model_validate(await design.experiment_design.run(ctx, goal, debate))
+    return await design.plan_sweep(ctx, goal, debate)
 
 
 @stage("proposal_export", "Write the proposal")
 async def proposal_export(
-    ctx: StageContext, board: IdeaBoard, proposal: Proposal, plan: Sweep, cards: Cards
+    ctx: StageContext, board: IdeaBoard, proposal: Proposal, plan: Plan, cards: Cards
 ) -> Deliverables:
     remember_ideas(ctx, board, cards)
     files = {
-        "proposal.md": proposal_markdown(ctx.root, ctx.topic, board, proposal, plan, cards),
-        "plan.json": f"{plan.model_dump_json(indent=1)}\n",
+        "proposal.md": proposal_markdown(ctx.root, ctx.topic, board, proposal, plan.required_sweep, cards),
+        "plan.json": f"{plan.required_sweep.model_dump_json(indent=1)}\n",
     }
     return Deliverables(files=[publish(ctx, ctx.root / name, text.encode()) for name, text in files.items()])
 
@@ -53,7 +53,7 @@ def process(_settings: Settings, inputs: dict[str, Any]) -> Process:
             novelty_check,
             idea_critique,
             proposal_refinement,
-            replace(design.experiment_design, run=plan_proposal, applies=lambda _: True),
+            replace(design.sweep_design, run=plan_proposal, applies=lambda _: True),
             proposal_export,
         ),
         gates={

@@ -13,7 +13,7 @@ from arc_jupyter.experiment.repair import heal
 from arc_jupyter.experiment.runs import as_evidence, run_trials
 from arc_jupyter.experiment.scheduling import fit_to_budget
 from arc_jupyter.pipeline.contract import StageContext, stage
-from arc_jupyter.pipeline.stages.design import experiment_design
+from arc_jupyter.pipeline.stages.design import plan_sweep
 from arc_jupyter.pipeline.stages.experiment import lab_of
 from arc_jupyter.sandbox.hardware import detect_hardware
 from arc_jupyter.schema.discovery import Goal, Hypothesis, HypothesisDebate
@@ -38,7 +38,7 @@ async def _plan(ctx: StageContext, goal: Goal, idea: Idea) -> Sweep:
         id="H1", statement=idea.claim, rationale=idea.method, prediction=idea.prediction, refutation=idea.refutation
     )
     debate = HypothesisDebate(voices=[], hypotheses=[hypothesis])
-    return Sweep.model_validate(await experiment_design.run(ctx, goal, debate))
+    return (await plan_sweep(ctx, goal, debate)).required_sweep
 
 
 async def _measure(lab: Lab, plan: Sweep) -> Evidence:

@@ -111,7 +111,7 @@ def test_a_baseline_seeds_and_the_budget_can_be_changed(paused_at):
     panel.fill(Seconds="90")
     panel.click("Save the budget")
 
-    plan = study.show(9).output
+    plan = study.show(9).output.sweep
     assert (plan.conditions[-1].name, plan.conditions[-1].role, plan.seeds) == ("median", "baseline", [1, 2, 3, 4])
     assert study.settings.time_budget == 90
 

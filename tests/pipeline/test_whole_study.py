@@ -154,7 +154,7 @@ def test_a_recording_replays_to_the_same_paper_with_no_model(finished, recording
 def test_replay_stops_when_fresh_measurements_tell_another_story(finished, recording, tmp_path):
     file = recording / "recording.json"
     saved = json.loads(file.read_text())
-    plan = finished.show("experiment_design").output.model_dump()
+    plan = finished.show("experiment_design").output.sweep.model_dump()
     reversed_code = working_code(plan | {"conditions": plan["conditions"][::-1]})
     step = next(step for step in saved["steps"].values() if step.get("skill") == "code-file")
     step["reply"]["text"] = json.dumps({"text": reversed_code})

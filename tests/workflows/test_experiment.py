@@ -71,7 +71,7 @@ def test_an_ideas_folder_hands_on_its_edited_plan_and_its_budget_once_it_is_fini
 
     study = run_experiment(ideas.directory, tmp_path / "study", run=False, model=model, **QUICK)
 
-    assert study.step("experiment_design").output.seeds == [7, 8]
+    assert study.step("experiment_design").output.sweep.seeds == [7, 8]
     assert (study.topic, study.settings.time_budget) == (TOPIC, 77)
 
 

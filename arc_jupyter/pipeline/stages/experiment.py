@@ -13,9 +13,9 @@ from arc_jupyter.experiment.runs import Run, as_evidence, load_trials, run_trial
 from arc_jupyter.experiment.scheduling import fit_to_budget
 from arc_jupyter.pipeline.contract import StageContext, stage
 from arc_jupyter.sandbox.hardware import detect_hardware
+from arc_jupyter.schema.design import Plan
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.experiment import Execution, Implementation, Schedule
-from arc_jupyter.schema.plan import Sweep
 from arc_jupyter.schema.trials import Project
 from arc_jupyter.settings import Settings
 
@@ -35,13 +35,13 @@ def _store_code(ctx: StageContext, project: Project) -> None:
         ctx.store(f"code/{file.path}", file.text)
 
 
-@stage("code_generation", "Code generation", applies=runs_experiments)
-async def code_generation(ctx: StageContext, plan: Sweep) -> Implementation:
+@stage("code_generation", "Code generation", applies=runs_experiments, needs_sweep=True)
+async def code_generation(ctx: StageContext, plan: Plan) -> Implementation:
     """Code for the plan that passes the static checks, a smoke run and a review."""
     failed_before = len(list(ctx.folder.parent.glob(f"*/{_FAILED_GENERATION}")))
     async with lab_of(ctx) as lab:
         try:
-            implementation = await implement(lab, plan, failed_before)
+            implementation = await implement(lab, plan.required_sweep, failed_before)
         except DeadEnd as error:
             ctx.store(_FAILED_GENERATION, error.message)
             raise
@@ -51,7 +51,7 @@ async def code_generation(ctx: StageContext, plan: Sweep) -> Implementation:
     return implementation
 
 
-@stage("resource_planning", "Resource planning", applies=runs_experiments)
+@stage("resource_planning", "Resource planning", applies=runs_experiments, needs_sweep=True)
 async def resource_planning(ctx: StageContext, implementation: Implementation) -> Schedule:
     """Scale the plan, if need be, so that one pass fits the time budget."""
     setup = Setup(implementation.plan, implementation.project)
@@ -61,7 +61,7 @@ async def resource_planning(ctx: StageContext, implementation: Implementation) -
         return await fit_to_budget(lab.continuing(implementation.history), setup, implementation.costs, gpus)
 
 
-@stage("experiment_run", "Experiment run", applies=runs_experiments)
+@stage("experiment_run", "Experiment run", applies=runs_experiments, needs_sweep=True)
 async def experiment_run(ctx: StageContext, schedule: Schedule) -> Execution:
     """Give every planned trial a measurement or a recorded failure."""
     async with lab_of(ctx) as lab:
