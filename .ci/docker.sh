@@ -43,7 +43,7 @@ mkdir -p "$state"
   flock 9
   docker info >/dev/null 2>&1 || start_engine
   docker image inspect "$base" >/dev/null 2>&1 || make_base
-  docker image inspect "$image" >/dev/null 2>&1 || make_image
+  make_image # at once from Docker's cache, unless the recipe has changed
 } >&2 9>"$state/lock"
 
 echo "export DOCKER_HOST=$DOCKER_HOST ARC_TEST_BASE_IMAGE=$base ARC_TEST_IMAGE=$image"

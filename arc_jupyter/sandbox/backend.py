@@ -17,6 +17,7 @@ A backend that isolates also promises that:
 - nothing runs past its deadline if the runner is killed.
 """
 
+import asyncio
 import os
 import secrets
 from collections.abc import Callable, Mapping, Sequence
@@ -72,6 +73,8 @@ class Job:
     gpu: bool = False
     keep: Path | None = None
     """Where `out` goes if the script succeeds. It must not exist yet."""
+    stdin: asyncio.Queue[bytes] | None = None
+    """What the script reads, for as long as it runs. Its input ends if the runner dies. A cluster has none."""
 
     @property
     def folders(self) -> dict[str, Path]:

@@ -1,8 +1,9 @@
 """The bench: where a study's experiments are prepared and run."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,8 +15,10 @@ from arc_jupyter.sandbox.batches import Cell, Experiment, planned_cells
 from arc_jupyter.sandbox.choosing import open_backend
 from arc_jupyter.sandbox.cluster import open_cluster
 from arc_jupyter.sandbox.data import Data, bundled_data, find_user_data, stored_data
-from arc_jupyter.sandbox.environment import Environment, SetupFailed, fetch, inspect, install
+from arc_jupyter.sandbox.environment import Environments, SetupFailed, fetch
 from arc_jupyter.sandbox.guide import plan_problems
+from arc_jupyter.sandbox.kernel.cells import CellRun, Kernel
+from arc_jupyter.sandbox.kernel.connection import KernelConnection, connect_kernel
 from arc_jupyter.sandbox.profiles import Profile, load_profile
 from arc_jupyter.sandbox.requirements import unmet
 from arc_jupyter.sandbox.running import Pass
@@ -25,7 +28,7 @@ from arc_jupyter.schema.plan import Dataset, Sweep
 from arc_jupyter.schema.trials import Project, TrialResult
 from arc_jupyter.settings import Settings
 
-__all__ = ["Bench", "Cell", "Finished", "Prepared", "SetupFailed", "open_bench", "planned_cells"]
+__all__ = ["Bench", "Cell", "CellRun", "Finished", "Kernel", "Prepared", "SetupFailed", "open_bench", "planned_cells"]
 
 
 class Prepared(Record):
@@ -36,15 +39,23 @@ class Prepared(Record):
 
 class Bench:
     def __init__(
-        self, root: Path, settings: Settings, journal: Journal, profile: Profile, backend: Backend, staging: Path
+        self,
+        root: Path,
+        settings: Settings,
+        journal: Journal,
+        profile: Profile,
+        wanted: Wanted,
+        backend: Backend,
+        staging: Path,
     ) -> None:
         self._root = root
         self._settings = settings
         self._journal = journal
         self._profile = profile
+        self._wanted = wanted
         self._backend = backend
         self._staging = staging
-        self._environments: dict[frozenset[str], Environment] = {}
+        self._environments = Environments(backend, settings.home / "packages", profile.software)
         self._data: dict[str, Data] = {}
         self._preparing = asyncio.Lock()
         self.workers = settings.workers or backend.cores
@@ -56,7 +67,7 @@ class Bench:
 
     async def missing_software(self) -> list[str]:
         """What the profile needs and the sandbox lacks."""
-        inventory = (await self._environment()).inventory
+        inventory = (await self._environments.providing()).inventory
         absent = [name for name in self._profile.software if name not in inventory.found]
         return unmet(self._profile.packages, inventory.packages) + absent
 
@@ -79,30 +90,47 @@ class Bench:
         trials = Pass(experiment, TrialStore(self._root, self._journal), chosen, seconds)
         return await trials.run(workers, spread=bool(self._settings.scheduler))
 
+    async def download(self, url: str) -> Path:
+        """Phase 1: the file at this address, fetched once and kept in the study. Raises SetupFailed."""
+        return await fetch(self._backend, url, self._root / "downloads")
+
     async def run_script(self, source: str, seconds: float) -> Finished:
         """Run one Python script as trials are run: confined, and with no network."""
         with TemporaryDirectory(dir=self._staging) as folder:
             write_whole(Path(folder, "script.py"), source)
             return await run_to_end(self._backend, Job("job/script.py", seconds, mounts={"job": Path(folder)}))
 
+    @asynccontextmanager
+    async def open_kernel(
+        self, files: Mapping[str, Path] | None = None, requirements: Sequence[str] = ()
+    ) -> AsyncIterator[Kernel]:
+        """A fresh Python kernel, confined as trials are. Its working folder shows `files`, read-only, by their keys."""
+        # Outputs are read with nbformat, whose import takes as long as the kernel's start.
+        importing = asyncio.create_task(asyncio.to_thread(import_module, "nbformat"))
+        async with self.connect_kernel(files or {}, requirements) as connection:
+            await importing
+            yield Kernel(connection)
+
+    @asynccontextmanager
+    async def connect_kernel(
+        self, files: Mapping[str, Path], requirements: Sequence[str]
+    ) -> AsyncIterator[KernelConnection]:
+        """The same kernel, for a caller that speaks Jupyter's protocol itself."""
+        async with AsyncExitStack() as stack:
+            environments = self._environments
+            if self._settings.scheduler:
+                # A Dask task cannot be spoken to while it runs, and the user's whole data need not travel.
+                backend = await stack.enter_async_context(open_backend(self._wanted, self._journal.note))
+                environments = Environments(backend, self._settings.home / "packages")
+            yield await stack.enter_async_context(connect_kernel(environments, files, requirements))
+
     async def _experiment(self, project: Project, plan: Sweep) -> Experiment:
         if problems := plan_problems(plan):
             raise BadInput(" ".join(["The plan cannot be run.", *problems]), "Edit the plan.")
         async with self._preparing:
-            environment = await self._environment(frozenset(plan.requirements + project.requirements))
+            environment = await self._environments.providing(plan.requirements + project.requirements)
             data = {dataset.name: await self._dataset(dataset) for dataset in plan.datasets}
         return Experiment(project, plan, self._backend, environment, data, self._profile.variables)
-
-    async def _environment(self, requirements: frozenset[str] = frozenset()) -> Environment:
-        if requirements not in self._environments:
-            self._environments[requirements] = await (
-                install(
-                    self._backend, await self._environment(), sorted(requirements), self._settings.home / "packages"
-                )
-                if requirements
-                else inspect(self._backend, {}, self._profile.software)
-            )
-        return self._environments[requirements]
 
     async def _dataset(self, dataset: Dataset) -> Data:
         key = digest(dataset.origin, dataset.location, dataset.supervised)[:12]
@@ -119,14 +147,14 @@ class Bench:
             return bundled_data(dataset, staging)
         if dataset.origin == "user":
             return stored_data(dataset, find_user_data(dataset, self._settings.data), staging)
-        return stored_data(dataset, await fetch(self._backend, dataset.location, self._root / "downloads"), staging)
+        return stored_data(dataset, await self.download(dataset.location), staging)
 
 
 @asynccontextmanager
 async def open_bench(
     root: Path, study_id: str, settings: Settings, journal: Journal, trusted: bool = False
 ) -> AsyncIterator[Bench]:
-    """`trusted` is for code that ships with the package: it needs no image, and may run where there is no sandbox."""
+    """`trusted` is for the user's own code and the package's: it needs no image, and may run without a sandbox."""
     profile = load_profile(settings)
     wanted = Wanted(
         sandbox=settings.sandbox,
@@ -146,4 +174,4 @@ async def open_bench(
     )
     with TemporaryDirectory(prefix="arc-bench-") as staging:
         async with opening as backend:
-            yield Bench(root, settings, journal, profile, backend, Path(staging))
+            yield Bench(root, settings, journal, profile, wanted, backend, Path(staging))

@@ -44,7 +44,7 @@ async def _choose(wanted: Wanted, note: Callable[[str], None], stack: AsyncExitS
         note(" ".join([*reasons, "Experiments run in bubblewrap, with this machine's Python packages."]))
         return bubblewrap
     if wanted.trusted:
-        note(" ".join([*reasons, "This code ships with arc-jupyter, so it runs unisolated."]))
+        note(" ".join([*reasons, "This code is your own or ships with arc-jupyter, so it runs unisolated."]))
         return Unisolated(wanted.memory_mb)
     raise SandboxUnavailable(
         " ".join(["There is no sandbox to run model-written code in.", *reasons]),

@@ -46,8 +46,8 @@ class Containers:
         try:
             await call(self._create, name, job, network)
             output = await call(self._api.attach, name, stream=True)
-            await call(self._api.start, name)
-            async with asyncio.timeout(job.seconds + PATIENCE_SECONDS):
+            async with self._feeding(name, job), asyncio.timeout(job.seconds + PATIENCE_SECONDS):
+                await call(self._api.start, name)
                 async for chunk in self._engine.follow(output):
                     sink(chunk)
                 exit_code = int((await call(self._api.wait, name))["StatusCode"])
@@ -59,6 +59,27 @@ class Containers:
             await call(_remove_container, self._api, name)
         return exit_code
 
+    @asynccontextmanager
+    async def _feeding(self, name: str, job: Job) -> AsyncIterator[None]:
+        if job.stdin is None:
+            yield
+            return
+        connection = await self._engine.call(self._api.attach_socket, name, {"stdin": 1, "stream": 1})
+        # Over TLS and SSH the SDK gives a socket; otherwise a read-only file around one.
+        send = getattr(connection, "_sock", connection).sendall
+
+        async def feed(stdin: asyncio.Queue[bytes]) -> None:
+            with suppress(SandboxUnavailable):  # the container has ended, and its exit code says why
+                while True:
+                    await self._engine.call(send, await stdin.get())
+
+        feeder = asyncio.create_task(feed(job.stdin))
+        try:
+            yield
+        finally:
+            feeder.cancel()
+            connection._response.close()
+
     def _create(self, name: str, job: Job, network: str) -> None:
         mounts = [Mount(f"/arc/{at}", self._volumes[folder], read_only=True) for at, folder in job.folders.items()]
         self._api.create_container(
@@ -67,6 +88,7 @@ class Containers:
             entrypoint=["python3", "/arc/harness/deadline.py", str(job.seconds)],
             command=[f"/arc/{job.script}", *job.arguments],
             environment=job_environment(job, "/arc", "/tmp"),
+            stdin_open=job.stdin is not None,
             user="65534:65534",
             working_dir="/tmp",
             labels=self.labels,

@@ -1,7 +1,7 @@
 """The two phases that have a network, and no experiment code: installing packages (0) and fetching data (1)."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
@@ -65,6 +65,32 @@ async def install(backend: Backend, base: Environment, requirements: Sequence[st
     folder = cache / digest(backend.identity, base.inventory.python, base.packages, wanted)[:24]
     await _produce(backend, 0, Job("harness/install.py", PHASE_SECONDS, wanted, network=True), folder)
     return await inspect(backend, {"packages": folder})
+
+
+class Environments:
+    """One backend's Python, with each set of requirements that has been asked for."""
+
+    def __init__(self, backend: Backend, cache: Path, software: Sequence[str] = ()) -> None:
+        self.backend = backend
+        self._cache = cache
+        self._software = software
+        self._known: dict[frozenset[str], Environment] = {}
+
+    async def providing(self, requirements: Iterable[str] = ()) -> Environment:
+        wanted = frozenset(requirements)
+        if wanted not in self._known:
+            self._known[wanted] = await (
+                install(self.backend, await self.providing(), sorted(wanted), self._cache)
+                if wanted
+                else inspect(self.backend, {}, self._software)
+            )
+        return self._known[wanted]
+
+    async def font_list(self, environment: Environment) -> Path:
+        """Matplotlib's list of fonts, which takes seconds to make. No model's code has had a hand in it."""
+        folder = self._cache / digest("fonts", self.backend.isolation, self.backend.identity, environment.packages)[:24]
+        await _produce(self.backend, 0, Job("harness/fonts.py", PHASE_SECONDS, mounts=environment.mounts), folder)
+        return folder
 
 
 async def fetch(backend: Backend, url: str, cache: Path) -> Path:

@@ -41,7 +41,7 @@ class Unisolated:
             scratch = space / "scratch"
             command = [sys.executable, str(space / job.script), *job.arguments]
             environment = _environment(job, str(space), str(scratch))
-            code = await run_limited(command, environment, scratch, job.seconds, self.memory_mb, sink)
+            code = await run_limited(command, environment, scratch, job, self.memory_mb, sink)
             return _keep_output(job, scratch, code)
 
 
@@ -74,7 +74,7 @@ class Bubblewrap:
                 *(sys.executable, f"/arc/{job.script}", *job.arguments),
             ]
             environment = _environment(job, "/arc", "/tmp")
-            code = await run_limited(command, environment, space, job.seconds, self.memory_mb, sink)
+            code = await run_limited(command, environment, space, job, self.memory_mb, sink)
             return _keep_output(job, space / "scratch", code)
 
     def _views(self, job: Job) -> Iterator[str]:

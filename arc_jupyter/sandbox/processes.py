@@ -9,19 +9,19 @@ from pathlib import Path
 
 import psutil
 
-from arc_jupyter.sandbox.backend import TIMED_OUT, Sink
+from arc_jupyter.sandbox.backend import TIMED_OUT, Job, Sink
 
 WATCH_SECONDS = 0.2
 
 
 async def run_limited(
-    command: Sequence[str], environment: Mapping[str, str], folder: Path, seconds: float, memory_mb: int, sink: Sink
+    command: Sequence[str], environment: Mapping[str, str], folder: Path, job: Job, memory_mb: int, sink: Sink
 ) -> int:
     process = await asyncio.create_subprocess_exec(
         *command,
         env=environment,
         cwd=folder,
-        stdin=asyncio.subprocess.DEVNULL,
+        stdin=asyncio.subprocess.PIPE if job.stdin else asyncio.subprocess.DEVNULL,
         stdout=asyncio.subprocess.PIPE,
         stderr=asyncio.subprocess.STDOUT,
         start_new_session=True,
@@ -29,8 +29,9 @@ async def run_limited(
     assert process.stdout
     family: set[psutil.Process] = set()
     watcher = asyncio.create_task(_watch(process, family, memory_mb * 2**20))
+    feeder = asyncio.create_task(_feed(process, job))
     try:
-        async with asyncio.timeout(seconds):
+        async with asyncio.timeout(job.seconds):
             while chunk := await process.stdout.read(2**16):
                 sink(chunk)
             code = await process.wait()
@@ -38,10 +39,18 @@ async def run_limited(
         return TIMED_OUT
     finally:
         watcher.cancel()
+        feeder.cancel()
         _kill(process, family)
         with suppress(TimeoutError):
             await asyncio.wait_for(process.communicate(), 5)
     return code if code >= 0 else 128 - code
+
+
+async def _feed(process: asyncio.subprocess.Process, job: Job) -> None:
+    with suppress(ConnectionError):  # the script has ended, and its exit code says why
+        while job.stdin and process.stdin:
+            process.stdin.write(await job.stdin.get())
+            await process.stdin.drain()
 
 
 async def _watch(process: asyncio.subprocess.Process, family: set[psutil.Process], limit: int) -> None:

@@ -5,5 +5,6 @@ ARG PACKAGES
 USER root
 RUN micromamba create --yes --prefix /opt/physics --channel conda-forge \
       python pip pythia8 mg5amcnlo delphes ${PACKAGES} \
+      ipykernel nbclient statsmodels seaborn pyreadstat pyarrow openpyxl \
  && micromamba clean --all --yes
 ENV PATH=/opt/physics/bin:${PATH}

@@ -2,5 +2,7 @@
 ARG BASE_IMAGE=python:3.12-slim
 FROM ${BASE_IMAGE}
 ARG PACKAGES
-RUN python3 -m venv /opt/venv && /opt/venv/bin/pip install --no-cache-dir ${PACKAGES}
+# What the profile names, and what any analysis notebook needs.
+RUN python3 -m venv /opt/venv && /opt/venv/bin/pip install --no-cache-dir ${PACKAGES} \
+      ipykernel nbclient statsmodels seaborn pyreadstat pyarrow openpyxl
 ENV PATH=/opt/venv/bin:${PATH}

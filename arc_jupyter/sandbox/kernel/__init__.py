@@ -1,0 +1,1 @@
+"""A Jupyter kernel inside the sandbox."""
