@@ -10,7 +10,7 @@ from random import Random
 from typing import Any
 
 from arc_jupyter import Study
-from tests.support.answers.pipeline import first_result, section
+from tests.support.answers.pipeline import first_result, sections
 from tests.support.scripted import ScriptedModel
 from tests.support.studies import finished_study, new_study
 
@@ -34,9 +34,9 @@ def with_trials(folder: Path, size: int) -> tuple[Study, str, str]:
 
 
 def with_words(folder: Path, size: int) -> tuple[Study, str, str]:
-    def longer(material: dict[str, Any]) -> dict[str, str]:
-        fact = first_result(material) if "results" in material else "The design keeps the budgets equal."
-        return {"text": "\n\n".join([section(material)["text"], *[f"{fact} It is one of many runs."] * 20 * size])}
+    def longer(material: dict[str, Any]) -> object:
+        padding = f"\n\n{first_result(material)} It is one of many runs." * 20 * size
+        return sections(lambda text: text + padding)(material)
 
     return new_study(folder, ScriptedModel(paper_section=longer)), "paper_outline", "citation_verify"
 

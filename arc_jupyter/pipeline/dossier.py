@@ -1,4 +1,4 @@
-"""Everything that a paper is written from, and the share of it that each kind of section needs."""
+"""Everything that a paper is written from."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,6 +7,8 @@ from arc_jupyter.assurance.drafts import Sources
 from arc_jupyter.evidence.trials.briefing import briefing, how_tested
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.models.asker import Asker
+from arc_jupyter.paper.document import exhibit_name
+from arc_jupyter.paper.figures import render_figure
 from arc_jupyter.pipeline.contract import StageContext
 from arc_jupyter.pipeline.material import (
     card_notes,
@@ -14,24 +16,12 @@ from arc_jupyter.pipeline.material import (
     exhibit_notes,
     hypothesis_notes,
     run_notes,
-    values_in,
 )
 from arc_jupyter.schema.analysis import Analysis, ResearchDecision
 from arc_jupyter.schema.discovery import HypothesisDebate, Synthesis
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.figures import FigureSpec, TableSpec
 from arc_jupyter.schema.literature import Cards
-
-_NEEDS = {
-    "outline": ("statements", "design", "findings", "must_disclose", "gaps", "titles", "exhibits"),
-    "abstract": ("names", "statements", "design", "claims", "values", "must_disclose"),
-    "introduction": ("names", "statements", "design", "verdicts", "gaps", "papers"),
-    "related_work": ("design", "themes", "gaps", "cards"),
-    "method": ("statements", "plan", "settings", "tests", "code", "run", "titles"),
-    "results": ("results", "hypotheses", "findings", "exhibits"),
-    "discussion": ("names", "statements", "findings", "values", "must_disclose", "run", "papers"),
-    "conclusion": ("names", "statements", "verdicts", "must_disclose"),
-}
 
 
 @dataclass
@@ -62,42 +52,35 @@ class Dossier:
     def sources(self) -> Sources:
         return Sources(self.registry, self.cards.cards if self.cards else (), self.exhibits)
 
-    def material(self, kind: str) -> dict[str, object]:
-        needs = _NEEDS[kind] if self.evidence else ("themes", "gaps", "cards")
-        chosen = {name: self._parts.get(name) for name in needs}
-        return chosen | {"topic": self.ctx.topic, "narrative": self.ctx.inputs.get("narrative")}
+    @cached_property
+    def pictures(self) -> dict[str, bytes]:
+        """The paper's figures, for the author to look at."""
+        figures = self.analysis.figures if self.analysis else []
+        return {exhibit_name(spec): render_figure(spec, self.registry, self.ctx.root, "png") for spec in figures}
 
     @cached_property
-    def _parts(self) -> dict[str, object]:
+    def material(self) -> dict[str, object]:
+        """The same for every prompt about the paper, so that providers can cache it."""
         parts: dict[str, object] = {
+            "topic": self.ctx.topic,
+            "narrative": self.ctx.inputs.get("narrative"),
             "cards": card_notes(self.cards),
-            "papers": card_notes(self.cards, brief=True),
             "hypotheses": hypothesis_notes(self.debate),
-            "statements": {item.id: item.statement for item in self.debate.hypotheses} if self.debate else None,
-            "titles": {card.paper.key: card.paper.title for card in self.cards.cards} if self.cards else None,
-            "exhibits": exhibit_notes(self.exhibits),
         }
         if self.synthesis:
             parts |= {"themes": self.synthesis.themes, "gaps": self.synthesis.gaps}
         if self.evidence and self.registry:
-            plan = self.evidence.plan
             parts |= {
-                "results": briefing(self.registry),
-                "names": plan.labels,
-                "design": plan.summary,
-                "plan": plan.model_dump(exclude={"demands", "needs_gpu", "seeds", "parameters"}),
+                "plan": self.evidence.plan.model_dump(exclude={"demands", "needs_gpu", "seeds", "parameters"}),
                 "settings": {f"setting.{name}": value for name, value in self.registry.parameters().items()},
                 "tests": how_tested(self.registry),
                 "code": code_listing(self.evidence),
                 "run": run_notes(self.evidence),
+                "results": briefing(self.registry),
             }
-        if self.analysis and self.registry:
-            findings = self.analysis.findings
-            parts["values"] = values_in(findings, self.registry)
-            parts["findings"] = findings.model_dump(exclude={"evidence_rating", "recommendation"})
-            outcomes = {verdict.hypothesis: verdict.verdict for verdict in findings.verdicts}
-            parts["verdicts"] = {"verdicts": outcomes, "supported_claims": findings.supported_claims}
-            parts["claims"] = findings.model_dump(include={"verdicts", "supported_claims"})
+        if self.analysis:
+            parts["findings"] = self.analysis.findings.model_dump(exclude={"evidence_rating", "recommendation"})
+            parts["exhibits"] = exhibit_notes(self.exhibits)
         if self.decision:
             parts["must_disclose"] = self.decision.weaknesses
         return parts

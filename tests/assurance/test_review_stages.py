@@ -37,7 +37,7 @@ def test_an_overclaim_is_removed_and_the_ledger_is_exported(folder, model):
         problems = [{"sentence": number, **doubt} for number, text in sentences.items() if text == OVERCLAIM]
         return {"problems": problems, "sound": list(sentences)}
 
-    model.answers["paper-section"] = lambda material: {"text": f"{pipeline.section(material)['text']}\n\n{OVERCLAIM}"}
+    model.answers["paper-section"] = pipeline.sections(lambda text: f"{text}\n\n{OVERCLAIM}")
     model.answers["paper-audit"] = audit
 
     Study(folder, model=model).step("export_publish")

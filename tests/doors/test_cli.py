@@ -6,12 +6,11 @@ import signal
 import subprocess
 import sys
 import threading
-import time
 from collections import Counter
 
 import pytest
 
-from tests.support.answers.pipeline import section
+from tests.support.answers.pipeline import sections
 from tests.support.model_server import serve_model
 from tests.support.scripted import ScriptedModel
 from tests.support.studies import LIBRARY, TOPIC, arc
@@ -61,11 +60,10 @@ def test_killed_while_drafting_the_study_resumes_pays_nothing_twice_and_stores_n
     drafting, killed = threading.Event(), threading.Event()
 
     def slow_last_section(material):
-        # The server answers one request at a time, so holding back any earlier one would hold back the rest.
-        if len(model.asked("paper-section")) == 7:
+        if len(model.asked("paper-section")) == 2:
             drafting.set()
             killed.wait(60)
-        return section(material)
+        return sections()(material)
 
     model = ScriptedModel(paper_section=slow_last_section)
     with serve_model(model) as server:
@@ -75,8 +73,6 @@ def test_killed_while_drafting_the_study_resumes_pays_nothing_twice_and_stores_n
             [sys.executable, "-m", "arc_jupyter", *map(str, arguments)], env=os.environ | env
         ) as first:
             assert drafting.wait(200)
-            while len(list(tmp_path.glob("stages/17_*/1/steps/*.json"))) < 6:
-                time.sleep(0.05)
             first.send_signal(signal.SIGKILL)
         killed.set()
         before = len(model.calls)

@@ -8,15 +8,9 @@ import pytest
 from arc_jupyter import ArcError, BadInput, BudgetExceeded, StageFailed, Study, StudyBusy
 from arc_jupyter.errors import ProviderUnavailable
 from arc_jupyter.schema.calls import Reply
-from tests.support.answers.pipeline import section
+from tests.support.answers.pipeline import sections
 from tests.support.scripted import ScriptedModel
 from tests.support.studies import TOPIC, new_study
-
-
-def in_section(heading, change):
-    return lambda material: (
-        change(section(material)) if material["section"]["heading"] == heading else section(material)
-    )
 
 
 @pytest.mark.parametrize(
@@ -55,20 +49,24 @@ def test_with_no_literature_the_study_stops_early_and_goes_on_once_given_a_libra
 
 
 def test_a_section_that_is_cut_off_is_asked_for_again(measured, model):
-    cut = [Reply(text='{"text": "We first', model="scripted", stop="length")]
-    model.answers["paper-section"] = in_section("Method", lambda whole: cut.pop() if cut else whole)
+    model.once("paper-section", Reply(text='{"sections": [{"text": "We first', model="scripted", stop="length"))
 
-    sections = measured.step("paper_draft").output.manuscript.sections
+    written = measured.step("paper_draft").output.manuscript.sections
 
-    assert not cut
-    assert "We run Plain" in next(item.text for item in sections if item.heading == "Method")
-    assert len({item.text for item in sections}) == len(sections)
+    assert "We run Plain" in next(item.text for item in written if item.heading == "Method")
+    assert len({item.text for item in written}) == len(written)
+
+
+def test_the_results_are_written_first_and_the_rest_with_them_in_view(measured, model):
+    written = measured.step("paper_draft").output.manuscript.sections
+
+    first, second = (call.material for call in model.asked("paper-section"))
+    assert [planned["heading"] for planned in first["write"]] == ["Method", "Results"]
+    assert second["written"]["Results"] == next(item.text for item in written if item.heading == "Results")
 
 
 def test_an_invented_number_in_the_abstract_stops_the_study_and_is_exported_nowhere(measured, model):
-    model.answers["paper-section"] = in_section(
-        "Abstract", lambda s: {"text": s["text"] + " We reach 97.31% accuracy."}
-    )
+    model.answers["paper-section"] = sections(lambda text: f"{text} We reach 97.31% accuracy.", "Abstract")
     with pytest.raises(StageFailed, match=r"97\.31"):
         measured.run()
 
@@ -77,9 +75,7 @@ def test_an_invented_number_in_the_abstract_stops_the_study_and_is_exported_nowh
 
 
 def test_an_unmatched_number_outside_the_strict_sections_becomes_a_placeholder(measured, model):
-    model.answers["paper-section"] = in_section(
-        "Introduction", lambda s: {"text": s["text"] + "\n\nSome 61.7% of labs do so."}
-    )
+    model.answers["paper-section"] = sections(lambda text: f"{text}\n\nSome 61.7% of labs do so.", "Introduction")
 
     introduction = measured.step("paper_draft").output.manuscript.sections[0].text
 
@@ -92,12 +88,12 @@ def test_an_unmatched_number_outside_the_strict_sections_becomes_a_placeholder(m
     [("Much has been written on this. " * 12, "cites nothing"), ("See [@zzyzx2031]. " * 30, "zzyzx")],
 )
 def test_related_work_without_a_real_citation_is_sent_back(measured, model, text, complaint):
-    bad = [{"text": text}]
-    model.answers["paper-section"] = in_section("Related work", lambda whole: bad.pop() if bad else whole)
+    bad = [text]
+    model.answers["paper-section"] = sections(lambda whole: bad.pop() if bad else whole, "Related work")
 
     related = measured.step("paper_draft").output.manuscript.sections[1]
 
-    assert complaint in next(call for call in model.calls if call.step.endswith("related_work.2")).prompt
+    assert complaint in next(call for call in model.calls if call.step.endswith("framing.2")).prompt
     assert "Earlier work bears" in related.text
 
 

@@ -53,11 +53,9 @@ def test_a_number_from_the_narrative_or_in_a_diagram_never_reaches_the_paper(tmp
     (tmp_path / "story.md").write_text(f"# Bagging\n\nWe draw, resample and average.\n\n{FALSE_CLAIM}\n")
     gullible = [FALSE_CLAIM]
 
-    def section(material):
-        repeated = gullible.pop() if gullible and material["section"]["kind"] == "results" else ""
-        return {"text": f"{pipeline.section(material)['text']}\n\n{repeated}"}
-
-    model.answers["paper-section"] = section
+    model.answers["paper-section"] = pipeline.sections(
+        lambda text: f"{text}\n\n{gullible.pop()}" if gullible else text, "Results"
+    )
     sketch = workflows.ANSWERS["method-diagram"]
     model.once("method-diagram", sketch | {"diagram": sketch["diagram"] | {"caption": "It scores 0.987."}})
     study = write_paper(

@@ -1,12 +1,12 @@
-"""Stage 17: the sections, written at the same time and checked one by one."""
+"""Stage 17: the method and results are written first, and the rest with them in view."""
 
 import re
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from arc_jupyter.assurance.drafts import reject_if
+from arc_jupyter.assurance.drafts import Sources, reject_if
 from arc_jupyter.assurance.verifier import verify_manuscript
 from arc_jupyter.errors import DeadEnd, Unacceptable
-from arc_jupyter.journal.steps import together
 from arc_jupyter.paper.markup import citations
 from arc_jupyter.pipeline.contract import StageContext, stage
 from arc_jupyter.pipeline.dossier import Dossier
@@ -28,41 +28,70 @@ _ABSTRACT = OutlinedSection(
 _WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\s\u3040-\u9fff]+")
 
 
-class Prose(Record):
+class WrittenSection(Record):
+    heading: Text
     text: Text
     """The section's Markdown, without its heading."""
 
 
-async def _write(dossier: Dossier, outline: Outline, planned: OutlinedSection, earlier: Section | None) -> Section:
-    if earlier and earlier.locked:
-        return earlier
-    sources = dossier.sources
-    kind = "abstract" if planned is _ABSTRACT else planned.kind
-    # A summary may repeat any section, so only the others need to know what is said elsewhere.
-    others = {
-        item.heading: item.purpose for item in outline.sections if item is not planned and planned.kind != "conclusion"
-    }
-    material = dossier.material(kind) | {
-        "outline": {"title": outline.title, "other_sections": others},
-        "section": planned.model_dump() | {"kind": kind},
-        "earlier_text": earlier.text if earlier else None,
+class WrittenSections(Record):
+    sections: list[WrittenSection]
+
+
+def _section_problems(section: WrittenSection, planned: OutlinedSection, sources: Sources) -> list[str]:
+    own_heading = rf"\A#+\s*[\d.]*\s*{re.escape(planned.heading)}\s*\n"
+    section.text, problems = sources.examine(planned.heading, re.sub(own_heading, "", section.text, flags=re.I).strip())
+    if (words := len(_WORD.findall(section.text))) < planned.words / 2:
+        problems.append(f"The section has {words} words, and should have about {planned.words}.")
+    if planned.kind == "related_work" and sources.cards and not citations(section.text):
+        problems.append("The section cites nothing. Cite the cards that it discusses, as [@key].")
+    if re.search(r"^#{1,2} ", re.sub(r"(?s)```.*?```", "", section.text), re.MULTILINE):
+        problems.append("Subsections start with ###.")
+    return [f"{planned.heading}: {problem}" for problem in problems]
+
+
+async def _write(
+    dossier: Dossier,
+    step: str,
+    outline: Outline,
+    wanted: Sequence[OutlinedSection],
+    written: Mapping[str, Section],
+    earlier: Mapping[str, Section],
+) -> dict[str, Section]:
+    if not wanted:
+        return {}
+    headings = [planned.heading for planned in wanted]
+    material = dossier.material | {
+        "pictures": list(dossier.pictures),
+        "outline": {"title": outline.title, "sections": {item.heading: item.purpose for item in outline.sections}},
+        "written": {heading: section.text for heading, section in written.items()},
+        "write": [planned.model_dump() | ({"kind": "abstract"} if planned is _ABSTRACT else {}) for planned in wanted],
+        "earlier_text": {heading: earlier[heading].text for heading in headings if heading in earlier},
     }
 
-    def check(prose: Prose) -> None:
-        own_heading = rf"\A#+\s*[\d.]*\s*{re.escape(planned.heading)}\s*\n"
-        prose.text, problems = sources.examine(planned.heading, re.sub(own_heading, "", prose.text, flags=re.I).strip())
-        if (words := len(_WORD.findall(prose.text))) < planned.words / 2:
-            problems.append(f"The section has {words} words, and should have about {planned.words}.")
-        if planned.kind == "related_work" and sources.cards and not citations(prose.text):
-            problems.append("The section cites nothing. Cite the cards that it discusses, as [@key].")
-        if re.search(r"^#{1,2} ", re.sub(r"(?s)```.*?```", "", prose.text), re.MULTILINE):
-            problems.append("Write this one section only. Subsections start with ###.")
-        reject_if(problems)
+    def check(reply: WrittenSections) -> None:
+        if sorted(section.heading for section in reply.sections) != sorted(headings):
+            raise Unacceptable(f"Give exactly these sections, under these headings: {', '.join(headings)}.")
+        plans = dict(zip(headings, wanted, strict=True))
+        found = (_section_problems(section, plans[section.heading], dossier.sources) for section in reply.sections)
+        reject_if([problem for problems in found for problem in problems])
 
-    step = re.sub(r"\W+", "_", planned.heading.casefold())[:24].strip("_")
-    step = step if planned is _ABSTRACT else f"{outline.sections.index(planned) + 1}_{step}"
-    prose = await dossier.asker.ask(step, "paper-section", material, returns=Prose, check=check)
-    return Section(heading=planned.heading, text=prose.text)
+    reply = await dossier.asker.ask(
+        step, "paper-section", material, returns=WrittenSections, check=check, images=list(dossier.pictures.values())
+    )
+    return {section.heading: Section(heading=section.heading, text=section.text) for section in reply.sections}
+
+
+async def _write_all(dossier: Dossier, outline: Outline, earlier: Mapping[str, Section]) -> list[Section]:
+    """The abstract first, then the outline's sections, then any other that a person locked."""
+    locked = {heading: section for heading, section in earlier.items() if section.locked}
+    order = [_ABSTRACT, *outline.sections]
+    open_sections = [planned for planned in order if planned.heading not in locked]
+    core = [planned for planned in open_sections if planned.kind in ("method", "results")]
+    written = locked | await _write(dossier, "results", outline, core, locked, earlier)
+    rest = [planned for planned in open_sections if planned not in core]
+    written |= await _write(dossier, "framing", outline, rest, written, earlier)
+    return [*(written.pop(planned.heading) for planned in order), *written.values()]
 
 
 def _verified(manuscript: Manuscript, dossier: Dossier) -> Draft:
@@ -95,12 +124,7 @@ async def paper_draft(
     decision: ResearchDecision | None,
 ) -> Draft:
     dossier = Dossier(ctx, cards, synthesis, debate, evidence, analysis, decision)
-    earlier = _earlier_sections(ctx, dossier)
-    abstract, *sections = await together(
-        _write(dossier, outline, planned, earlier.get(planned.heading)) for planned in (_ABSTRACT, *outline.sections)
-    )
-    planned_headings = {section.heading for section in sections}
-    sections += [section for section in earlier.values() if section.locked and section.heading not in planned_headings]
+    abstract, *sections = await _write_all(dossier, outline, _earlier_sections(ctx, dossier))
     manuscript = Manuscript(
         title=outline.title,
         abstract=abstract.text,

@@ -19,18 +19,14 @@ _WORDS = {"lite": 2400, "balanced": 3000, "max": 4200, "beast": 5500}
 
 
 def _structure_problems(outline: Outline, sources: Sources) -> Iterator[str]:
-    needed = ["introduction", "conclusion"]
-    needed += ["related_work"] if sources.cards else []
-    needed += ["method", "results", "discussion"] if sources.registry else []
+    needed = ["introduction", *(("method", "results", "discussion") if sources.registry else ("conclusion",))]
+    if sources.cards and not sources.registry:
+        needed.append("related_work")
     kinds = {section.kind for section in outline.sections}
     yield from (f"The outline needs a section of the kind {kind}." for kind in needed if kind not in kinds)
     for heading, times in Counter(section.heading.casefold() for section in outline.sections).items():
         if times > 1 or heading in ("abstract", "references"):
             yield f"Leave out the extra section {heading!r}."
-    for section in outline.sections:
-        # The heading is how a reader, and the number checker, knows that a section reports measurements.
-        if section.kind == "results" and "result" not in section.heading.casefold():
-            yield f"The heading {section.heading!r} must hold the word Results."
     names = [exhibit_name(exhibit) for exhibit in sources.exhibits]
     if sorted(name for section in outline.sections for name in section.exhibits) != sorted(names):
         yield f"Place each exhibit in exactly one section, and no others: {', '.join(names) or 'there are none'}."
@@ -72,7 +68,7 @@ async def paper_outline(
     decision: ResearchDecision | None,
 ) -> Outline:
     dossier = Dossier(ctx, cards, synthesis, debate, evidence, analysis, decision)
-    material = dossier.material("outline") | {
+    material = dossier.material | {
         "total_words": _WORDS[ctx.settings.effort],
         "page_limit": ctx.settings.page_limit,
         "last_headings": [section.heading for section in ctx.previous.sections]

@@ -79,7 +79,7 @@ def findings(material):
 
 def outline(material):
     kinds = {"Introduction": "introduction"}
-    if "titles" in material or "cards" in material:
+    if "cards" in material:
         kinds["Related work"] = "related_work"
     if "findings" in material:
         kinds |= {"Method": "method", "Results": "results", "Discussion": "discussion"}
@@ -96,21 +96,30 @@ def outline(material):
     return {"title": "A comparison on shared draws", "sections": sections}
 
 
-def section(material):
-    planned = material["section"]
+def section_text(material, planned):
     parts = [PARAGRAPH.format(planned["heading"].lower()) * (1 + planned["words"] // 80)]
     if planned["kind"] == "related_work":
         parts += [f"Earlier work bears on this question [@{card['key']}]." for card in material["cards"][:3]]
     if planned["kind"] == "introduction":
-        parts += [f"We test the hypothesis that {statement}" for statement in material.get("statements", {}).values()]
-    if "plan" in material:
+        parts += [f"We test the hypothesis that {item['statement']}" for item in material.get("hypotheses", [])]
+    if planned["kind"] == "method" and "plan" in material:
         parts.append(f"We run {', '.join(item['label'] for item in material['plan']['conditions'])}.")
-    if "results" in material:
+    if planned["kind"] == "results":
         parts.append(first_result(material))
-    elif "claims" in material and planned["heading"] == "Abstract":
-        parts += material["claims"]["supported_claims"]
-    parts += [f"{{{{{name}}}}}" for name in planned.get("exhibits", [])]
-    return {"text": "\n\n".join(parts)}
+    if planned["kind"] == "abstract" and "findings" in material:
+        parts += material["findings"]["supported_claims"]
+    return "\n\n".join([*parts, *(f"{{{{{name}}}}}" for name in planned.get("exhibits", []))])
+
+
+def sections(change=lambda text: text, only=None):
+    """A writer whose text of the section `only`, or of every section, passes through `change`."""
+
+    def write(material):
+        texts = {planned["heading"]: section_text(material, planned) for planned in material["write"]}
+        changed = {heading: change(text) if only in (None, heading) else text for heading, text in texts.items()}
+        return {"sections": [{"heading": heading, "text": text} for heading, text in changed.items()]}
+
+    return write
 
 
 ANSWERS = {
@@ -132,6 +141,6 @@ ANSWERS = {
     "findings": findings,
     "research-decision": {"choice": "proceed", "justification": "The evidence answers the question."},
     "paper-outline": outline,
-    "paper-section": section,
+    "paper-section": sections(),
     "discuss": lambda material: {"answer": f"Speaking as {material.get('your_role', 'the assistant')}: it holds."},
 }
