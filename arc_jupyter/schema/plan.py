@@ -6,10 +6,32 @@ from pydantic import Field
 
 from arc_jupyter.schema.base import Record, Text
 
+Level = bool | int | float | str
+
 
 class Parameter(Record):
     name: Text
     value: bool | int | float | str
+
+
+class Factor(Record):
+    """Something that is varied. Its levels are crossed with the conditions, the data sets and the other factors."""
+
+    name: Text
+    """In snake_case. It becomes a column of the results, and a parameter of the trial."""
+    label: Text
+    levels: list[Level] = Field(min_length=1)
+    """All numbers, or all short words."""
+    on: Literal["conditions", "datasets"] = "datasets"
+    """conditions: a setting of a method, whose levels can be tested against each other. datasets: a property of the
+    case that the methods face, such as a sample size or a noise level."""
+    only: list[str] = []
+    """The conditions or data sets that have it. Empty for all."""
+    within_trial: bool = False
+    """True if one trial returns rows for all levels, as when one fit serves every threshold."""
+
+    def applies_to(self, condition: str, dataset: str) -> bool:
+        return not self.only or (condition if self.on == "conditions" else dataset) in self.only
 
 
 class Condition(Record):
@@ -40,6 +62,17 @@ class Supervised(Record):
     """Why a table with dates may be split without regard to their order."""
 
 
+class Resampling(Record):
+    """How trials reuse one fixed set of rows. It decides the test, since resamples are not independent."""
+
+    scheme: Literal["split", "cross_validation", "bootstrap", "none"]
+    """split: a seed draws one split or subsample. cross_validation: a trial makes several splits, and returns a row
+    for each. bootstrap: a seed draws rows with replacement. none: all seeds use the same rows in the same roles."""
+    held_out: float = Field(0, ge=0, lt=1)
+    """For split and cross_validation: test rows / (training rows + test rows) in one split, such as 0.2 for five
+    folds. For a subsample with no test rows, the share of all rows that it draws."""
+
+
 class Dataset(Record):
     """One case that every condition faces: a data set, a simulation setting or a test function."""
 
@@ -51,6 +84,8 @@ class Dataset(Record):
     """bundled: a name such as sklearn:diabetes. download: a URL. user: the name of a file that was given."""
     parameters: list[Parameter] = []
     supervised: Supervised | None = None
+    resampling: Resampling | None = None
+    """Required for fixed data that is not `supervised`. Null where each seed generates fresh data."""
 
 
 class Metric(Record):
@@ -73,11 +108,20 @@ class PlannedTest(Record):
     hypothesis: str
     metric: str
     condition: str
-    against: str
+    against: str = ""
+    """Another condition, or the same one at other levels. Empty to test the condition's mean against `value`."""
     datasets: list[str] = []
     """Empty for all."""
+    at: list[Parameter] = []
+    """Levels of factors. Name a factor twice for two levels; one that is not named is tested at each level."""
+    against_at: list[Parameter] = []
+    """Levels of factors on conditions at which `against` differs from `condition`."""
     expect: Literal["higher", "lower", "no_difference"]
-    """Of the condition's value, compared with the other's."""
+    """Of the condition's mean, less that of `against` if there is one, compared with `value`."""
+    value: float = 0
+    """Such as a nominal coverage of 0.9, a least gain of 0.02, or -0.01 for "at most 0.01 lower"."""
+    margin: float | None = None
+    """Required for no_difference: the largest distance from `value` of no practical account, in the metric's units."""
     rule: str = ""
     """What outcome counts as support, in words."""
 
@@ -111,6 +155,7 @@ class Sweep(Record):
     summary: str = ""
     conditions: list[Condition] = Field(min_length=1)
     datasets: list[Dataset] = Field(min_length=1)
+    factors: list[Factor] = []
     metrics: list[Metric] = Field(min_length=1)
     primary_metric: str
     seeds: list[int] = Field(min_length=1)

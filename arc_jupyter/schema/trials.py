@@ -3,6 +3,7 @@
 from typing import Literal
 
 from arc_jupyter.schema.base import Record
+from arc_jupyter.schema.plan import Level
 
 Provenance = Literal["labels withheld", "harness-scored", "self-reported", "imported"]
 
@@ -26,6 +27,8 @@ class Row(Record):
     step: float | None = None
     unit: str = ""
     provenance: Provenance = "self-reported"
+    levels: dict[str, Level] = {}
+    """Of the factors that vary within the trial."""
 
 
 class TrialResult(Record):
@@ -34,6 +37,8 @@ class TrialResult(Record):
     condition: str
     dataset: str
     seed: int
+    levels: dict[str, Level] = {}
+    """Of the factors that vary between trials."""
     status: Literal["done", "crashed", "timeout", "out_of_memory", "non_finite", "no_metrics", "not_run"]
     rows: list[Row] = []
     error: str = ""
