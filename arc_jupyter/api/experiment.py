@@ -12,6 +12,7 @@ from arc_jupyter.api.chaining import read_prose, title_of, with_defaults
 from arc_jupyter.api.starting import start_workflow
 from arc_jupyter.assurance.documents.reading import read_text
 from arc_jupyter.errors import BadInput
+from arc_jupyter.journal.addresses import given_addresses, hand_over_addresses
 from arc_jupyter.journal.history import History
 from arc_jupyter.models.provider import Provider
 from arc_jupyter.pipeline.plan_checks import sweep_faults
@@ -39,11 +40,13 @@ def run_experiment(
     """
     source = Path(plan).expanduser().absolute()
     earlier = History(source) if source.is_dir() else None
-    inputs, documents = {}, {}
+    inputs, documents, addresses = {}, {}, set()
     if earlier:
         documents, title = as_documents(_plan_of(earlier), source), earlier.manifest.topic
+        addresses = given_addresses(earlier.root)
     elif source.suffix.lower() in _PARSERS:
         given = _read_plan(source)
+        addresses = {dataset.location for dataset in given.datasets if dataset.origin == "download"}
         documents = as_documents(Handover(plan=Plan.of_sweep(given)), source)
         title = given.summary or f"A comparison of {', '.join(condition.label for condition in given.conditions)}"
     else:
@@ -55,6 +58,7 @@ def run_experiment(
     study = start_workflow(
         "experiment", directory, topic or title, inputs=inputs, documents=documents, model=model, **settings
     )
+    hand_over_addresses(study.directory, addresses)
     if run:
         study.run()
     return study

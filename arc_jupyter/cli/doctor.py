@@ -30,6 +30,7 @@ def _models(settings: Settings) -> str:
 
 
 def _sandbox(settings: Settings) -> str:
+    from arc_jupyter.sandbox.backend import Limits
     from arc_jupyter.sandbox.engine import connect
     from arc_jupyter.sandbox.local import Bubblewrap
 
@@ -37,7 +38,7 @@ def _sandbox(settings: Settings) -> str:
         async with connect():
             pass
 
-    probes = {"docker": docker, "bubblewrap": Bubblewrap(settings.memory_mb, []).check}
+    probes = {"docker": docker, "bubblewrap": Bubblewrap(Limits.of(settings), []).check}
     if settings.sandbox == "none":
         raise ArcError("You chose to run model-written code unisolated.")
     reasons = []

@@ -1,7 +1,6 @@
 """Getting a paper's full text: from the user's library, or from where a service says that it is open."""
 
 import asyncio
-import ipaddress
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from arc_jupyter.literature.pdfs import MAX_PAGES, UnreadablePdf, read_pages
 from arc_jupyter.literature.services import arxiv, openalex, semanticscholar
 from arc_jupyter.literature.text import STOP_WORDS, words
 from arc_jupyter.literature.web import OFFLINE, CouldNotCheck, Web, open_web, wait_turn
+from arc_jupyter.sandbox.harness.addresses import is_public_https
 from arc_jupyter.schema.literature import Paper
 from arc_jupyter.settings import Settings
 
@@ -85,14 +85,9 @@ async def _admit(url: httpx2.URL) -> None:
         own = httpx2.URL(service.url)
         if (url.scheme, url.netloc) == (own.scheme, own.netloc):
             return await wait_turn(service.host, service.interval)
-    if url.scheme != "https" or not await _is_public(url.host):
+    if not await asyncio.to_thread(is_public_https, url.scheme, url.host):
         raise CouldNotCheck("its link is not an https link to a public host")
     return await wait_turn(url.host, _PUBLIC_INTERVAL)
-
-
-async def _is_public(host: str) -> bool:
-    places = await asyncio.get_running_loop().getaddrinfo(host, None)
-    return all(ipaddress.ip_address(place[4][0]).is_global for place in places)
 
 
 async def _body(response: httpx2.Response) -> bytes:

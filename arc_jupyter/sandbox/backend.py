@@ -14,10 +14,13 @@ A backend that isolates also promises that:
 - there is no network, not even the host's loopback, unless the job asks for it;
 - the script is not root, and cannot change its mounts or its Python environment;
 - the home folder, the study and other jobs are invisible;
+- past its limit on disk or on processes the script is told by a signal, and ends unless it makes room;
+- no process group keeps more cores busy than its limit;
 - nothing runs past its deadline if the runner is killed.
 """
 
 import asyncio
+import json
 import os
 import secrets
 from collections.abc import Callable, Mapping, Sequence
@@ -27,6 +30,7 @@ from typing import Literal, Protocol
 
 from arc_jupyter.errors import ArcError
 from arc_jupyter.schema.base import Record
+from arc_jupyter.settings import Settings
 
 Isolation = Literal["docker", "bubblewrap", "unisolated"]
 Sink = Callable[[bytes], None]
@@ -34,6 +38,10 @@ Sink = Callable[[bytes], None]
 HARNESS = Path(__file__).parent / "harness"
 TIMED_OUT = 124
 KILLED = 137
+DISK_FULL = 122
+TOO_MANY_PROCESSES = 123
+# Phases 0 and 1 run no experiment's code, and PyTorch or a download may be larger than any trial's scratch files.
+SETUP_DISK_MB = 40 * 1024
 OUTPUT_BYTES = 64_000
 
 _THREAD_LIMITS = ("OMP", "OPENBLAS", "MKL", "NUMEXPR", "NUMBA")
@@ -45,12 +53,33 @@ class SandboxUnavailable(ArcError):
 
 
 @dataclass(frozen=True)
-class Wanted:
+class Limits:
+    memory_mb: int
+    disk_mb: int
+    processes: int
+    """Threads count too."""
+    cores: int | None
+    """For each trial, or a kernel. None is all but one of the machine's."""
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Limits":
+        return cls(settings.memory_mb, settings.disk_mb, settings.max_processes, settings.cores)
+
+    def passed(self, exit_code: int) -> str:
+        """Which limit on disk or processes this exit code stands for, in words; empty if none."""
+        return {
+            DISK_FULL: f"the limit on disk space: {self.disk_mb:,} MB (the setting disk_mb), or 90% of what was free",
+            TOO_MANY_PROCESSES: f"the limit of {self.processes:,} processes and threads (the setting max_processes)",
+        }.get(exit_code, "")
+
+
+@dataclass(frozen=True)
+class SandboxSpec:
     """What a sandbox should be like, in a form that can be sent to another machine."""
 
     sandbox: Literal["auto", "docker", "bubblewrap", "none"]
     study_id: str
-    memory_mb: int
+    limits: Limits
     trusted: bool = False
     private: Sequence[Path] = ()
     image: str = ""
@@ -71,6 +100,8 @@ class Job:
     """Folders that do not change while the backend is open. One named `packages` goes on Python's path."""
     network: bool = False
     gpu: bool = False
+    workers: int = 1
+    """Trials that it runs at once, each with its own share of cores."""
     keep: Path | None = None
     """Where `out` goes if the script succeeds. It must not exist yet."""
     stdin: asyncio.Queue[bytes] | None = None
@@ -92,6 +123,9 @@ class Backend(Protocol):
     @property
     def cores(self) -> int: ...
 
+    @property
+    def limits(self) -> Limits: ...
+
     async def run(self, job: Job, sink: Sink) -> int:
         """Pass on output as it comes. Returns the exit code: TIMED_OUT at the deadline, 128 + N after signal N."""
 
@@ -112,6 +146,19 @@ async def run_to_end(backend: Backend, job: Job) -> Finished:
 
     exit_code = await backend.run(job, keep_tail)
     return Finished(exit_code=exit_code, output=output.decode(errors="replace"))
+
+
+def limited_command(job: Job, limits: Limits, *, own_user: bool) -> list[str]:
+    """Python's arguments in an isolating sandbox. `own_user` says that no process outside counts as this user's."""
+    order = {
+        "seconds": job.seconds,
+        "disk_mb": max(limits.disk_mb, SETUP_DISK_MB) if job.network else limits.disk_mb,
+        "processes": limits.processes,
+        "cores": limits.cores,
+        "workers": job.workers,
+        "own_user": own_user,
+    }
+    return ["-I", "-S", "/arc/harness/limits.py", json.dumps(order), f"/arc/{job.script}", *job.arguments]
 
 
 def job_environment(job: Job, mounts: str, scratch: str) -> dict[str, str]:

@@ -8,9 +8,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from arc_jupyter.errors import BadInput
+from arc_jupyter.journal.addresses import given_addresses
 from arc_jupyter.journal.files import digest, write_whole
 from arc_jupyter.journal.steps import Journal
-from arc_jupyter.sandbox.backend import Backend, Finished, Isolation, Job, Wanted, run_to_end
+from arc_jupyter.sandbox.backend import Backend, Finished, Isolation, Job, Limits, SandboxSpec, run_to_end
 from arc_jupyter.sandbox.batches import Cell, Experiment, planned_cells
 from arc_jupyter.sandbox.choosing import open_backend
 from arc_jupyter.sandbox.cluster import open_cluster
@@ -44,7 +45,7 @@ class Bench:
         settings: Settings,
         journal: Journal,
         profile: Profile,
-        wanted: Wanted,
+        spec: SandboxSpec,
         backend: Backend,
         staging: Path,
     ) -> None:
@@ -52,7 +53,7 @@ class Bench:
         self._settings = settings
         self._journal = journal
         self._profile = profile
-        self._wanted = wanted
+        self._spec = spec
         self._backend = backend
         self._staging = staging
         self._environments = Environments(backend, settings.home / "packages", profile.software)
@@ -60,6 +61,8 @@ class Bench:
         self._preparing = asyncio.Lock()
         self.workers = settings.workers or backend.cores
         """Trials that run at once."""
+        self.given_addresses = given_addresses(root)
+        """What may be downloaded from a private network."""
 
     @property
     def isolation(self) -> Isolation:
@@ -92,7 +95,7 @@ class Bench:
 
     async def download(self, url: str) -> Path:
         """Phase 1: the file at this address, fetched once and kept in the study. Raises SetupFailed."""
-        return await fetch(self._backend, url, self._root / "downloads")
+        return await fetch(self._backend, url, self._root / "downloads", given=url in self.given_addresses)
 
     async def run_script(self, source: str, seconds: float) -> Finished:
         """Run one Python script as trials are run: confined, and with no network."""
@@ -120,7 +123,7 @@ class Bench:
             environments = self._environments
             if self._settings.scheduler:
                 # A Dask task cannot be spoken to while it runs, and the user's whole data need not travel.
-                backend = await stack.enter_async_context(open_backend(self._wanted, self._journal.note))
+                backend = await stack.enter_async_context(open_backend(self._spec, self._journal.note))
                 environments = Environments(backend, self._settings.home / "packages")
             yield await stack.enter_async_context(connect_kernel(environments, files, requirements))
 
@@ -156,10 +159,10 @@ async def open_bench(
 ) -> AsyncIterator[Bench]:
     """`trusted` is for the user's own code and the package's: it needs no image, and may run without a sandbox."""
     profile = load_profile(settings)
-    wanted = Wanted(
+    spec = SandboxSpec(
         sandbox=settings.sandbox,
         study_id=study_id,
-        memory_mb=settings.memory_mb,
+        limits=Limits.of(settings),
         trusted=trusted,
         private=[path.expanduser().absolute() for path in (root, settings.home, *settings.data)],
         image=settings.image,
@@ -168,10 +171,8 @@ async def open_bench(
         packages=profile.packages,
     )
     opening = (
-        open_cluster(settings.scheduler, wanted, journal.note)
-        if settings.scheduler
-        else open_backend(wanted, journal.note)
+        open_cluster(settings.scheduler, spec, journal.note) if settings.scheduler else open_backend(spec, journal.note)
     )
     with TemporaryDirectory(prefix="arc-bench-") as staging:
         async with opening as backend:
-            yield Bench(root, settings, journal, profile, wanted, backend, Path(staging))
+            yield Bench(root, settings, journal, profile, spec, backend, Path(staging))

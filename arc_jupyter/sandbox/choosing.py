@@ -3,22 +3,22 @@
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 
-from arc_jupyter.sandbox.backend import Backend, SandboxUnavailable, Wanted
+from arc_jupyter.sandbox.backend import Backend, SandboxSpec, SandboxUnavailable
 from arc_jupyter.sandbox.local import Bubblewrap, Unisolated
 
 
 @asynccontextmanager
-async def open_backend(wanted: Wanted, note: Callable[[str], None]) -> AsyncIterator[Backend]:
+async def open_backend(spec: SandboxSpec, note: Callable[[str], None]) -> AsyncIterator[Backend]:
     async with AsyncExitStack() as stack:
-        yield await _choose(wanted, note, stack)
+        yield await _choose(spec, note, stack)
 
 
-async def _choose(wanted: Wanted, note: Callable[[str], None], stack: AsyncExitStack) -> Backend:
-    if wanted.sandbox == "none":
+async def _choose(spec: SandboxSpec, note: Callable[[str], None], stack: AsyncExitStack) -> Backend:
+    if spec.sandbox == "none":
         note("Experiments run unisolated, as you chose: their code can reach your files and the network.")
-        return Unisolated(wanted.memory_mb)
+        return Unisolated(spec.limits)
     reasons: list[str] = []
-    if wanted.sandbox == "docker" or (wanted.sandbox == "auto" and not wanted.trusted):
+    if spec.sandbox == "docker" or (spec.sandbox == "auto" and not spec.trusted):
         # The SDK is slow to import, and the demo has no use for it.
         from arc_jupyter.sandbox.containers import open_containers
         from arc_jupyter.sandbox.engine import connect
@@ -26,26 +26,26 @@ async def _choose(wanted: Wanted, note: Callable[[str], None], stack: AsyncExitS
         try:
             engine = await stack.enter_async_context(connect())
         except SandboxUnavailable as error:
-            if wanted.sandbox == "docker":
+            if spec.sandbox == "docker":
                 raise
             reasons.append(error.message)
         else:
-            containers = await stack.enter_async_context(open_containers(engine, wanted, note))
+            containers = await stack.enter_async_context(open_containers(engine, spec, note))
             note("Experiments run in Docker.")
             return containers
-    bubblewrap = Bubblewrap(wanted.memory_mb, wanted.private)
+    bubblewrap = Bubblewrap(spec.limits, spec.private)
     try:
         await bubblewrap.check()
     except SandboxUnavailable as error:
-        if wanted.sandbox == "bubblewrap":
+        if spec.sandbox == "bubblewrap":
             raise
         reasons.append(error.message)
     else:
         note(" ".join([*reasons, "Experiments run in bubblewrap, with this machine's Python packages."]))
         return bubblewrap
-    if wanted.trusted:
+    if spec.trusted:
         note(" ".join([*reasons, "This code is your own or ships with arc-jupyter, so it runs unisolated."]))
-        return Unisolated(wanted.memory_mb)
+        return Unisolated(spec.limits)
     raise SandboxUnavailable(
         " ".join(["There is no sandbox to run model-written code in.", *reasons]),
         "Start Docker or install bubblewrap. To run the code with access to your files, pass --sandbox none.",

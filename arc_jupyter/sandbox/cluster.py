@@ -13,7 +13,7 @@ from typing import Any
 
 from arc_jupyter.errors import BadInput
 from arc_jupyter.sandbox.archives import pack, unpack
-from arc_jupyter.sandbox.backend import Job, SandboxUnavailable, Sink, Wanted
+from arc_jupyter.sandbox.backend import Job, SandboxSpec, SandboxUnavailable, Sink
 from arc_jupyter.sandbox.remote import Offer, Outcome, cancel_job, make_offer, run_job
 
 # A batch system may keep workers queued, and each may have an image to build.
@@ -23,18 +23,19 @@ _REMEDY = "Check the scheduler and its workers, then resume. Finished trials are
 
 
 class Cluster:
-    def __init__(self, client: Any, wanted: Wanted, offer: Offer, cores: int) -> None:
+    def __init__(self, client: Any, spec: SandboxSpec, offer: Offer, cores: int) -> None:
         self.isolation = offer.isolation
         self.identity = offer.fingerprint
         self.cores = cores
+        self.limits = spec.limits
         self._client = client
-        self._wanted = wanted
+        self._spec = spec
         self._archives: dict[tuple[str, Path], Any] = {}
 
     async def run(self, job: Job, sink: Sink) -> int:
         name = f"arc-job-{secrets.token_hex(8)}"
         archives = {mount: self._send(mount, folder) for mount, folder in job.mounts.items()}
-        future = self._client.submit(run_job, name, self._wanted, self.identity, job, archives, key=name)
+        future = self._client.submit(run_job, name, self._spec, self.identity, job, archives, key=name)
         try:
             outcome: Outcome = await _result(future, job.seconds + PATIENCE_SECONDS)
         except asyncio.CancelledError:
@@ -65,7 +66,7 @@ class Cluster:
 
 
 @asynccontextmanager
-async def open_cluster(address: str, wanted: Wanted, note: Callable[[str], None]) -> AsyncIterator[Cluster]:
+async def open_cluster(address: str, spec: SandboxSpec, note: Callable[[str], None]) -> AsyncIterator[Cluster]:
     try:
         from distributed import Client
     except ImportError:
@@ -77,12 +78,12 @@ async def open_cluster(address: str, wanted: Wanted, note: Callable[[str], None]
     try:
         if not await client.nthreads():
             note(f"Waiting for a worker to join the scheduler at {address}.")
-        offer: Offer = await _result(client.submit(make_offer, wanted, pure=False), PATIENCE_SECONDS)
+        offer: Offer = await _result(client.submit(make_offer, spec, pure=False), PATIENCE_SECONDS)
         threads = await client.nthreads()
         note(f"Trials run on the Dask cluster at {address}.")
         for sentence in offer.notes:
             note(f"On the workers: {sentence}")
-        yield Cluster(client, wanted, offer, max(1, sum(threads.values())))
+        yield Cluster(client, spec, offer, max(1, sum(threads.values())))
     finally:
         await client.close()
 

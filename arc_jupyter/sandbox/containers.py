@@ -1,39 +1,59 @@
 """The Docker backend. Files enter and leave by volume and archive, so the engine may be on another machine."""
 
 import asyncio
+import os
 import secrets
 import shutil
+import socket
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Any
 
+import psutil
 from docker.errors import NotFound
 from docker.types import DeviceRequest, LogConfig, Mount
 
 from arc_jupyter.sandbox.archives import pack, unpack
-from arc_jupyter.sandbox.backend import TIMED_OUT, Isolation, Job, SandboxUnavailable, Sink, Wanted, job_environment
+from arc_jupyter.sandbox.backend import (
+    TIMED_OUT,
+    Isolation,
+    Job,
+    SandboxSpec,
+    SandboxUnavailable,
+    Sink,
+    job_environment,
+    limited_command,
+)
 from arc_jupyter.sandbox.engine import Engine
 
 STUDY_LABEL = "arc-jupyter.study"
 RUN_LABEL = "arc-jupyter.run"
 OWNER_LABEL = "arc-jupyter.owner"
-MAX_PROCESSES = 4096
+PROCESS_LABEL = "arc-jupyter.process"
 # The container keeps its own deadline; this is how much longer the engine may take to say so.
 PATIENCE_SECONDS = 30
+
+_open_owners: set[str] = set()
 
 
 class Containers:
     isolation: Isolation = "docker"
 
-    def __init__(self, engine: Engine, wanted: Wanted, image: str, cores: int, note: Callable[[str], None]) -> None:
+    def __init__(self, engine: Engine, spec: SandboxSpec, image: str, cores: int, note: Callable[[str], None]) -> None:
         self.identity = image
         self.cores = cores
-        self.labels = {STUDY_LABEL: wanted.study_id, RUN_LABEL: wanted.run_id, OWNER_LABEL: secrets.token_hex(8)}
+        self.limits = spec.limits
+        self.labels = {
+            STUDY_LABEL: spec.study_id,
+            RUN_LABEL: spec.run_id,
+            OWNER_LABEL: secrets.token_hex(8),
+            PROCESS_LABEL: f"{socket.gethostname()}:{os.getpid()}",
+        }
         self._engine = engine
         self._api: Any = engine.client.api
-        self._memory = wanted.memory_mb * 2**20
+        self._memory = spec.limits.memory_mb * 2**20
         self._note = note
         self._volumes: dict[Path, str] = {}
         self._uploading = asyncio.Lock()
@@ -85,8 +105,8 @@ class Containers:
         self._api.create_container(
             self.identity,
             name=name,
-            entrypoint=["python3", "/arc/harness/deadline.py", str(job.seconds)],
-            command=[f"/arc/{job.script}", *job.arguments],
+            entrypoint=["python3"],
+            command=limited_command(job, self.limits, own_user=False),
             environment=job_environment(job, "/arc", "/tmp"),
             stdin_open=job.stdin is not None,
             user="65534:65534",
@@ -105,7 +125,7 @@ class Containers:
                 mem_limit=self._memory,
                 memswap_limit=self._memory,
                 shm_size=self._memory,
-                pids_limit=MAX_PROCESSES,
+                pids_limit=2 * self.limits.processes,  # the backstop: harness/limits.py acts first, and says why
                 device_requests=[DeviceRequest(count=-1, capabilities=[["gpu"]])] if job.gpu else None,
                 log_config=LogConfig(type="none"),
             ),
@@ -135,21 +155,33 @@ class Containers:
 
 
 @asynccontextmanager
-async def open_containers(engine: Engine, wanted: Wanted, note: Callable[[str], None]) -> AsyncIterator[Containers]:
-    api, study = engine.client.api, f"{STUDY_LABEL}={wanted.study_id}"
-    await engine.call(_sweep, api, study, lambda labels: labels.get(RUN_LABEL) != wanted.run_id)
+async def open_containers(engine: Engine, spec: SandboxSpec, note: Callable[[str], None]) -> AsyncIterator[Containers]:
+    api, study = engine.client.api, f"{STUDY_LABEL}={spec.study_id}"
+    await engine.call(
+        _sweep, api, study, lambda labels: labels.get(RUN_LABEL) != spec.run_id and not _is_in_use(labels)
+    )
     about = await engine.call(api.info)
     if not about["MemoryLimit"]:
         note("This Docker engine cannot limit memory, so trials run without that limit.")
-    containers = Containers(engine, wanted, await engine.image(wanted, note), about["NCPU"], note)
+    containers = Containers(engine, spec, await engine.image(spec, note), about["NCPU"], note)
+    owner = containers.labels[OWNER_LABEL]
+    _open_owners.add(owner)
     try:
         yield containers
     finally:
-        owner = containers.labels[OWNER_LABEL]
+        _open_owners.remove(owner)
         try:
             await engine.call(_sweep, api, study, lambda labels: labels.get(OWNER_LABEL) == owner)
         except SandboxUnavailable:
             note("Docker could not remove this run's containers and volumes. The study's next run removes them.")
+
+
+def _is_in_use(labels: dict[str, str]) -> bool:
+    """A study may have several sandboxes open: a run's, and a kernel for each notebook in JupyterLab."""
+    host, _, process = labels.get(PROCESS_LABEL, "").rpartition(":")
+    if host != socket.gethostname():
+        return False
+    return labels[OWNER_LABEL] in _open_owners if int(process) == os.getpid() else psutil.pid_exists(int(process))
 
 
 def _sweep(api: Any, label: str, is_unwanted: Callable[[dict[str, str]], bool]) -> None:

@@ -14,7 +14,7 @@ from docker.errors import DockerException, ImageNotFound
 from urllib3.exceptions import HTTPError
 
 from arc_jupyter.journal.files import digest
-from arc_jupyter.sandbox.backend import SandboxUnavailable, Wanted, network_settings
+from arc_jupyter.sandbox.backend import SandboxSpec, SandboxUnavailable, network_settings
 
 T = TypeVar("T")
 # Each running container holds a thread and a connection.
@@ -48,24 +48,24 @@ class Engine:
         note("This Docker engine has no bridge network, so installs and downloads use the host's. Trials have none.")
         return "host"
 
-    async def image(self, wanted: Wanted, note: Callable[[str], None]) -> str:
+    async def image(self, spec: SandboxSpec, note: Callable[[str], None]) -> str:
         """The id of the user's image, pulled if need be, or the tag of the profile's, built if need be."""
-        if wanted.image:
-            if not await self.call(self._has, wanted.image):
-                note(f"Pulling the image {wanted.image}.")
-                pull = partial(self.client.api.pull, wanted.image, stream=True)
-                await self._watch(f"The image {wanted.image} could not be pulled", pull)
-            return str((await self.call(self.client.images.get, wanted.image)).id)
-        arguments = {"PACKAGES": " ".join(wanted.packages)}
-        if wanted.base_image:
-            arguments["BASE_IMAGE"] = wanted.base_image
-        tag = f"arc-jupyter:{digest(wanted.recipe, arguments)[:16]}"
+        if spec.image:
+            if not await self.call(self._has, spec.image):
+                note(f"Pulling the image {spec.image}.")
+                pull = partial(self.client.api.pull, spec.image, stream=True)
+                await self._watch(f"The image {spec.image} could not be pulled", pull)
+            return str((await self.call(self.client.images.get, spec.image)).id)
+        arguments = {"PACKAGES": " ".join(spec.packages)}
+        if spec.base_image:
+            arguments["BASE_IMAGE"] = spec.base_image
+        tag = f"arc-jupyter:{digest(spec.recipe, arguments)[:16]}"
         if not await self.call(self._has, tag):
             note("Building the profile's Docker image. This is done once, and takes a few minutes.")
             await self._watch(
                 "The profile's image could not be built",
                 self.client.api.build,
-                fileobj=io.BytesIO(wanted.recipe.encode()),
+                fileobj=io.BytesIO(spec.recipe.encode()),
                 tag=tag,
                 buildargs=arguments | {k: v for k, v in network_settings().items() if k.upper().endswith("_PROXY")},
                 network_mode=await self.open_network(note),

@@ -93,10 +93,12 @@ class Environments:
         return folder
 
 
-async def fetch(backend: Backend, url: str, cache: Path) -> Path:
+async def fetch(backend: Backend, url: str, cache: Path, *, given: bool) -> Path:
+    """`given` says that the address is the user's. Any other must be https on a public host, at every redirect."""
     name = re.sub(r"[^\w.-]", "_", PurePosixPath(urlsplit(url).path).name).lstrip(".")[-100:] or "data"
     folder = cache / digest(url)[:24]
-    await _produce(backend, 1, Job("harness/fetch.py", PHASE_SECONDS, [url, name], network=True), folder)
+    arguments = [url, name, "given"] if given else [url, name]
+    await _produce(backend, 1, Job("harness/fetch.py", PHASE_SECONDS, arguments, network=True), folder)
     return folder / name
 
 

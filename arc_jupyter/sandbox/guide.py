@@ -55,7 +55,7 @@ One trial runs for each condition, data set and seed, with one thread and no net
 Origins of a data set
 - generated: the code makes it from the parameters and the seed. It cannot be `supervised`.
 - user: `location` is the name of a file or folder that the user gave.
-- download: `location` is the http(s) URL of one file.
+- download: `location` is the URL of one file: https on a public host, unless the researcher gave it.
 - bundled: `location` is one of these, whose target column is "target":
 {bundled}
 

@@ -11,7 +11,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from arc_jupyter.sandbox.backend import Isolation, Job, SandboxUnavailable, Sink, job_environment, run_to_end
+from arc_jupyter.sandbox.backend import (
+    Isolation,
+    Job,
+    Limits,
+    SandboxUnavailable,
+    Sink,
+    job_environment,
+    limited_command,
+    run_to_end,
+)
 from arc_jupyter.sandbox.hardware import usable_cores
 from arc_jupyter.sandbox.processes import run_limited
 
@@ -25,7 +34,7 @@ _ENVIRONMENT_PARTS = ("bin", "lib", "lib64", "pyvenv.cfg")
 
 @dataclass(frozen=True)
 class Unisolated:
-    memory_mb: int
+    limits: Limits
     isolation: Isolation = "unisolated"
     identity: str = ""
     cores: int = field(default_factory=usable_cores)
@@ -41,13 +50,13 @@ class Unisolated:
             scratch = space / "scratch"
             command = [sys.executable, str(space / job.script), *job.arguments]
             environment = _environment(job, str(space), str(scratch))
-            code = await run_limited(command, environment, scratch, job, self.memory_mb, sink)
+            code = await run_limited(command, environment, scratch, job, self.limits.memory_mb, sink)
             return _keep_output(job, scratch, code)
 
 
 @dataclass(frozen=True)
 class Bubblewrap:
-    memory_mb: int
+    limits: Limits
     private: Sequence[Path]
     """Hidden even where they lie inside the system's or Python's folders."""
     isolation: Isolation = "bubblewrap"
@@ -70,11 +79,11 @@ class Bubblewrap:
                 *("--uid", "65534", "--gid", "65534", "--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev"),
                 *("--bind", str(space / "scratch"), "/tmp", "--bind", str(space / "shm"), "/dev/shm"),
                 *self._views(job),
-                *("--remount-ro", "/", "--remount-ro", "/dev", "--chdir", "/tmp"),
-                *(sys.executable, f"/arc/{job.script}", *job.arguments),
+                *("--remount-ro", "/", "--remount-ro", "/dev", "--chdir", "/tmp", "--as-pid-1"),
+                *(sys.executable, *limited_command(job, self.limits, own_user=True)),
             ]
             environment = _environment(job, "/arc", "/tmp")
-            code = await run_limited(command, environment, space, job, self.memory_mb, sink)
+            code = await run_limited(command, environment, space, job, self.limits.memory_mb, sink)
             return _keep_output(job, space / "scratch", code)
 
     def _views(self, job: Job) -> Iterator[str]:
@@ -98,6 +107,9 @@ class Bubblewrap:
             covered = next((views[parent][0] for parent in path.parents if parent in views), "") == "--ro-bind"
             if not (covered and views[path] == ("--ro-bind", str(path))):
                 yield from (*views[path], str(path))
+        for path, view in views.items():
+            if view == ("--tmpfs",):  # or a mask would be room to write in, outside every limit
+                yield from ("--remount-ro", str(path))
         for name, folder in job.folders.items():
             yield from ("--ro-bind", str(folder.absolute()), f"/arc/{name}")
 

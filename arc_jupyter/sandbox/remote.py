@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 from arc_jupyter.journal.files import digest
 from arc_jupyter.sandbox.archives import pack, unpack
-from arc_jupyter.sandbox.backend import Backend, Isolation, Job, SandboxUnavailable, Wanted
+from arc_jupyter.sandbox.backend import Backend, Isolation, Job, SandboxSpec, SandboxUnavailable
 from arc_jupyter.sandbox.choosing import open_backend
 from arc_jupyter.sandbox.environment import inspect
 
@@ -36,18 +36,18 @@ class Outcome:
     """An archive of `out`, if the job asked for it and succeeded."""
 
 
-def make_offer(wanted: Wanted) -> Offer:
+def make_offer(spec: SandboxSpec) -> Offer:
     async def look() -> Offer:
         notes: list[str] = []
-        async with open_backend(wanted, notes.append) as backend:
+        async with open_backend(spec, notes.append) as backend:
             return Offer(backend.isolation, await _fingerprint(backend), notes)
 
     return asyncio.run(look())
 
 
-def run_job(name: str, wanted: Wanted, fingerprint: str, job: Job, archives: Mapping[str, bytes]) -> Outcome:
+def run_job(name: str, spec: SandboxSpec, fingerprint: str, job: Job, archives: Mapping[str, bytes]) -> Outcome:
     async def watch(folder: Path) -> Outcome:
-        work = asyncio.create_task(_run(wanted, fingerprint, job, folder))
+        work = asyncio.create_task(_run(spec, fingerprint, job, folder))
         while not (await asyncio.wait([work], timeout=0.2))[0]:
             if name in _cancelled:
                 raise SandboxUnavailable("The job was cancelled.")  # leaving the loop cancels the work
@@ -63,7 +63,7 @@ def cancel_job(name: str) -> None:
     _cancelled.add(name)
 
 
-async def _run(wanted: Wanted, fingerprint: str, job: Job, folder: Path) -> Outcome:
+async def _run(spec: SandboxSpec, fingerprint: str, job: Job, folder: Path) -> Outcome:
     local = replace(job, mounts={name: folder / name for name in job.mounts}, keep=job.keep and folder / "out")
     output, kept = io.BytesIO(), io.BytesIO()
 
@@ -72,7 +72,7 @@ async def _run(wanted: Wanted, fingerprint: str, job: Job, folder: Path) -> Outc
             output.write(chunk)
 
     # The first worker's offer has told the user about this kind of sandbox.
-    async with open_backend(wanted, lambda _: None) as backend:
+    async with open_backend(spec, lambda _: None) as backend:
         if await _fingerprint(backend) != fingerprint:
             raise SandboxUnavailable(
                 "The cluster's workers differ in sandbox, Python or packages, so results would not be comparable.",

@@ -5,13 +5,14 @@ import math
 import time
 from collections import deque
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from pydantic import ValidationError
 
 from arc_jupyter.journal.progress import Event
-from arc_jupyter.sandbox.backend import KILLED, TIMED_OUT, Job
+from arc_jupyter.sandbox.backend import KILLED, TIMED_OUT, Job, Limits
 from arc_jupyter.sandbox.batches import Cell, Experiment
 from arc_jupyter.sandbox.judging import Refusal, Report, Status, accepted_rows
 from arc_jupyter.sandbox.store import TrialStore
@@ -70,9 +71,8 @@ class Pass:
             trials = self.experiment.lay_out(cells, Path(folder))
             now = time.monotonic()
             if now < self.stop_at:
-                await self._follow(
-                    self.experiment.job(trials, Path(folder), workers, self.stop_at - now, self.deadline - now), cells
-                )
+                job = self.experiment.job(trials, Path(folder), workers, self.stop_at - now, self.deadline - now)
+                await self._follow(replace(job, workers=workers), cells)
 
     async def _follow(self, job: Job, cells: list[Cell]) -> None:
         unfinished_line, noise = bytearray(), deque[str](maxlen=20)
@@ -92,7 +92,7 @@ class Pass:
             if len(unfinished_line) < MAX_REPORT_BYTES:
                 unfinished_line.extend(rest)
 
-        status, error = _ending(await self.experiment.backend.run(job, receive))
+        status, error = _ending(await self.experiment.backend.run(job, receive), self.experiment.backend.limits)
         for cell in cells:
             if cell not in self.results:
                 self.results[cell] = self._result(cell, status, "\n".join([error, *noise]))
@@ -133,12 +133,14 @@ class Pass:
         return TrialResult(key=self.keys[cell], status=status, error=error, **cell._asdict())
 
 
-def _ending(exit_code: int) -> tuple[Status, str]:
+def _ending(exit_code: int, limits: Limits) -> tuple[Status, str]:
     """What became of trials that the harness never reported."""
     if exit_code == TIMED_OUT:
         return "timeout", "The sandbox was still running at the deadline."
     if exit_code == KILLED:
         return "out_of_memory", "The whole sandbox was killed, as happens when imports alone pass the memory limit."
+    if limit := limits.passed(exit_code):
+        return "crashed", f"The whole sandbox was stopped for passing {limit}."
     if exit_code == 0:
         return "not_run", "The harness gave no report: time ran out, the import exited, or the report passed 256 MB."
     return "crashed", f"The sandbox ended with status {exit_code} before the trial reported."

@@ -8,6 +8,7 @@ from textwrap import dedent
 
 import psutil
 
+from arc_jupyter.journal.manifest import Manifest, create_manifest
 from arc_jupyter.journal.progress import unheard
 from arc_jupyter.journal.steps import Journal
 from arc_jupyter.sandbox.bench import open_bench
@@ -59,6 +60,11 @@ LOCAL = "bubblewrap" if shutil.which("bwrap") else "none"
 def bench_at(root, listener=unheard, trusted=False, **settings):
     journal = Journal(root / "attempt", listener=listener)
     return open_bench(root, str(root), load_settings(**{"sandbox": LOCAL, **settings}), journal, trusted)
+
+
+def ask(root, topic):
+    """Make the folder a study of this question, so that the addresses in it are the user's."""
+    create_manifest(root, Manifest(topic=topic, stages={}))
 
 
 def on_bench(root, work, **settings):

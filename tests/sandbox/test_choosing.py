@@ -9,8 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from arc_jupyter.sandbox.backend import Job, SandboxUnavailable, run_to_end
+from arc_jupyter.sandbox.backend import Job, Limits, SandboxUnavailable, run_to_end
 from arc_jupyter.sandbox.local import Bubblewrap
+from arc_jupyter.settings import load_settings
 from tests.sandbox.benches import Sleeper, bench_at, eventually, make_plan, make_project, on_bench, run_trials
 from tests.support.docker import docker_leftovers, docker_settings, require_docker
 
@@ -81,7 +82,7 @@ def test_a_python_under_the_home_folder_works_while_the_rest_of_it_stays_hidden(
         patch.setenv("HOME", str(home))
         patch.setattr(sys, "prefix", str(environment))
         patch.setattr(sys, "executable", str(environment / "bin" / "python"))
-        finished = asyncio.run(run_to_end(Bubblewrap(512, [environment / "study"]), job))
+        finished = asyncio.run(run_to_end(Bubblewrap(Limits.of(load_settings()), [environment / "study"]), job))
 
     assert finished.output == f"{environment} ['env'] []\n"
 

@@ -11,6 +11,7 @@ from arc_jupyter.sandbox.backend import SandboxUnavailable
 from tests.sandbox.benches import (
     LOCAL,
     Sleeper,
+    ask,
     bench_at,
     dataset,
     eventually,
@@ -34,6 +35,7 @@ def cluster():
 def test_data_is_fetched_on_one_worker_and_reaches_trials_on_all(tmp_path, cluster, web):
     (web.folder / "number.txt").write_text("40")
     plan = make_plan(datasets=[dataset(origin="download", location=f"{web.url}/number.txt")], seeds=[1, 2])
+    ask(tmp_path, f"What is in {web.url}/number.txt?")
     source = "def trial(_, case, seed): return {'score': int(case.path.read_text()) + seed}"
 
     results = run_trials(tmp_path, source, plan, scheduler=cluster.scheduler_address)

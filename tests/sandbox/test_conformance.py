@@ -13,6 +13,7 @@ import pytest
 from arc_jupyter.sandbox.bench import SetupFailed
 from tests.sandbox.benches import (
     Sleeper,
+    ask,
     bench_at,
     dataset,
     eventually,
@@ -189,6 +190,7 @@ def test_packages_and_data_arrive_over_a_network_that_the_trial_then_lacks(tmp_p
     monkeypatch.setenv("PIP_INDEX_URL", web.url)
     settings = isolating | (docker_settings() if isolating["sandbox"] == "docker" else {})
     plan = make_plan(datasets=[dataset(origin="download", location=f"{web.url}/two.txt")])
+    ask(tmp_path, f"What is in {web.url}/two.txt?")
     source = "import tinytool\ndef trial(_, case, seed): return {'score': tinytool.ANSWER + int(case.path.read_text())}"
     project = make_project(source, requirements=["TinyTool>=1"])
 
@@ -207,6 +209,7 @@ def test_packages_and_data_arrive_over_a_network_that_the_trial_then_lacks(tmp_p
 
 def test_a_failed_download_names_its_phase_and_is_tried_again(tmp_path, isolating, web):
     plan = make_plan(datasets=[dataset(origin="download", location=f"{web.url}/late.txt")])
+    ask(tmp_path, f"What is in {web.url}/late.txt?")
 
     async def work(bench):
         with pytest.raises(SetupFailed, match="404") as failure:

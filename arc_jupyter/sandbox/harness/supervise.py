@@ -6,6 +6,7 @@ Whatever the experiment prints goes to a log, never to the stream that carries r
 
 from __future__ import annotations
 
+import errno
 import gc
 import importlib
 import json
@@ -14,6 +15,7 @@ import random
 import shutil
 import signal
 import sys
+import tempfile
 import time
 import traceback
 from collections import deque
@@ -26,10 +28,17 @@ from cases import Case, Parameters
 from reports import Refused, Report
 
 LOG_BYTES = 4000
+# A signal about the last trial's excess may still be on its way, and must not hit the next.
+SETTLE_SECONDS = 0.3
 HARNESS = Path(__file__).parent
 MOUNTS = HARNESS.parent
 CODE = MOUNTS / "job" / "code"
 SCRATCH = Path.cwd()
+# limits.py sends these signals for as long as a limit is passed.
+LIMITS = {
+    signal.SIGUSR1: "The trial passed the sandbox's limit on disk space (the setting disk_mb).",
+    signal.SIGUSR2: "The trial passed the sandbox's limit on processes and threads (the setting max_processes).",
+}
 
 
 class OutOfTime(BaseException):
@@ -42,6 +51,8 @@ def failure(error: BaseException) -> dict[str, Any]:
     trace = traceback.TracebackException.from_exception(error)
     trace.stack[:] = [frame for frame in trace.stack if not frame.filename.startswith((str(HARNESS), "<frozen"))]
     text = "".join(trace.format()).replace(f"{CODE}/", "")
+    if isinstance(error, OSError) and error.errno == errno.EFBIG:
+        text += LIMITS[signal.SIGUSR1]
     exhausted = isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryError"
     return {"status": "out_of_memory" if exhausted else "crashed", "error": text[-2 * LOG_BYTES :]}
 
@@ -84,7 +95,9 @@ class Supervisor:
         self.waiting = deque(range(len(job["trials"])))
         self.running: dict[int, tuple[int, float]] = {}
         self.crowded_out: dict[int, dict[str, Any]] = {}
-        """Trials that ran out of memory beside others, and so may not be to blame."""
+        """Trials that passed a shared limit beside others, and so may not be to blame."""
+        self.stopped: dict[int, tuple[str, bool]] = {}
+        """Of each process that was killed at a limit: why, and whether it ran beside others."""
 
     def run(self) -> None:
         log_to(SCRATCH / "import.log")
@@ -97,6 +110,8 @@ class Supervisor:
         except BaseException as error:  # noqa: BLE001 - whatever the experiment raises is its result
             self.fail_all(failure(error))
         else:
+            for number in LIMITS:
+                signal.signal(number, self.make_room)
             try:
                 self.work(trial, self.job["workers"])
                 self.retry_alone(trial)
@@ -110,6 +125,12 @@ class Supervisor:
 
     def ring(self, *_: object) -> NoReturn:
         raise OutOfTime
+
+    def make_room(self, number: int, _: object) -> None:
+        for pid in self.running:
+            self.stopped.setdefault(pid, (LIMITS[signal.Signals(number)], len(self.running) > 1))
+            with suppress(ProcessLookupError):
+                os.killpg(pid, signal.SIGKILL)
 
     def load(self) -> Callable[..., Any]:
         # The experiment may have modules of the same names as the harness's.
@@ -137,7 +158,7 @@ class Supervisor:
 
     def work(self, trial: Callable[..., Any], workers: int) -> None:
         while self.waiting or self.running:
-            if self.waiting and len(self.running) < workers:
+            if self.waiting and len(self.running) < workers and not self.stopped:
                 self.start(trial, self.waiting.popleft())
                 continue
             pid, wait_status = os.wait()
@@ -163,12 +184,14 @@ class Supervisor:
     def be_trial(self, trial: Callable[..., Any], index: int) -> None:
         os.setpgid(0, 0)
         os.close(self.results.fileno())
-        signal.signal(signal.SIGALRM, signal.SIG_DFL)
+        for number in (signal.SIGALRM, *LIMITS):
+            signal.signal(number, signal.SIG_DFL)
         with suppress(OSError):  # where the kernel ends a process for want of memory, let it be a trial
             Path("/proc/self/oom_score_adj").write_text("1000")
         folder = SCRATCH / str(index)
         folder.mkdir()
         os.chdir(folder)
+        os.environ["TMPDIR"] = tempfile.tempdir = str(folder)  # so that temporary files go with the trial
         log_to(SCRATCH / f"{index}.log")
         try:
             outcome = self.measure(trial, self.job["trials"][index])
@@ -199,13 +222,18 @@ class Supervisor:
             os.killpg(pid, signal.SIGKILL)
         log = SCRATCH / f"{index}.log"
         outcome = {**outcome, "index": index, "seconds": round(time.monotonic() - started, 4), "log": tail(log)}
-        if outcome["status"] == "out_of_memory" and self.running:
+        is_crowded = outcome["status"] == "out_of_memory" and bool(self.running)
+        if (stop := self.stopped.pop(pid, None)) and outcome["status"] != "done":
+            outcome["status"], (outcome["error"], is_crowded) = "crashed", stop
+        if is_crowded:
             self.crowded_out[index] = outcome
         else:
             self.send(outcome)
         log.unlink(missing_ok=True)
         log.with_suffix(".json").unlink(missing_ok=True)
         shutil.rmtree(SCRATCH / str(index), ignore_errors=True)
+        if stop:
+            time.sleep(SETTLE_SECONDS)
 
     def send(self, outcome: dict[str, Any]) -> None:
         print(json.dumps(outcome), file=self.results, flush=True)

@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
-from arc_jupyter.sandbox.backend import KILLED, Backend, Job, SandboxUnavailable
+from arc_jupyter.sandbox.backend import KILLED, Backend, Job, Limits, SandboxUnavailable
 from arc_jupyter.sandbox.environment import Environment, Environments, SetupFailed
 from arc_jupyter.sandbox.kernel.files import stage_files
 from arc_jupyter.sandbox.requirements import unmet
@@ -53,6 +53,7 @@ class KernelConnection:
     def __init__(self, backend: Backend, environment: Environment, mounts: Mapping[str, Path]) -> None:
         self.isolation = backend.isolation
         self.environment = environment
+        self._limits = backend.limits
         self._input = asyncio.Queue[bytes]()
         self._messages = asyncio.Queue[KernelMessage | None]()
         self._waiting_bytes = 0
@@ -75,7 +76,9 @@ class KernelConnection:
             self._waiting_bytes -= message.size
             return message
         self._messages.put_nowait(None)
-        raise KernelEnded("The kernel was stopped." if self._job.cancelled() else _cause(self._job.result()))
+        raise KernelEnded(
+            "The kernel was stopped." if self._job.cancelled() else _cause(self._job.result(), self._limits)
+        )
 
     async def wait_until_ready(self) -> None:
         remedy = "Check that ipykernel works in the sandbox's Python, and that memory_mb is not too low."
@@ -114,9 +117,11 @@ class KernelConnection:
         self._noise = (self._noise + line[-_NOISE_BYTES:] + b"\n")[-_NOISE_BYTES:]
 
 
-def _cause(exit_code: int) -> str:
+def _cause(exit_code: int, limits: Limits) -> str:
     if exit_code == KILLED:
-        return "The kernel was killed, as happens when it passes the memory limit (the setting memory_mb)."
+        return f"The kernel was killed, as happens past {limits.memory_mb:,} MB of memory (the setting memory_mb)."
+    if limit := limits.passed(exit_code):
+        return f"The kernel was stopped for passing {limit}."
     return f"The kernel ended with status {exit_code}."
 
 
