@@ -12,6 +12,7 @@ from arc_jupyter.assurance.verifier import verify_export, verify_manuscript
 from arc_jupyter.errors import ArcError
 from arc_jupyter.evidence.trials.frames import frame_of
 from arc_jupyter.evidence.trials.measured import Trials
+from arc_jupyter.journal.addresses import given_addresses, hand_over_addresses
 from arc_jupyter.journal.files import file_digest
 from arc_jupyter.journal.history import History, StageHistory
 from arc_jupyter.journal.recording import is_bundled
@@ -117,6 +118,7 @@ async def _differences(session: Session, evidence: Evidence, stored: Trials) -> 
     trusted = is_bundled(session.manifest.recording) and not History(session.root).usage.calls
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch)
+        hand_over_addresses(root, given_addresses(session.root))
         async with open_bench(
             root, f"{session.manifest.id}0", session.settings, Journal(root), trusted=trusted
         ) as bench:

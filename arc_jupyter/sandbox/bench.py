@@ -61,8 +61,6 @@ class Bench:
         self._preparing = asyncio.Lock()
         self.workers = settings.workers or backend.cores
         """Trials that run at once."""
-        self.given_addresses = given_addresses(root)
-        """What may be downloaded from a private network."""
 
     @property
     def isolation(self) -> Isolation:
@@ -95,7 +93,7 @@ class Bench:
 
     async def download(self, url: str) -> Path:
         """Phase 1: the file at this address, fetched once and kept in the study. Raises SetupFailed."""
-        return await fetch(self._backend, url, self._root / "downloads", given=url in self.given_addresses)
+        return await fetch(self._backend, url, self._root / "downloads", given=url in given_addresses(self._root))
 
     async def run_script(self, source: str, seconds: float) -> Finished:
         """Run one Python script as trials are run: confined, and with no network."""
