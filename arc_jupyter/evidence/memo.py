@@ -5,6 +5,7 @@ from collections.abc import Callable
 from threading import Lock
 from typing import Generic, TypeVar
 
+from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.journal.files import digest
 
@@ -17,7 +18,7 @@ class Memo(Generic[T]):
         self._kept: OrderedDict[str, T] = OrderedDict()
         self._lock = Lock()
 
-    def get(self, work: Callable[[], T], registry: Trials | None, *inputs: object) -> T:
+    def get(self, work: Callable[[], T], registry: Registry | Trials | None, *inputs: object) -> T:
         """`work` may depend on nothing but the registry and the inputs."""
         key = digest(registry and registry.content_hash, inputs)
         if (kept := self._kept.get(key)) is not None:

@@ -4,6 +4,7 @@ from typing import Literal
 
 from arc_jupyter.schema.base import Record, StoredFile
 from arc_jupyter.schema.plan import Sweep
+from arc_jupyter.schema.results import ExecutedNotebook
 from arc_jupyter.schema.trials import Project, TrialResult
 
 
@@ -19,12 +20,13 @@ class CollapseFlag(Record):
 
 
 class Evidence(Record):
-    plan: Sweep
-    """The approved plan, after any amendment."""
-    results: StoredFile
-    """A CSV file that `Trials.load` reads."""
+    plan: Sweep | None = None
+    """The approved sweep, after any amendment. None where all results come from notebooks."""
+    results: StoredFile | None = None
+    """The sweep's rows, as a CSV file that `Trials.load` reads."""
+    notebooks: list[ExecutedNotebook] = []
     project: Project | None = None
-    """None where the results were imported."""
+    """None where the results were imported, or there is no sweep."""
     failures: list[TrialResult] = []
     flags: list[CollapseFlag] = []
     isolation: Literal["docker", "bubblewrap", "unisolated", "imported"]
@@ -37,3 +39,14 @@ class Evidence(Record):
     """Files that the first seed's trials returned, relative to the study."""
     figures: list[StoredFile] = []
     """The user's own."""
+
+    @property
+    def required_plan(self) -> Sweep:
+        """For work that only runs where there is a sweep. So is `required_results`."""
+        assert self.plan is not None
+        return self.plan
+
+    @property
+    def required_results(self) -> StoredFile:
+        assert self.results is not None
+        return self.results

@@ -39,13 +39,13 @@ class Trials:
 
     @classmethod
     def load(cls, root: Path, evidence: Evidence) -> "Trials":
-        path = root / evidence.results.path
-        if not path.is_file() or file_digest(path) != evidence.results.sha256:
+        path = root / evidence.required_results.path
+        if not path.is_file() or file_digest(path) != evidence.required_results.sha256:
             raise DamagedFile(
                 f"{path} is missing, or has changed since it was measured.",
                 "Restore it from a backup, or run the stage that wrote it again.",
             )
-        return cls(frames.from_csv(path), evidence.plan)
+        return cls(frames.from_csv(path), evidence.required_plan)
 
     def on_split(self, split: str) -> "Trials":
         """The rows of another split, such as "validation", as a registry of their own."""

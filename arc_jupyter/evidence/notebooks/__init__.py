@@ -1,0 +1,1 @@
+"""What notebooks registered: reading it from their outputs, addressing it and printing it."""
