@@ -1,0 +1,1 @@
+"""The one door: what of the user's material may enter a prompt, a recording or an export."""

@@ -1,0 +1,163 @@
+"""What models may see of the user's data."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from arc_jupyter.privacy.data_index import DataIndex, index_paths, index_table
+from arc_jupyter.privacy.errors import MessageFilter, without_colours
+from arc_jupyter.privacy.rows import flattened, row_level_reason
+from arc_jupyter.privacy.texts import PrivateText, TextIndex, private_text
+from arc_jupyter.settings import Settings
+
+_MOST_CHARACTERS_SHOWN = 6_000
+_POOL = (
+    'Pool the levels that have fewer than five rows as "other" first, with '
+    's.where(s.map(s.value_counts()) >= 5, "other"), or leave them out.'
+)
+
+
+class DataConsent:
+    """With no data, or with `share_data`, everything passes. No file is read until something is asked."""
+
+    def __init__(self, data: Sequence[Path | pd.DataFrame] = (), *, share_data: bool = False) -> None:
+        self._data = list(data)
+        self.restricted = bool(self._data) and not share_data
+
+    @property
+    def regime(self) -> str:
+        """For the user."""
+        if self.restricted:
+            return (
+                "Models see a profile of your data, aggregates and figures, but no row, identifier or rare text. "
+                "Set share_data to let them read what the code prints."
+            )
+        if self._data:
+            return "share_data is on: models see what the code prints, which can include rows of your data."
+        return "You gave no data of your own, so models see what the code prints."
+
+    @property
+    def instructions(self) -> str:
+        """For a model that writes code on the data."""
+        if not self.restricted:
+            return "You see what your code prints and displays."
+        return (
+            "The data is private. You see nothing that your code prints or displays: only the kind and place of "
+            "errors and warnings, and what you register. Register aggregates, with a label for each row. A table with "
+            "a row for each observation or subject is held back, and so is a table or figure with an identifier or "
+            f"with text that occurs fewer than five times in the data. {_POOL} Unlabelled points may be plotted."
+        )
+
+    @cached_property
+    def _indexes(self) -> list[DataIndex]:
+        tables = [index_table(item) for item in self._data if isinstance(item, pd.DataFrame)]
+        return [*tables, *index_paths([item for item in self._data if isinstance(item, Path)])]
+
+    @cached_property
+    def _texts(self) -> list[TextIndex]:
+        return [index.texts for index in self._indexes]
+
+    def held_back(self, table: pd.DataFrame) -> str | None:
+        """Why no model may see the table, and how to mend it. The reason holds nothing of the data but headers."""
+        if not self.restricted:
+            return None
+        flat = flattened(table)
+        if reason := row_level_reason(flat, [unit for index in self._indexes for unit in index.units]):
+            return reason
+        cells = (cell for _, column in flat.items() for cell in _labels(column))
+        return self.held_back_text([*flat.columns, *cells])
+
+    def held_back_figure(self, texts: Iterable[object]) -> str | None:
+        """`texts` is all that is written on the figure, and its caption."""
+        reason = self.held_back_text(texts)
+        return reason and f"{reason} Points and areas may be drawn without labels."
+
+    def held_back_text(self, texts: Iterable[object]) -> str | None:
+        """For a caption, a name or a value that is text."""
+        found = {private for text in set(map(str, texts)) if (private := self._private(text))}
+        for kind, reason in (
+            ("identifier", "It shows identifiers from {}. Leave them out, and summarise over subjects."),
+            ("rare", "It shows text from {} that occurs fewer than five times in the data. " + _POOL),
+        ):
+            if columns := sorted({f'"{private.column}"' for private in found if private.kind == kind}):
+                return reason.format(", ".join(columns))
+        return None
+
+    def showable_levels(self, column: Iterable[object]) -> list[Any]:
+        """The distinct values that may be named, of a column of the data or of a result, in order of appearance."""
+        values = pd.Series(list(column), dtype=object, name=getattr(column, "name", None)).dropna().drop_duplicates()
+        if self.restricted and self._is_identifier(values):
+            return []
+        return [value for value in values if not self._private(value)]
+
+    def _is_identifier(self, values: pd.Series) -> bool:
+        return any(
+            column.name == values.name and column.name in unit.identifiers and values.isin(column.values).all()
+            for index in self._indexes
+            for unit in index.units[:1]
+            for column in unit.columns
+        )
+
+    def _private(self, text: object) -> PrivateText | None:
+        return private_text(text, self._texts) if self.restricted else None
+
+    def safe_error(self, message: str, code: str = "") -> str:
+        """An error's message, with or without `TypeError: ` before it. Words of `code` are known to be no data."""
+        if not self.restricted:
+            return message
+        kind, colon, rest = message.partition(": ")
+        messages = MessageFilter(self._texts, code)
+        if kind.isidentifier() and kind.endswith(("Error", "Exception", "Warning")):
+            return f"{kind}{colon}{messages.message(rest)}"
+        return messages.message(message)
+
+    def safe_log(self, text: str, code: str = "") -> str:
+        """What a program wrote, down to its tracebacks and warnings."""
+        return MessageFilter(self._texts, code).log(text) if self.restricted else text
+
+    def shown(self, outputs: Iterable[Mapping[str, Any]], code: str = "") -> str:
+        """What a model may read of a cell's outputs. Registered results and pictures are the caller's to add."""
+        if not self.restricted:
+            return _shortened("\n".join(filter(None, map(_output_text, outputs))))
+        messages = MessageFilter(self._texts, code)
+        lines: list[str] = []
+        for output in outputs:
+            if output["output_type"] == "error":
+                lines.append(messages.error(output))
+            elif output.get("name") == "stderr" and (warnings := messages.warnings(_output_text(output))):
+                lines.extend(warnings)
+            elif _output_text(output):
+                lines.append("(Printed output is not shown, since the data is private. Register what you need to see.)")
+        return _shortened("\n".join(dict.fromkeys(lines)))
+
+
+def data_consent(settings: Settings) -> DataConsent:
+    """For a study. Only `data` is private: bundled, downloaded and generated data need no consent."""
+    return DataConsent([path.expanduser() for path in settings.data], share_data=settings.share_data)
+
+
+def _labels(column: pd.Series) -> list[object]:
+    """Of numbers only the whole ones, which can be identifiers."""
+    values = column.dropna()
+    if pd.api.types.is_float_dtype(values):
+        return [f"{value:.0f}" for value in values[values % 1 == 0].unique()]
+    return list(values.astype(str).unique())
+
+
+def _output_text(output: Mapping[str, Any]) -> str:
+    if output["output_type"] == "error":
+        return without_colours("\n".join(output.get("traceback") or [f"{output['ename']}: {output['evalue']}"]))
+    bundle = output.get("data", {})
+    if any(kind.startswith(("application/vnd.arc", "image/")) for kind in bundle):
+        return ""
+    return without_colours("".join(output.get("text") or bundle.get("text/plain", ""))).rstrip()
+
+
+def _shortened(text: str) -> str:
+    if len(text) <= _MOST_CHARACTERS_SHOWN:
+        return text
+    half = _MOST_CHARACTERS_SHOWN // 2
+    return f"{text[:half]}\n({len(text) - 2 * half:,} characters are left out.)\n{text[-half:]}"

@@ -1,0 +1,69 @@
+"""What the door knows of each data file, read once for as long as the file is unchanged."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import pandas as pd
+
+from arc_jupyter.errors import BadInput
+from arc_jupyter.evidence.tables import read_table
+from arc_jupyter.privacy.identifiers import identifier_columns
+from arc_jupyter.privacy.rows import Units, units_of
+from arc_jupyter.privacy.texts import PrivateText, TextIndex
+
+_TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".pq", ".xlsx", ".xlsm")
+_TEXT_BYTES_READ = 20_000_000
+_FEW_FILES = 12
+_FIELD_SEPARATOR = re.compile(r"""[\n\r\t,;|"<>{}\[\]]+|[.:!?]\s""")
+
+
+@dataclass(frozen=True)
+class DataIndex:
+    texts: TextIndex
+    units: list[Units]
+
+
+def index_table(table: pd.DataFrame) -> DataIndex:
+    identifiers = identifier_columns(table)
+    texts = TextIndex()
+    texts.add_table(table, identifiers)
+    return DataIndex(texts, units_of(table, identifiers))
+
+
+def index_paths(paths: Sequence[Path]) -> Iterator[DataIndex]:
+    for path in paths:
+        files = sorted(file for file in path.rglob("*") if file.is_file()) if path.is_dir() else [path]
+        if len(files) > _FEW_FILES:
+            # A scan or a recording for each subject is usually named after them.
+            yield index_table(pd.DataFrame({"file name": [file.stem for file in files]}))
+        for file in files:
+            if not file.is_file():
+                raise BadInput(f"The data file {file} does not exist.", "Restore it, or correct the data setting.")
+            status = file.stat()
+            yield _index_file(file.resolve(), status.st_mtime_ns, status.st_size)
+
+
+@lru_cache(maxsize=4096)
+def _index_file(path: Path, _modified: int, _size: int) -> DataIndex:
+    if path.suffix.lower() not in _TABLE_SUFFIXES:
+        return _index_text(path)
+    try:
+        return index_table(read_table(path))
+    except BadInput:
+        # A cell may still read what our reader refuses.
+        return _index_text(path)
+
+
+def _index_text(path: Path) -> DataIndex:
+    with path.open("rb") as file:
+        start = file.read(4096)
+        text = "" if b"\0" in start else (start + file.read(_TEXT_BYTES_READ)).decode(errors="replace")
+    texts = TextIndex()
+    boundaries = '"FeatureCollection"' in text and 'Point"' not in text
+    if not boundaries:
+        fields = [field for field in _FIELD_SEPARATOR.split(text) if any(map(str.isalpha, field))]
+        texts.add_texts(pd.Series(fields, dtype=object), PrivateText("rare", path.name))
+    return DataIndex(texts, [])

@@ -1,0 +1,217 @@
+"""Whether a table has a row for each observation or subject, judged by its values and not by its headers."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from arc_jupyter.privacy.texts import LEAST_COUNT
+
+_ROWS_COMPARED = 12
+_COLUMNS_COMPARED = 24
+_SHORT_TABLE = 30
+_CHANCE = 0.01
+"""A row counts as copied when the data would hold so close a match less often than this by accident."""
+_CHANCE_OF_EACH = 0.1
+"""The same, where several rows must all match."""
+_ROW_NUMBERS = ("index", "level_0", "row", "")
+_REMEDY = "Register a summary instead, such as counts or means by group, or a fitted model."
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    name: str
+    numbers: np.ndarray | None
+    texts: pd.Categorical | None
+
+    @classmethod
+    def of(cls, name: object, values: pd.Series) -> "Column":
+        present = values.notna()
+        if not pd.api.types.is_bool_dtype(values) and not pd.api.types.is_datetime64_any_dtype(values):
+            numbers = pd.to_numeric(values.astype(object) if values.dtype == "category" else values, errors="coerce")
+            if numbers.notna().sum() == present.sum():
+                return cls(str(name), numbers.to_numpy(dtype=float, na_value=np.nan), None)
+        return cls(str(name), None, pd.Categorical(values.astype(str).str.strip().str.casefold().where(present)))
+
+    @cached_property
+    def values(self) -> pd.Series:
+        return pd.Series(self.texts if self.numbers is None else self.numbers)
+
+    @cached_property
+    def _rounding(self) -> float:
+        """How far rounding may have moved the numbers."""
+        values = self.values[np.isfinite(self.values)]
+        digits = next((n for n in range(7) if np.allclose(values, values.round(n), rtol=0, atol=1e-10)), 6)
+        return 0.5000001 * 10.0**-digits
+
+    def matches(self, row: int, source: "Column") -> np.ndarray:
+        """The rows of `source` that this column's value in `row` may have come from."""
+        if self.texts is not None and source.texts is not None:
+            return np.asarray(source.texts == self.texts[row])
+        if self.numbers is not None and source.numbers is not None and math.isfinite(self.numbers[row]):
+            return np.asarray(np.abs(source.numbers - self.numbers[row]) <= self._rounding)
+        return np.zeros(len(source.values), dtype=bool)
+
+
+@dataclass(frozen=True)
+class Units:
+    """A file's observations, or its subjects with their means."""
+
+    noun: str
+    count: int
+    columns: list[Column]
+    identifiers: frozenset[str]
+
+
+def units_of(table: pd.DataFrame, identifiers: Sequence[str]) -> list[Units]:
+    frames = {"observation": table}
+    for name in identifiers:
+        if table[name].nunique() < table[name].count():
+            summary = {
+                other: "mean" if pd.api.types.is_numeric_dtype(table[other]) else "first" for other in table.columns
+            }
+            frames[f'subject (column "{name}")'] = table.groupby(table[name].to_numpy()).agg(summary)
+    return [Units(noun, len(frame), _columns(frame), frozenset(identifiers)) for noun, frame in frames.items()]
+
+
+def flattened(table: pd.DataFrame) -> pd.DataFrame:
+    """With the index as columns, unless it only numbers the rows."""
+    numbered = not any(table.index.names) and pd.api.types.is_integer_dtype(table.index)
+    flat = table.set_axis([" ".join(map(str, c)) if isinstance(c, tuple) else str(c) for c in table.columns], axis=1)
+    return flat.reset_index(drop=numbered, allow_duplicates=True)
+
+
+def row_level_reason(table: pd.DataFrame, units: Sequence[Units]) -> str | None:
+    """`table` is flattened. The reason is worded for the model that must mend it."""
+    if table.empty:
+        return None
+    columns = [column for column in _columns(table) if not _numbers_rows(column)]
+    for unit in units:
+        if _lists(columns, len(table), unit) or _lists_sideways(table, unit):
+            return f"It has a row or column for each {unit.noun}, or for some of them. {_REMEDY}"
+    keys = [column for column in columns if _can_be_key(column, len(columns))]
+    if len(table) > 1 and not _tell_apart(keys):
+        return f"Its rows have no labels of their own, so they may be single observations. Name each row. {_REMEDY}"
+    most = max([_SHORT_TABLE, *(unit.count // LEAST_COUNT for unit in units)])
+    if len(table) > most and not _tell_apart([key for key in keys if key.values.nunique() <= len(table) / 2]):
+        return f"Its {len(table)} rows are too many to stand for five observations each. Use at most {most} groups."
+    return None
+
+
+def _columns(table: pd.DataFrame) -> list[Column]:
+    return [Column.of(name, values) for name, values in table.items()]
+
+
+def _numbers_rows(column: Column) -> bool:
+    return column.name in _ROW_NUMBERS and column.numbers is not None and bool((column.numbers % 1 == 0).all())
+
+
+def _tell_apart(columns: Sequence[Column]) -> bool:
+    return bool(columns) and not pd.concat([c.values for c in columns], axis=1, ignore_index=True).duplicated().any()
+
+
+def _can_be_key(column: Column, width: int) -> bool:
+    """Text, or numbers that somebody chose: whole, repeated or in order."""
+    if column.numbers is None:
+        return True
+    values = column.values.dropna()
+    ordered = values.is_monotonic_increasing or values.is_monotonic_decreasing
+    chosen = all(float(f"{value:.2g}") == value for value in values.head(_SHORT_TABLE))
+    return width > 1 and (ordered or chosen or (values % 1 == 0).all() or values.nunique() <= len(values) / 2)
+
+
+def _lists(columns: Sequence[Column], length: int, unit: Units) -> bool:
+    return _as_many(columns, length, unit) or _keyed_by_identifier(columns, unit) or _copies(columns, length, unit)
+
+
+def _lists_sideways(table: pd.DataFrame, unit: Units) -> bool:
+    """A transposed table: its headers are the labels, and its first column may name the variables."""
+    body = table.head(_COLUMNS_COMPARED)
+    if body.shape[1] > 1 and Column.of("", body.iloc[:, 0]).numbers is None:
+        body = body.iloc[:, 1:]
+    columns = _columns(body.T.reset_index(drop=True))
+    headers = Column.of("", pd.Series(body.columns))
+    return _lists([headers, *columns], body.shape[1], unit) or _copies(columns, body.shape[1], unit)
+
+
+def _as_many(columns: Sequence[Column], length: int, unit: Units) -> bool:
+    """Equal numbers are a coincidence where each row has a name in words, or is a level that many rows share."""
+    if length != unit.count or length < LEAST_COUNT:
+        return False
+    names = [
+        Column.of("", column.values.astype(str).str.replace(r"(?<=[a-z])[ _]?\d+$", "", regex=True))
+        for column in columns
+        if column.texts is not None
+    ]
+    return length > _SHORT_TABLE or not any(_tell_apart([column]) for column in names)
+
+
+def _keyed_by_identifier(columns: Sequence[Column], unit: Units) -> bool:
+    """Numeric identifiers only: the others are found as text. Small counts look like them, so it takes more."""
+    labelled = _tell_apart([column for column in columns if column.texts is not None])
+    numeric = [source for source in unit.columns if source.numbers is not None]
+    for position, column in enumerate(columns):
+        if column.numbers is None or (labelled and position > 0):
+            continue
+        values = column.values.dropna().drop_duplicates()
+        holders = [source for source in numeric if len(values) and values.isin(source.values).all()]
+        for source in holders:
+            if source.name not in unit.identifiers:
+                continue
+            if position == 0 and source.name.casefold() == column.name.casefold():
+                return True
+            alone = all(holder.name in unit.identifiers for holder in holders)
+            if alone and len(values) >= max(LEAST_COUNT, 0.8 * source.values.nunique()):
+                return True
+    return False
+
+
+def _copies(columns: Sequence[Column], length: int, unit: Units) -> bool:
+    """Most rows agree with one row of the data each, in more cells than chance explains."""
+    rows = np.unique(np.linspace(0, length - 1, _ROWS_COMPARED).astype(int))
+    labels = [column for column in columns if column.texts is not None]
+    # A group's median is some member's value, so a group's label is no evidence.
+    grouped = len(labels) <= 2 and _tell_apart(labels)
+    chance = _CHANCE if grouped or len(rows) < 4 else _CHANCE_OF_EACH
+    compared = [(column, _sources(column, rows, unit)) for column in columns[:_COLUMNS_COMPARED]]
+    compared = [(column, sources) for column, sources in compared if sources]
+    if len(compared) < 2:
+        return False
+    evidence = [(column, sources) for column, sources in compared if not grouped or column.texts is None]
+    copied = sum(_is_whole_row(compared, row, unit) or _singles_out(evidence, row, unit, chance) for row in rows)
+    return copied > len(rows) / 2
+
+
+def _is_whole_row(compared: Sequence[tuple[Column, list[Column]]], row: int, unit: Units) -> bool:
+    """Where all values are common, as in a questionnaire, no row is singled out; but it is still a row."""
+    variables = [source for source in unit.columns if source.name not in unit.identifiers]
+    if not 3 <= len(variables) <= len(compared):
+        return False
+    agrees = np.ones(unit.count, dtype=bool)
+    for source in variables:
+        cells = [column.matches(row, source) for column, sources in compared if source in sources]
+        agrees &= np.logical_or.reduce([source.values.isna().to_numpy(), *cells])
+    return bool(agrees.any()) and len({column.values.iloc[row] for column, _ in compared}) > 1
+
+
+def _singles_out(compared: Sequence[tuple[Column, list[Column]]], row: int, unit: Units, chance: float) -> bool:
+    cells = {column.values.iloc[row]: (column, sources) for column, sources in compared}
+    surprise, agreeing = np.zeros(unit.count), np.zeros(unit.count, dtype=int)
+    for column, sources in cells.values():
+        matches = np.logical_or.reduce([column.matches(row, source) for source in sources])
+        if matches.any():
+            agreeing += matches
+            surprise -= matches * math.log(matches.mean())
+    ways = np.log([math.comb(len(cells), count) for count in range(len(cells) + 1)])
+    found = (surprise - ways[agreeing] > math.log(unit.count / chance)) & (agreeing > 1)
+    return bool(0 < found.sum() < LEAST_COUNT)
+
+
+def _sources(column: Column, rows: np.ndarray, unit: Units) -> list[Column]:
+    """The data's columns that hold every sampled value; the one of the same name, if it is among them."""
+    filled = rows[column.values.iloc[rows].notna().to_numpy()]
+    found = [s for s in unit.columns if len(filled) and all(column.matches(row, s).any() for row in filled)]
+    return [source for source in found if source.name == column.name] or found
