@@ -9,7 +9,7 @@ from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.evidence.trials.standings import main_pairings, standings
 from arc_jupyter.paper.figures import MOST_COLUMNS, MOST_PANELS
 from arc_jupyter.schema.base import StoredFile
-from arc_jupyter.schema.figures import ChartSpec, FigureSpec, ImportedFigure, TableSpec
+from arc_jupyter.schema.figures import ChartSpec, FigureSpec, ImportedFigure, SweepTableSpec, TableSpec
 
 _MOST_METRIC_TABLES = 4
 _MOST_CHARTS = 4
@@ -73,7 +73,9 @@ def _tables(registry: Trials, metrics: list[str]) -> Iterator[TableSpec]:
         conditions = _leading(registry, shown[0], _MOST_SERIES if kind == "comparisons" else _MOST_ROWS)
         datasets = _first(registry, shown[0], most)
         caption = _caption(text, conditions, datasets)
-        return TableSpec(id=name, kind=kind, caption=caption, metrics=shown, conditions=conditions, datasets=datasets)
+        return SweepTableSpec(
+            id=name, kind=kind, caption=caption, metrics=shown, conditions=conditions, datasets=datasets
+        )
 
     primary = literal(registry.label(metrics[0]))
     most = _MOST_ROWS if len(registry.conditions) <= _MOST_SERIES else _MOST_SERIES

@@ -11,7 +11,146 @@ ID = r"^[a-z][a-z0-9_]*$"
 COLOUR = r"^#[0-9a-fA-F]{6}$"
 
 
-class TableSpec(Record):
+class Levels(Record):
+    """Which rows to show by one column, in what order, and under what names."""
+
+    column: str
+    keep: list[str | float | bool] = []
+    """Only these values, in this order. Empty for all."""
+    labels: list[str] = []
+    """How to print each value of `keep`."""
+    drop: list[str | float | bool] = []
+    at_least: float | None = None
+    at_most: float | None = None
+    heading: str = ""
+    """How to print the column's own name in a legend or a panel's title."""
+
+
+class ReferenceLine(Record):
+    at: float | str
+    """A fixed number such as 0, 1 or a nominal level, or the key of a result."""
+    label: str = Field("", max_length=60)
+
+
+class Axis(Record):
+    label: str = Field("", max_length=120)
+    """In words, with the unit. By default the column's name."""
+    log: bool = False
+    percent: bool = False
+    """Print fractions as percentages. Limits and lines stay in the column's own units."""
+    min: float | None = None
+    max: float | None = None
+    lines: list[ReferenceLine] = Field([], max_length=6)
+
+
+Mark = Literal["line", "point", "forest", "bar", "stacked_bar", "histogram", "ecdf", "box", "violin", "heatmap"]
+
+
+class Plot(Record):
+    """Which columns of one table go where. Nothing is averaged: a line, bar or cell takes one row for each point."""
+
+    table: str
+    mark: Mark
+    x: str = ""
+    """For a forest, the estimate. For a histogram or an ecdf, the observations."""
+    y: str = ""
+    """A text column here lays points, bars and boxes on their side, which suits long names."""
+    low: str = ""
+    """With `high`, the columns of an interval: a band round a line, else whiskers."""
+    high: str = ""
+    error: str = ""
+    """In place of `low` and `high`, a column to add and subtract."""
+    colour: str = ""
+    """The column whose levels are the series. For a heatmap, the column of values."""
+    panel: str = ""
+    """A panel for each level of this column."""
+    point_labels: str = ""
+    """A column of names to print beside points."""
+    stack: list[str] = []
+    """Columns of a wide table to stack into two new ones, `variable` and `value`."""
+    where: list[Levels] = []
+    sort: Literal["none", "ascending", "descending"] = "none"
+    """Order the categories by their values."""
+    x_axis: Axis = Axis()
+    y_axis: Axis = Axis()
+    colour_axis: Axis = Axis()
+    """A heatmap's colour bar. A line gives the centre of a diverging scale."""
+    free_scales: bool = False
+    """Give each panel its own range, for panels in different units."""
+    diagonal: bool = False
+    """Draw the line y = x."""
+    title: str = Field("", max_length=80)
+    """A few words above one plot of several."""
+    overlay: bool = False
+    """Draw on the axes of the plot before, as a fitted line over points."""
+
+
+class PlotSpec(Record):
+    version: Literal[1] = 1
+    id: str = Field(pattern=ID)
+    kind: Literal["plot"] = "plot"
+    caption: Text
+    """What is shown, and what intervals and lines mean. Results are references."""
+    plots: list[Plot] = Field(min_length=1, max_length=12)
+    """Several are lettered a, b, c."""
+    supplement: bool = False
+    """Print it after the references."""
+
+
+class CellFigure(Record):
+    """A figure that a notebook's cell drew and registered."""
+
+    id: str = Field(pattern=ID)
+    kind: Literal["registered"] = "registered"
+    caption: Text
+    figure: str = ""
+    """Its registered name, if that is not the id."""
+    supplement: bool = False
+    """Print it after the references."""
+
+
+class TableColumn(Record):
+    column: str
+    header: str = Field("", max_length=120)
+    """In words, with the unit. By default the column's name."""
+    low: str = ""
+    """With `high`, the columns of an interval, printed in the same cell: 1.4 [1.1, 1.9]."""
+    high: str = ""
+    error: str = ""
+    """A column printed in the same cell after ±."""
+    digits: int | None = Field(None, ge=0, le=12)
+    """Decimals. By default they suit the values."""
+    percent: bool = False
+    """Print fractions as percentages."""
+    bold: Literal["none", "highest", "lowest"] = "none"
+    """Mark the best value of the column, among rows that differ only in their last label."""
+
+
+class ResultTableSpec(Record):
+    """Rows and columns of any table of the registry."""
+
+    version: Literal[1] = 1
+    id: str = Field(pattern=ID)
+    kind: Literal["table"] = "table"
+    caption: Text
+    """What is shown, and what intervals mean. Results are references."""
+    table: str
+    rows: list[TableColumn] = []
+    """The columns that name the rows, outermost first. Empty for the table's own."""
+    columns: list[TableColumn] = []
+    """The columns of values. Empty for all."""
+    across: str = ""
+    """A column whose levels are spread side by side, which makes a long table wide."""
+    where: list[Levels] = []
+    sort_by: str = ""
+    descending: bool = False
+    supplement: bool = False
+    """Print it after the references."""
+
+
+class SweepTableSpec(Record):
+    """A ready-made table of a sweep's conditions and datasets."""
+
     id: str = Field(pattern=ID)
     kind: Literal["results", "comparisons", "ranking"] = "results"
     caption: Text
@@ -23,6 +162,8 @@ class TableSpec(Record):
 
 
 class ChartSpec(Record):
+    """A ready-made chart of one metric of a sweep."""
+
     version: Literal[1] = 1
     id: str = Field(pattern=ID)
     kind: Literal["bar", "line", "scatter", "box", "heatmap"]
@@ -114,4 +255,12 @@ class DiagramSpec(Record):
         return self
 
 
-FigureSpec = ChartSpec | ImportedFigure | DiagramSpec
+TableSpec = SweepTableSpec | ResultTableSpec
+FigureSpec = ChartSpec | PlotSpec | CellFigure | ImportedFigure | DiagramSpec
+
+
+class ChosenExhibits(Record):
+    """The tables and figures that an author wants in the paper."""
+
+    tables: list[ResultTableSpec] = []
+    figures: list[PlotSpec | CellFigure] = []

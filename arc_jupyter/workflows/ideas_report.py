@@ -7,7 +7,7 @@ from pathlib import Path
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.paper.tables import build_table
 from arc_jupyter.schema.evidence import Evidence
-from arc_jupyter.schema.figures import TableSpec
+from arc_jupyter.schema.figures import SweepTableSpec
 from arc_jupyter.schema.ideas import Candidate, IdeaBoard, Proposal
 from arc_jupyter.schema.literature import Cards, Paper
 from arc_jupyter.schema.plan import Sweep
@@ -109,7 +109,7 @@ def _candidate(root: Path, rank: str, candidate: Candidate, papers: dict[str, Pa
 
 
 def _measurements(registry: Trials, evidence: Evidence) -> Iterator[str]:
-    table = build_table(TableSpec(id="pilot", caption="Pilot", metrics=registry.metrics), registry)
+    table = build_table(SweepTableSpec(id="pilot", caption="Pilot", metrics=registry.metrics), registry)
     rows = ([f"**{_text(cell.text)}**" if cell.bold else _text(cell.text) for cell in row] for row in table.rows)
     yield _table(table.header, rows)
     yield f"{_text(table.note)} Measurements: `{evidence.results.path}`."

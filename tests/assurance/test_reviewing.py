@@ -17,7 +17,7 @@ from arc_jupyter.assurance.work import Code, Work
 from arc_jupyter.cli.cascade import cascade as cascade_command
 from arc_jupyter.journal.steps import Journal
 from arc_jupyter.sandbox.bench import open_bench
-from arc_jupyter.schema.figures import TableSpec
+from arc_jupyter.schema.figures import SweepTableSpec
 from arc_jupyter.schema.manuscript import Manuscript, Section
 from arc_jupyter.schema.trials import SourceFile
 from arc_jupyter.settings import load_settings
@@ -69,7 +69,7 @@ def test_no_audit_is_sent_your_code_without_consent_or_more_than_its_scope(tmp_p
 
 
 def test_the_paper_audit_reads_captions(tmp_path, model):
-    table = TableSpec(id="main", caption="Base wins.", metrics=["accuracy"])
+    table = SweepTableSpec(id="main", caption="Base wins.", metrics=["accuracy"])
     sections = [Section(heading="Results", text="Ours leads.")]
     manuscript = Manuscript(title="T", abstract="We compare.", sections=sections, tables=[table])
     doubt = {"sentence": 3, "quote": "Base wins", "explanation": "Ours does.", "material": True, "kind": "contradicted"}

@@ -11,13 +11,13 @@ from arc_jupyter.paper.figures import charted
 from arc_jupyter.paper.inspection import pdf_text
 from arc_jupyter.paper.report import report_manuscript
 from arc_jupyter.paper.tables import build_table
-from arc_jupyter.schema.figures import TableSpec
+from arc_jupyter.schema.figures import SweepTableSpec
 from arc_jupyter.settings import Settings
 from tests.evidence.samples import SCORES, registry_of, rows
 
 
 def table(registry, kind="results", metrics=("accuracy",)):
-    return build_table(TableSpec(id="t", kind=kind, caption="A table.", metrics=metrics), registry)
+    return build_table(SweepTableSpec(id="t", kind=kind, caption="A table.", metrics=metrics), registry)
 
 
 def test_the_best_is_bold_in_each_metrics_own_direction():

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from arc_jupyter.evidence.trials.measured import Trials
-from arc_jupyter.schema.figures import ChartSpec, TableSpec
+from arc_jupyter.schema.figures import ChartSpec, SweepTableSpec
 from arc_jupyter.schema.literature import Paper
 from arc_jupyter.schema.manuscript import Manuscript, Section
 from arc_jupyter.schema.plan import Condition, Dataset, Metric, Sweep
@@ -109,8 +109,8 @@ def make_manuscript():
             Section(heading="Results", text=results),
         ],
         tables=[
-            TableSpec(id="tests", kind="comparisons", caption="Paired tests.", metrics=["rmse"]),
-            TableSpec(id="main", caption="Error and bias of each model.", metrics=["rmse", "bias"]),
+            SweepTableSpec(id="tests", kind="comparisons", caption="Paired tests.", metrics=["rmse"]),
+            SweepTableSpec(id="main", caption="Error and bias of each model.", metrics=["rmse", "bias"]),
         ],
         figures=[ChartSpec(id="errors", kind="box", caption="RMSE of each seed.", metric="rmse")],
         bibliography=PAPERS,

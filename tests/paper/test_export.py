@@ -16,7 +16,7 @@ from arc_jupyter.paper.export import export_paper
 from arc_jupyter.paper.html import text_to_html, to_html
 from arc_jupyter.paper.inspection import inspect_pdf, pdf_text
 from arc_jupyter.paper.typeset import MissingGlyph, TypesetFailed, compile_typst, literal, require_glyphs
-from arc_jupyter.schema.figures import ImportedFigure, TableSpec
+from arc_jupyter.schema.figures import ImportedFigure, SweepTableSpec
 from arc_jupyter.schema.literature import Paper
 from arc_jupyter.settings import Settings
 from tests.paper.samples import PROSE, brief, make_manuscript, make_registry, needs_tex, run_tex
@@ -121,7 +121,7 @@ def test_a_users_style_file_travels_with_the_latex_and_takes_effect(tmp_path):
 @pytest.mark.parametrize("tex", [False, pytest.param(True, marks=needs_tex)])
 def test_a_huge_table_is_split_to_fit_and_loses_nothing(tmp_path, venue, tex):
     registry = make_registry([f"data_{n}" for n in range(45)], [f"model_{n}" for n in range(9)])
-    table = TableSpec(id="all", caption="Everything.", metrics=["rmse"])
+    table = SweepTableSpec(id="all", caption="Everything.", metrics=["rmse"])
     folder = export(
         tmp_path,
         brief(f"{PROSE} {'f' * 120} {PROSE * 3}", tables=[table]),
