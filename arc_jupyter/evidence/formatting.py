@@ -68,9 +68,9 @@ def p_relation(p: float, threshold: float) -> str:
     return f"p = {p:.{digits}f}"
 
 
-def listed(labels: Sequence[str]) -> str:
+def listed(labels: Sequence[str], most: int | None = _MOST_LISTED) -> str:
     """Such as "a, b and c". A long list ends in "and others"."""
-    *first, last = [*labels[:_MOST_LISTED], "others"] if len(labels) > _MOST_LISTED else labels
+    *first, last = [*labels[:most], "others"] if most and len(labels) > most else labels
     return f"{', '.join(first)} and {last}" if first else last
 
 

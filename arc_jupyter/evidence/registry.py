@@ -59,7 +59,7 @@ class Registry:
         """A value is a table of one row. What belongs to a whole table NAME, such as a fit's n, is NAME__overall."""
         tables: dict[str, pd.DataFrame] = {}
         if trials := self.trials:
-            tables = {"measurements": trials.to_frame()}
+            tables = dict(zip(SWEEP_TABLES, (trials.to_frame(), trials.summaries(), trials.comparisons()), strict=True))
         for name, table in self.registered.items():
             tables[name] = table.frame
             if table.overall:

@@ -1,8 +1,8 @@
-"""Summaries of seeds, and tests between conditions. What is undefined is None, never NaN."""
+"""Summaries of seeds, and tests between conditions. What is undefined is None, or NaN in an array."""
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -12,12 +12,15 @@ from arc_jupyter.schema.trials import Provenance
 
 ALPHA = 0.05
 CONFIDENCE = 0.95
-FAMILY = "all pairs of conditions on the same dataset and metric"
+FAMILY = "the comparisons that were planned or are shown for the same dataset and metric"
 ROUNDING = 1e-12
 """Relative differences below this are the arithmetic's own."""
+_FEWEST_FOR_CORRELATION = 4
+"""The correlation of fewer pairs is too often near 1 by chance, which would shrink the standard error."""
 
 Floats = NDArray[np.float64]
-Test = Literal["paired t", "Welch t", "none"]
+Flags = NDArray[np.bool_]
+Test = Literal["paired t", "Welch t", "partially paired t", "one-sample t", "corrected resampled t", "none"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +31,7 @@ class Summary:
     mean: float
     std: float | None
     sem: float | None
+    """Like the interval, it allows for the overlap of resamples."""
     median: float
     min: float
     max: float
@@ -35,11 +39,13 @@ class Summary:
     ci_high: float | None
     provenance: Provenance
     """The weakest among its values."""
+    failed: int = 0
+    """Seeds whose trial failed, or whose value was blank or not finite."""
 
 
 @dataclass(frozen=True, slots=True)
 class Comparison:
-    """The first condition against the second. In a paired design it covers the seeds that both have."""
+    """The first condition's mean against the second's."""
 
     diff: float
     relative: float | None
@@ -50,6 +56,7 @@ class Comparison:
     losses: int
     ties: int
     n: int
+    """The seeds of the condition that has fewer."""
     test: Test = "none"
     ci_low: float | None = None
     ci_high: float | None = None
@@ -57,6 +64,8 @@ class Comparison:
     p_adjusted: float | None = None
     effect_size: float | None = None
     """Cohen's d: over the deviation of the differences if paired, else over the root mean variance."""
+    failed: int = 0
+    """Failed trials of the two. They count against the difference in `p`, and leave it without an interval."""
 
     @property
     def significant(self) -> bool:
@@ -82,6 +91,19 @@ def holm(p: Floats) -> Floats:
     return adjusted
 
 
+def holm_beside(p: Floats, family: Floats) -> Floats:
+    """Holm's adjustment of each p, were it alone to join the family."""
+    others = np.sort(family[~np.isnan(family)])
+    floors = np.maximum.accumulate(np.append(0, others * np.arange(len(others) + 1, 1, -1)))
+    smaller = np.searchsorted(others, p)
+    return np.asarray(np.minimum(1, np.maximum(floors[smaller], p * (len(others) + 1 - smaller))))
+
+
+def standard_error(variance: Floats, count: Floats, overlap: Floats | float) -> Floats:
+    """Of a mean. `overlap` is Nadeau and Bengio's ratio of test rows to training rows, and 0 for independent draws."""
+    return np.asarray(np.sqrt(variance * (1 / count + overlap)))
+
+
 def _moments(rows: Floats) -> tuple[Floats, Floats, Floats]:
     """Count, mean and sample variance along the last axis, without the NaNs."""
     count = np.sum(~np.isnan(rows), axis=-1).astype(float)
@@ -91,94 +113,80 @@ def _moments(rows: Floats) -> tuple[Floats, Floats, Floats]:
 
 
 @dataclass(frozen=True)
-class _Tests:
-    """One condition's t tests against several others."""
+class Estimates:
+    """Differences of means, one for each pair of rows."""
 
-    paired: NDArray[np.bool_]
+    test: NDArray[np.str_]
     n: Floats
     first: Floats
     second: Floats
-    diff: Floats
-    margin: Floats
-    effect: Floats
-    p: Floats
+    error: Floats
+    """Zero where the difference does not vary."""
+    degrees: Floats
+    spread: Floats
+
+    def beyond(self, value: Floats | float) -> Floats:
+        """The difference less `value`, and zero if only rounding parts them."""
+        gap = self.first - self.second - value
+        return np.where(np.abs(gap) <= ROUNDING * np.maximum(np.abs(self.first), np.abs(self.second)), 0, gap)
+
+    def p_beyond(self, value: Floats | float, side: int) -> Floats:
+        """One-sided, for a difference above `value` (side 1) or below it (-1). Without spread there is no test."""
+        from scipy.special import stdtr
+
+        return np.asarray(stdtr(self.degrees, -side * self.beyond(value) / np.where(self.error, self.error, np.nan)))
+
+    def p_different(self) -> Floats:
+        same = (self.error == 0) & (self.beyond(0) == 0)
+        return np.where(same, 1, 2 * np.minimum(self.p_beyond(0, 1), self.p_beyond(0, -1)))
 
 
-def _t_tests(first: Floats, others: Floats, paired: bool) -> _Tests:
-    """Rows hold one value for each seed, NaN where it is missing. Conditions that share no seed cannot be paired."""
-    from scipy.special import stdtr
+def estimate(first: Floats, second: Floats, *, paired: bool, overlap: float = 0) -> Estimates:
+    """Rows hold one value for each seed, NaN where it is missing. Every value counts.
 
-    shared = ~np.isnan(first - others)
-    pairs = np.asarray(shared.any(axis=1)) & paired
-    unused = pairs[:, None] & ~shared
+    Where only some seeds are shared, this is the test for partially overlapping samples of Derrick, Toher and White
+    (2017), which runs from Welch's with no pairs to the paired test with all.
+    """
     with np.errstate(all="ignore"):
-        n_a, mean_a, var_a = _moments(np.where(unused, np.nan, first))
-        n_b, mean_b, var_b = _moments(np.where(unused, np.nan, others))
-        var_paired = _moments(first - others)[2]
+        (n_a, mean_a, var_a), (n_b, mean_b, var_b) = _moments(first), _moments(second)
+        differences = first - second
+        pairs, _, var_paired = _moments(differences)
+        whole = (pairs == n_a) & (pairs == n_b) & paired
+        partial = ~whole & (pairs >= _FEWEST_FOR_CORRELATION) & paired
+        shared_a, shared_b = (_moments(np.where(np.isnan(differences), np.nan, rows))[2] for rows in (first, second))
+        correlation = (shared_a + shared_b - var_paired) / (2 * np.sqrt(shared_a * shared_b))
+        covariance = np.where(partial & np.isfinite(correlation), correlation.clip(-1, 1), 0) * np.sqrt(var_a * var_b)
         share_a, share_b = var_a / n_a, var_b / n_b
-        error = np.sqrt(np.where(pairs, var_paired / n_a, share_a + share_b))
+        variance = share_a + share_b - 2 * covariance * (pairs / (n_a * n_b) + overlap) + overlap * (var_a + var_b)
+        error = np.where(whole, standard_error(var_paired, pairs, overlap), np.sqrt(variance.clip(0)))
         weight = share_a / (share_a + share_b)
-        degrees = np.where(pairs, n_a - 1, 1 / (weight**2 / (n_a - 1) + (1 - weight) ** 2 / (n_b - 1)))
-        noise = ROUNDING * np.maximum(np.abs(mean_a), np.abs(mean_b))
-        diff = np.where(np.abs(mean_a - mean_b) <= noise, 0, mean_a - mean_b)
-        constant = error <= noise
-        # Without spread there is nothing to test against, unless there is no difference either.
-        same = constant & (diff == 0)
-        p = np.where(constant, np.nan, 2 * stdtr(degrees, -np.abs(diff / error)))
-        spread = np.sqrt(np.where(pairs, var_paired, (var_a + var_b) / 2))
-        return _Tests(
-            paired=pairs,
-            n=np.minimum(n_a, n_b),
-            first=mean_a,
-            second=mean_b,
-            diff=diff,
-            margin=np.where(constant, 0, t_quantile(degrees) * error),
-            effect=np.where(constant, np.nan, diff / spread),
-            p=np.where(same, 1, p),
-        )
+        welch = 1 / (weight**2 / (n_a - 1) + (1 - weight) ** 2 / (n_b - 1))
+        between = pairs - 1 + (welch - pairs + 1) * (1 - 2 * pairs / (n_a + n_b))
+    return Estimates(
+        test=np.select([whole, partial], ["paired t", "partially paired t"], "Welch t"),
+        n=np.minimum(n_a, n_b),
+        first=mean_a,
+        second=mean_b,
+        error=np.where(error <= ROUNDING * np.maximum(np.abs(mean_a), np.abs(mean_b)), 0, error),
+        degrees=np.select([whole, partial], [pairs - 1, between], welch),
+        spread=np.sqrt(np.where(whole, var_paired, (var_a + var_b) / 2)),
+    )
 
 
-class Family:
-    """All pairs among the rows of a conditions × seeds matrix, corrected together."""
+def p_despite_failures(higher: Floats, lower: Floats, higher_failed: Flags, lower_failed: Flags, paired: bool) -> float:
+    """One-sided, for the first sample lying above the second even if every failed seed had gone against that.
 
-    def __init__(self, matrix: Floats, *, paired: bool, tested: bool, minimize: bool) -> None:
-        self._matrix = matrix
-        self._paired = paired
-        self._sign = -1 if minimize else 1
-        self._adjusted = self._adjust() if tested else None
+    It is the sign test if paired, and else Mann and Whitney's, since neither needs a size for what is missing.
+    """
+    from scipy.special import bdtr
 
-    def _adjust(self) -> Floats:
-        count = len(self._matrix)
-        raw = [_t_tests(row, self._matrix[index + 1 :], self._paired).p for index, row in enumerate(self._matrix)]
-        adjusted = np.full((count, count), np.nan)
-        adjusted[np.triu_indices(count, 1)] = holm(np.concatenate(raw))
-        return np.asarray(np.fmin(adjusted, adjusted.T))
+    a, b = np.where(higher_failed, -np.inf, higher), np.where(lower_failed, np.inf, lower)
+    if paired:
+        wins, losses = int(np.sum(a > b)), int(np.sum(a < b))
+        return float(bdtr(losses, wins + losses, 0.5))
+    from scipy.stats import mannwhitneyu
 
-    def compare(self, first: int, second: int) -> Comparison:
-        a, b = self._matrix[first], self._matrix[second]
-        tests = _t_tests(a, b[None], self._paired)
-        diff, base, margin = float(tests.diff[0]), float(tests.second[0]), float(tests.margin[0])
-        gain, noise = self._sign * (a - b), ROUNDING * np.maximum(np.abs(a), np.abs(b))
-        described = Comparison(
-            diff=diff,
-            relative=defined(diff / abs(base)) if base else None,
-            ratio=defined(float(tests.first[0]) / base) if base else None,
-            wins=int(np.sum(gain > noise)),
-            losses=int(np.sum(gain < -noise)),
-            ties=int(np.sum(np.abs(gain) <= noise)),
-            n=int(tests.n[0]),
-        )
-        if self._adjusted is None or np.isnan(tests.p[0]):
-            return described
-        return replace(
-            described,
-            test="paired t" if tests.paired[0] else "Welch t",
-            ci_low=diff - margin,
-            ci_high=diff + margin,
-            p=float(tests.p[0]),
-            p_adjusted=float(self._adjusted[first, second]),
-            effect_size=defined(tests.effect[0]),
-        )
+    return float(mannwhitneyu(a[~np.isnan(a)], b[~np.isnan(b)], alternative="greater").pvalue)
 
 
 def seed_matrix(samples: list[Mapping[int, float]]) -> Floats:
@@ -196,10 +204,10 @@ def p_values(first: Mapping[int, float], second: Mapping[int, float], *, ranked:
     if not first or not second:
         return {}
     a, b = seed_matrix([first, second])
-    found = {"Welch t": _t_tests(a, b[None], paired=False).p[0]}
+    found = {"Welch t": estimate(a[None], b[None], paired=False).p_different()[0]}
     differences = (a - b)[~np.isnan(a - b)]
     if len(differences) > 1:
-        found["paired t"] = _t_tests(a, b[None], paired=True).p[0]
+        found["paired t"] = estimate(differences[None], 0 * differences[None], paired=True).p_different()[0]
     if len(differences) > 1 and ranked:
         from scipy.stats import wilcoxon
 

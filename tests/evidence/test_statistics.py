@@ -32,20 +32,15 @@ def test_the_plan_chooses_the_test_and_scipy_agrees(paired):
     assert (found.wins, found.losses, found.ties) == (4, 0, 0)
 
 
-def test_correction_covers_all_pairs_in_either_order():
+def test_correction_is_the_same_in_either_order():
     registry = registry_of(rows(SCORES))
     forward, backward = registry.compare("ours", "base", *CELL), registry.compare("base", "ours", *CELL)
-    assert forward.p_adjusted == backward.p_adjusted == pytest.approx(3 * forward.p)
+    assert forward.p_adjusted == backward.p_adjusted == pytest.approx(2 * forward.p)
     assert forward.diff == -backward.diff
 
 
 def test_holm_steps_down_and_skips_tests_that_were_not_made():
     assert holm(np.array([0.04, np.nan, 0.01, 0.03])) == pytest.approx([0.06, np.nan, 0.03, 0.06], nan_ok=True)
-
-
-def test_a_paired_comparison_uses_only_the_shared_seeds():
-    found = registry_of(rows({"a": [1.0, 2.5, 100.0], "b": [0.5, 1.0, math.nan]})).compare("a", "b", *CELL)
-    assert (found.n, found.diff) == (2, 1.0)
 
 
 @pytest.mark.parametrize(
@@ -88,7 +83,7 @@ def test_the_tests_that_other_papers_use_are_offered():
         ("ours", "lower", "contradicted"),
         ("ours", "no_difference", "contradicted"),
         ("other", "higher", "undecided"),
-        ("other", "no_difference", "met"),
+        ("other", "no_difference", "undecided"),
         ("absent", "higher", "undecided"),
     ],
 )

@@ -2,22 +2,25 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import groupby, islice
 
 from arc_jupyter.evidence.formatting import setting_text
-from arc_jupyter.evidence.statistics import FAMILY
 from arc_jupyter.evidence.trials.collapse import check_collapse
 from arc_jupyter.evidence.trials.measured import Trials
-from arc_jupyter.evidence.trials.outcomes import outcomes
+from arc_jupyter.evidence.trials.outcomes import Outcome, outcomes
+from arc_jupyter.evidence.trials.methods import how_tested
+from arc_jupyter.evidence.trials.planned import named_contrasts
 from arc_jupyter.evidence.trials.standings import Pairing, main_pairings, standings
 
 _MOST_SUMMARIES = 160
 _MOST_IN_PANEL = 20
 _MOST_COMPARISONS = 40
 _MOST_LINES = 60
+_MOST_PLACES = 4
+_MOST_GRID_VALUES = 900
 
 _GRAMMAR = """Never type a result. Write its key in double braces, and the value is printed there: {{{{{example}}}}}.
-CONDITION.DATASET.METRIC.STAT, STAT: mean, median, min, max, n, rank; with several seeds std, sem, mean_std ("a ± b"), \
+CONDITION.DATASET.METRIC.STAT, STAT: mean, median, min, max, n, failed, rank; with several seeds std, sem, mean_std ("a ± b"), \
 ci ("[a, b]"). For a metric marked fraction, add _pct (mean_pct prints "91.2%").
 A.vs.B.DATASET.METRIC.STAT, for any two conditions, STAT: diff (A minus B), abs_diff, relative and abs_relative (print \
 "4.2%" of B), ratio, wins, losses, ties, n (seeds); where tested ci, effect_size, p, p_adjusted (both print the whole \
@@ -25,6 +28,8 @@ A.vs.B.DATASET.METRIC.STAT, for any two conditions, STAT: diff (A minus B), abs_
 with words such as "lower by".
 CONDITION.METRIC.mean_rank and CONDITION.METRIC.datasets_won cover all datasets. Ranks need a direction.
 setting.NAME as listed below; add _pct to print a fraction as a percentage. Units are not printed."""
+_FACTORS = """A CONDITION or DATASET that has factors is followed by the level of each, as in the key above: \
+NAME__FACTOR_LEVEL__FACTOR_LEVEL. setting.FACTOR prints all its levels, and setting.FACTOR.LEVEL one."""
 
 
 def briefing(registry: Trials) -> str:
@@ -35,13 +40,18 @@ def briefing(registry: Trials) -> str:
     dataset = next(name for name in registry.datasets if registry.means(name, metrics[0]))
     example = registry.key(registry.ranking(dataset, metrics[0])[0], dataset, metrics[0], "mean")
     sections = {
-        "Keys": [_GRAMMAR.format(example=example)],
+        "Keys": [_GRAMMAR.format(example=example), *([_FACTORS] if registry.plan.factors else [])],
         "Names": _bounded(_names(registry), _MOST_LINES),
         "Settings": ["; ".join(_bounded(_settings(registry), _MOST_LINES))],
-        "Results (mean ± std, best first, or highest if there is no direction)": _results(registry, metrics),
+        **(
+            {"Results (means; the best is starred)": _grids(registry, metrics)}
+            if registry.plan.factors
+            else {"Results (mean ± std, best first, or highest if there is no direction)": _results(registry, metrics)}
+        ),
         "Over all datasets": _bounded(_standings(registry, metrics), _MOST_IN_PANEL),
         "Planned tests": _bounded(_outcomes(registry), _MOST_LINES),
-        f"Comparisons ({how_tested(registry)})": _bounded(_comparisons(registry, metrics), _MOST_COMPARISONS),
+        "Tests and intervals": [how_tested(registry)],
+        "Comparisons": _bounded(_comparisons(registry, metrics), _MOST_COMPARISONS),
         "Warnings": _bounded((flag.message for flag in check_collapse(registry)), _MOST_IN_PANEL),
     }
     return "\n\n".join("\n".join([f"## {title}", *lines]) for title, lines in sections.items() if lines)
@@ -52,28 +62,29 @@ def _bounded(lines: Iterable[str], most: int) -> list[str]:
     return shown if len(shown) <= most else [*shown[:most], "(more are not shown)"]
 
 
-def how_tested(registry: Trials) -> str:
-    if registry.plan.deterministic:
-        return "deterministic, so there are no tests"
-    return f"{'paired' if registry.plan.paired else 'Welch'} t tests; p_adjusted is Holm-corrected over {FAMILY}"
-
-
 def _names(registry: Trials) -> Iterator[str]:
     for name in registry.metrics:
         metric = registry.metric(name)
         direction = {"maximize": "higher is better", "minimize": "lower is better", "none": "no direction"}
-        facts = [direction[metric.direction], metric.unit, "fraction" * metric.unit_scale]
-        facts.append("primary" * (name == registry.plan.primary_metric))
+        facts = [direction[metric.direction], metric.unit, "fraction" if metric.unit_scale else ""]
+        facts.append("primary" if name == registry.plan.primary_metric else "")
         yield f'metric {registry.slug("metric", name)}: "{metric.label}", {", ".join(filter(None, facts))}'
+    crossing = registry.crossing
+    for factor in registry.plan.factors:
+        levels = " ".join(_bounded(iter(crossing.levels_by_slug(factor.name)), _MOST_LINES))
+        yield f'factor {factor.name}: "{factor.label}", on {", ".join(factor.only) or factor.on}, levels {levels}'
+    measured = {crossing.variant("condition", name).base for name in registry.conditions}
     for condition in registry.plan.conditions:
-        state = condition.role if condition.name in registry.conditions else "has no results"
+        state = condition.role if condition.name in measured else "has no results"
         yield f'condition {registry.slug("condition", condition.name)}: "{condition.label}", {state}'
-    for name in registry.datasets:
+    for name in dict.fromkeys(crossing.variant("dataset", name).base for name in registry.datasets):
         yield f'dataset {registry.slug("dataset", name)}: "{registry.label(name)}"'
 
 
 def _settings(registry: Trials) -> Iterator[str]:
-    return (f"{name}={setting_text(value)[:80]}" for name, value in registry.parameters().items())
+    factors = tuple(f"{factor.name}." for factor in registry.plan.factors)
+    settings = registry.parameters().items()
+    return (f"{name}={setting_text(value)[:80]}" for name, value in settings if not name.startswith(factors))
 
 
 def _results(registry: Trials, metrics: list[str]) -> list[str]:
@@ -94,8 +105,45 @@ def _cell(registry: Trials, name: str, dataset: str, metric: str) -> str:
     count = len(registry.values(name, dataset, metric))
     value = registry.resolve(registry.key(name, dataset, metric, "mean_std" if count > 1 else "mean")).formatted
     rank = registry.ranks(dataset, metric).get(name)
-    short = f" (n={count})" * (count != registry.seed_count)
-    return f"{f'#{rank} ' if rank else ''}{registry.slug('condition', name)} {value}{short}"
+    short = registry.shortfall(name, dataset, metric)
+    return f"{f'#{rank} ' if rank else ''}{registry.slug('condition', name)} {value}{f' ({short})' if short else ''}"
+
+
+def _grids(registry: Trials, metrics: list[str]) -> list[str]:
+    """A table for each metric, with a row for each dataset. One that is too long shows evenly spaced rows."""
+    lines, room = [], _MOST_GRID_VALUES
+    for position, metric in enumerate(metrics):
+        means = {dataset: found for dataset in registry.datasets if (found := registry.means(dataset, metric))}
+        names = [name for name in registry.conditions if any(name in found for found in means.values())]
+        share = room if position == len(metrics) - 1 else room // 2
+        columns = _spaced(names, _MOST_IN_PANEL)
+        rows = _spaced(list(means), share // len(columns))
+        room -= len(rows) * len(columns)
+        lines.append(" | ".join([registry.slug("metric", metric), *(registry.slug("condition", n) for n in columns)]))
+        lines += [_grid_row(registry, columns, dataset, metric) for dataset in rows]
+        if (len(rows), len(columns)) != (len(means), len(names)):
+            lines.append("(more are not shown; the table summaries holds them all)")
+    return lines
+
+
+def _spaced(items: list[str], most: int) -> list[str]:
+    if len(items) <= most:
+        return items
+    return [items[step * (len(items) - 1) // max(most - 1, 1)] for step in range(most)]
+
+
+def _grid_row(registry: Trials, names: list[str], dataset: str, metric: str) -> str:
+    means, ranks, style = (
+        registry.means(dataset, metric),
+        registry.ranks(dataset, metric),
+        registry.style(dataset, metric),
+    )
+
+    def cell(name: str) -> str:
+        short = registry.shortfall(name, dataset, metric)
+        return style.plain(means[name]) + ("*" if ranks.get(name) == 1 else "") + (f" ({short})" if short else "")
+
+    return " | ".join([registry.slug("dataset", dataset), *(cell(name) if name in means else "-" for name in names)])
 
 
 def _standings(registry: Trials, metrics: list[str]) -> Iterator[str]:
@@ -109,16 +157,35 @@ def _standings(registry: Trials, metrics: list[str]) -> Iterator[str]:
 
 
 def _outcomes(registry: Trials) -> Iterator[str]:
-    for outcome in outcomes(registry):
-        test = outcome.test
-        yield (
-            f"{test.hypothesis}: {test.condition} vs {test.against}, {outcome.dataset}, {test.metric}, "
-            f"expected {test.expect}: {outcome.result.upper()} ({outcome.reason})"
-        )
+    """A test at many levels gets a line for each result, with a count and the first few places."""
+    for _, own in groupby(outcomes(registry), key=lambda outcome: id(outcome.test)):
+        groups: dict[str, list[Outcome]] = defaultdict(list)
+        for outcome in own:
+            groups[f"{outcome.result.upper()} ({outcome.reason})"].append(outcome)
+        total = sum(map(len, groups.values()))
+        for result, found in groups.items():
+            test = found[0].test
+            target = f" than {test.value:g}" if test.value or not test.against else ""
+            margin = f", margin {test.margin:g}" if test.margin else ""
+            places = ", ".join(_bounded((_place(registry, outcome) for outcome in found), _MOST_PLACES))
+            yield f"{test.hypothesis}: expected {test.expect}{target}{margin}: {result} in {len(found)} of {total}: {places}"
+
+
+def _place(registry: Trials, outcome: Outcome) -> str:
+    """The stem of its keys, and the p-value of a test against a value or a margin."""
+    contrast, dataset, metric = outcome.contrast, outcome.dataset, outcome.test.metric
+    if outcome.tested is None:
+        return f"{' vs '.join(filter(None, contrast[:2]))} on {dataset}"
+    stem = registry.key(contrast.condition, dataset, metric, "", contrast.against)
+    named = named_contrasts(registry.planned_on(dataset, metric), contrast.condition, contrast.against)
+    key = next((f"{stem}p_{name}" for name, own in named.items() if own == contrast), "")
+    return f"{key} ({registry.resolve(key).formatted})" if key and outcome.tested.p_adjusted is not None else stem[:-1]
 
 
 def _comparisons(registry: Trials, metrics: list[str]) -> Iterator[str]:
     decisive = {registry.plan.primary_metric, *(test.metric for test in registry.plan.tests)}
+    if registry.plan.factors and len(main_pairings(registry, metrics[0])) > _MOST_COMPARISONS:
+        decisive = set()
     for metric in filter(decisive.__contains__, metrics):
         yield from (_comparison(registry, pairing) for pairing in main_pairings(registry, metric))
     for metric in (name for name in metrics if name not in decisive):
@@ -126,16 +193,21 @@ def _comparisons(registry: Trials, metrics: list[str]) -> Iterator[str]:
 
 
 def _significance(registry: Trials, metric: str) -> Iterator[str]:
-    """A metric that decides nothing gets a line for each pair, since its means are listed already."""
+    """A line for each pair, since the means are listed already."""
     pairs: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for pairing in main_pairings(registry, metric):
         if (comparison := registry.compare(*pairing)) and comparison.p_adjusted is not None:
             pair = ".vs.".join(registry.slug("condition", name) for name in (pairing.condition, pairing.against))
-            verdict = "significant" if comparison.significant else "not significant"
+            side = "higher" if comparison.diff > 0 else "lower"
+            verdict = f"significantly {side}" if comparison.significant else "not significant"
             pairs[pair][verdict].append(registry.slug("dataset", pairing.dataset))
     for pair, verdicts in pairs.items():
-        where = "; ".join(f"{verdict} on {', '.join(datasets)}" for verdict, datasets in verdicts.items())
+        where = "; ".join(f"{verdict} on {_few(datasets)}" for verdict, datasets in verdicts.items())
         yield f"{pair}, {registry.slug('metric', metric)}: {where}"
+
+
+def _few(datasets: list[str]) -> str:
+    return ", ".join(datasets) if len(datasets) <= _MOST_PLACES else f"{len(datasets)} datasets"
 
 
 def _comparison(registry: Trials, pairing: Pairing) -> str:
@@ -147,4 +219,5 @@ def _comparison(registry: Trials, pairing: Pairing) -> str:
         p = registry.resolve(f"{stem}p_adjusted").formatted
         verdict = f"adjusted {p}, {'significant' if comparison.significant else 'not significant'}"
     diff = registry.resolve(f"{stem}diff").formatted
-    return f"{stem[:-1]}: diff {diff}, wins {comparison.wins}/{comparison.n}, {verdict}"
+    shared = comparison.wins + comparison.losses + comparison.ties
+    return f"{stem[:-1]}: diff {diff}, wins {comparison.wins}/{shared}, {verdict}"

@@ -1,12 +1,19 @@
-"""Signs that a run succeeded and measured nothing."""
+"""Signs that a run succeeded and measured nothing.
+
+They are judged over all levels of a condition or dataset, since methods may rightly meet at some: ridge regression
+without a penalty is least squares. Flags name conditions and datasets as the plan does.
+"""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import product
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from arc_jupyter.evidence.formatting import listed
+from arc_jupyter.evidence.trials.factors import SIDES, Side
+from arc_jupyter.evidence.trials.standings import first_alike
 from arc_jupyter.schema.evidence import CollapseFlag
 
 if TYPE_CHECKING:
@@ -28,6 +35,7 @@ def check_collapse(registry: "Trials", earlier: Sequence["Trials"] = ()) -> list
     return [
         *uniform,
         *_identical_conditions(registry),
+        *_inert_factors(registry),
         *_saturated(registry),
         *([] if uniform else _nearly_equal(registry)),
         *_inert_ablations(registry),
@@ -39,6 +47,17 @@ def check_collapse(registry: "Trials", earlier: Sequence["Trials"] = ()) -> list
 
 def _listed(registry: "Trials", names: Sequence[str]) -> str:
     return listed([registry.label(name) for name in names])
+
+
+def _by_base(registry: "Trials", names: Iterable[str], side: Side = "condition") -> dict[str, list[str]]:
+    grouped = defaultdict(list)
+    for name in names:
+        grouped[registry.crossing.variant(side, name).base].append(name)
+    return grouped
+
+
+def _bases(registry: "Trials", names: Iterable[str]) -> list[str]:
+    return list(_by_base(registry, names))
 
 
 def _steady_metrics(registry: "Trials") -> list[str]:
@@ -62,33 +81,43 @@ def _uniform_primary(registry: "Trials") -> Iterator[CollapseFlag]:
     """Equal on every dataset it blocks; on only some, those may simply be too easy."""
     metric = registry.plan.primary_metric
     bounded = any(bound.metric == metric for bound in registry.plan.bounds)
-    compared = {d: means for d in registry.datasets if len(means := registry.means(d, metric)) > 1}
-    uniform = [
-        dataset
-        for dataset, means in compared.items()
-        if len(set(map(_rounded, means.values()))) == 1
-        and _equal_parts(registry, list(means), dataset, metric)  # means of a coarse score can meet by chance
-        and not _tied(registry, means)
-        and not (bounded and set(means.values()) <= {0.0, 1.0})
-    ]
-    if uniform:
+    compared = {d: means for d in registry.datasets if len(_bases(registry, means := registry.means(d, metric))) > 1}
+
+    def is_uniform(dataset: str) -> bool:
+        means = compared[dataset]
+        return (
+            len(set(map(_rounded, means.values()))) == 1
+            # Means of a coarse score can meet by chance.
+            and len({_values(registry, name, dataset, metric) for name in means}) < len(means)
+            and not _tied(registry, _bases(registry, means))
+            and not (bounded and set(means.values()) <= {0.0, 1.0})
+        )
+
+    cases = _by_base(registry, compared, "dataset")
+    if uniform := [base for base, datasets in cases.items() if all(map(is_uniform, datasets))]:
         yield CollapseFlag(
             check="uniform_primary",
-            effect="block" if len(uniform) == len(compared) else "warn",
+            effect="block" if len(uniform) == len(cases) else "warn",
             message=f"Every condition has the same {registry.label(metric)} on {_listed(registry, uniform)}.",
-            conditions=registry.conditions,
+            conditions=_bases(registry, registry.conditions),
             dataset=uniform[0] if len(uniform) == 1 else "",
             metric=metric,
         )
 
 
 def _identical_conditions(registry: "Trials") -> Iterator[CollapseFlag]:
-    metrics = _steady_metrics(registry)
-    groups = [registry.conditions] if metrics else []
-    for dataset, metric in ((dataset, metric) for dataset in registry.datasets for metric in metrics):
-        groups = [part for group in groups for part in _equal_parts(registry, group, dataset, metric)]
+    panels = [(dataset, metric) for dataset in registry.datasets for metric in _steady_metrics(registry)]
+    variants = _by_base(registry, registry.conditions)
+    groups = [
+        [base for base, names in variants.items() if any(registry.values(n, *at) for n in names for at in panels)]
+    ]
+    for panel in panels:
+        parts = defaultdict(list)
+        for number, base in ((number, base) for number, group in enumerate(groups) for base in group):
+            parts[number, frozenset(_values(registry, name, *panel) for name in variants[base]) - {()}].append(base)
+        groups = [part for part in parts.values() if len(part) > 1]
     for group in groups:
-        if not _tied(registry, group):
+        if len(group) > 1 and not _tied(registry, group):
             yield CollapseFlag(
                 check="identical_conditions",
                 effect="block_comparison",
@@ -97,12 +126,30 @@ def _identical_conditions(registry: "Trials") -> Iterator[CollapseFlag]:
             )
 
 
-def _equal_parts(registry: "Trials", names: list[str], dataset: str, metric: str) -> list[list[str]]:
-    parts = defaultdict(list)
-    for name in names:
-        values = registry.values(name, dataset, metric)
-        parts[tuple((seed, _rounded(value)) for seed, value in values.items())].append(name)
-    return [part for part in parts.values() if len(part) > 1]
+def _values(registry: "Trials", name: str, dataset: str, metric: str) -> tuple[tuple[int, str], ...]:
+    return tuple((seed, _rounded(value)) for seed, value in registry.values(name, dataset, metric).items())
+
+
+def _inert_factors(registry: "Trials") -> Iterator[CollapseFlag]:
+    for side in SIDES:
+        for factor in registry.crossing.factors[side]:
+            if _is_inert(registry, side, factor.name):
+                message = f"Every level of {factor.label} gave the same values, so the code may not use it."
+                yield CollapseFlag(check="inert_factor", effect="warn", message=message)
+
+
+def _is_inert(registry: "Trials", side: Side, factor: str) -> bool:
+    seen: dict[object, object] = {}
+    repeated = False
+    for metric, dataset in product(_steady_metrics(registry), registry.datasets):
+        for name in registry.means(dataset, metric):
+            own, other = (name, dataset) if side == "condition" else (dataset, name)
+            variant = registry.crossing.variant(side, own)
+            rest = (variant.base, other, metric, *(level for level in variant.levels.items() if level[0] != factor))
+            repeated, values = repeated or rest in seen, _values(registry, name, dataset, metric)
+            if seen.setdefault(rest, values) != values:
+                return False
+    return repeated
 
 
 def _all_means(registry: "Trials", metric: str) -> list[float]:
@@ -121,7 +168,7 @@ def _saturated(registry: "Trials") -> Iterator[CollapseFlag]:
                 check="saturated",
                 effect="block" if metric == registry.plan.primary_metric else "warn",
                 message=f"Every result for {registry.label(metric)} lies at a bound of its scale.",
-                conditions=registry.conditions,
+                conditions=_bases(registry, registry.conditions),
                 metric=metric,
             )
 
@@ -132,13 +179,14 @@ def _within(means: Collection[float], share: float) -> bool:
 
 def _nearly_equal(registry: "Trials") -> Iterator[CollapseFlag]:
     panels = (registry.means(dataset, metric) for metric in _steady_metrics(registry) for dataset in registry.datasets)
-    close = [_within(means.values(), _NEARLY_EQUAL) for means in panels if len(means) > 1]
-    if close and all(close) and not _tied(registry, registry.conditions):
+    close = [_within(means.values(), _NEARLY_EQUAL) for means in panels if len(_bases(registry, means)) > 1]
+    expected = any(test.expect == "no_difference" for test in registry.plan.tests)
+    if close and all(close) and not expected and not _tied(registry, _bases(registry, registry.conditions)):
         yield CollapseFlag(
             check="nearly_equal",
             effect="warn",
             message="The conditions barely differ on any metric, so the experiment may not tell them apart.",
-            conditions=registry.conditions,
+            conditions=_bases(registry, registry.conditions),
         )
 
 
@@ -146,13 +194,15 @@ def _inert_ablations(registry: "Trials") -> Iterator[CollapseFlag]:
     metric = registry.plan.primary_metric
     panels = [registry.means(dataset, metric) for dataset in registry.datasets]
 
-    def inert(name: str, baseline: str) -> bool:
-        pairs = [(means[name], means[baseline]) for means in panels if name in means and baseline in means]
-        close = bool(pairs) and all(_within(pair, _INERT_ABLATION) for pair in pairs)
-        return close and not _tied(registry, (name, baseline))
+    ablations, baselines = _by_base(registry, registry.in_role("ablation")), _by_base(registry, registry.baselines)
 
-    ablations = [c.name for c in registry.plan.conditions if c.role == "ablation" and c.name in registry.conditions]
-    idle = [name for name in ablations if any(inert(name, baseline) for baseline in registry.baselines)]
+    def inert(ablation: str, baseline: str) -> bool:
+        names = [(name, first_alike(registry, name, baselines[baseline])) for name in ablations[ablation]]
+        pairs = [(means[a], means[b]) for means in panels for a, b in names if a != b and a in means and b in means]
+        close = bool(pairs) and all(_within(pair, _INERT_ABLATION) for pair in pairs)
+        return close and not _tied(registry, (ablation, baseline))
+
+    idle = [name for name in ablations if any(inert(name, baseline) for baseline in baselines)]
     if 2 * len(idle) > len(ablations):
         yield CollapseFlag(
             check="inert_ablations",
@@ -169,12 +219,12 @@ def _constant_seeds(registry: "Trials") -> Iterator[CollapseFlag]:
     declared = {bound.metric for bound in registry.plan.bounds}
     metrics = [metric for metric in _steady_metrics(registry) if metric not in declared]
 
-    def constant(name: str) -> bool:
-        summaries = (registry.summary(name, dataset, metric) for dataset in registry.datasets for metric in metrics)
+    def constant(names: list[str]) -> bool:
+        summaries = (registry.summary(*cell) for cell in product(names, registry.datasets, metrics))
         spreads = (summary.std for summary in summaries if summary and summary.std is not None)
         return next(spreads, None) == 0 and not any(spreads)
 
-    if names := [name for name in registry.conditions if constant(name)]:
+    if names := [base for base, own in _by_base(registry, registry.conditions).items() if constant(own)]:
         yield CollapseFlag(
             check="no_seed_variation",
             effect="warn",
@@ -196,8 +246,8 @@ def _implausible_gain(registry: "Trials", earlier: Sequence["Trials"]) -> Iterat
                 effect="quarantine",
                 message=f"The best {registry.label(metric)} on {registry.label(dataset)} is orders of magnitude below "
                 "that of any other attempt, which suggests a leak or a changed measure.",
-                conditions=registry.ranking(dataset, metric)[:1],
-                dataset=dataset,
+                conditions=_bases(registry, registry.ranking(dataset, metric)[:1]),
+                dataset=registry.crossing.variant("dataset", dataset).base,
                 metric=metric,
             )
 
@@ -205,7 +255,7 @@ def _implausible_gain(registry: "Trials", earlier: Sequence["Trials"]) -> Iterat
 def _non_finite(registry: "Trials") -> Iterator[CollapseFlag]:
     affected: dict[str, dict[str, None]] = defaultdict(dict)
     for _, metric, condition, _ in registry.non_finite():
-        affected[metric][condition] = None
+        affected[metric][registry.crossing.variant("condition", condition).base] = None
     for metric, names in affected.items():
         yield CollapseFlag(
             check="missing_values",

@@ -36,7 +36,10 @@ def fingerprint(registry: "Trials") -> str:
         outcome.result
         for outcome in outcomes(registry)
         if not timed(outcome.test.metric)
-        and _sign(registry, Pairing(outcome.test.condition, outcome.test.against, outcome.dataset, outcome.test.metric))
+        and (
+            not outcome.contrast.is_plain
+            or _sign(registry, Pairing(*outcome.contrast[:2], outcome.dataset, outcome.test.metric))
+        )
     ]
     return digest(registry.completed, flags, signs, results)
 

@@ -5,36 +5,45 @@ from collections.abc import Iterable
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, cast, get_args
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
 from arc_jupyter.evidence.formatting import NumberStyle
-from arc_jupyter.evidence.statistics import ROUNDING, Comparison, Family, Summary, defined, seed_matrix, t_quantile
-from arc_jupyter.evidence.trials import frames
+from arc_jupyter.evidence.statistics import ROUNDING, Comparison, Summary
+from arc_jupyter.evidence.trials import frames, tabulation
+from arc_jupyter.evidence.trials.cells import Cells
+from arc_jupyter.evidence.trials.factors import Crossing
+from arc_jupyter.evidence.trials.failed import FailedSeeds
 from arc_jupyter.evidence.trials.fingerprint import fingerprint
+from arc_jupyter.evidence.trials.panels import Contrast, Panel, Samples
+from arc_jupyter.evidence.trials.planned import PlannedContrast, planned_contrasts
 from arc_jupyter.evidence.trials.references import Entry, Kind, References, UnknownReference
+from arc_jupyter.evidence.trials.resampling import overlap, splits_within_trials
+from arc_jupyter.evidence.trials.standings import main_pairings
 from arc_jupyter.journal.files import DamagedFile, digest, file_digest
 from arc_jupyter.schema.evidence import Evidence
-from arc_jupyter.schema.plan import Metric, Sweep
-from arc_jupyter.schema.trials import Provenance
+from arc_jupyter.schema.plan import Dataset, Metric, Sweep
+from arc_jupyter.schema.trials import TrialResult
 
 __all__ = ["Comparison", "Entry", "Summary", "Trials", "UnknownReference"]
-
-_STRONGEST_FIRST: tuple[Provenance, ...] = get_args(Provenance)
 
 
 class Trials:
     """Read-only. Statistics are computed when first asked for, and kept.
 
     A value is that of a trial's last step, on the test split or on none. Values that are not finite are left out.
+    With factors, each combination of levels counts as a condition or a dataset of its own.
     """
 
-    def __init__(self, frame: pd.DataFrame, plan: Sweep) -> None:
+    def __init__(self, frame: pd.DataFrame, plan: Sweep, failures: Iterable[TrialResult] = ()) -> None:
         self.plan = plan
-        self._frame = frames.complete(frame)
-        self._families: dict[tuple[str, str], Family] = {}
+        self.failures = [result for result in failures if result.status not in ("done", "not_run")]
+        self.crossing = Crossing(plan)
+        self._frame = frames.complete(frame, plan.factors)
+        self._reportable = frames.reportable(self.crossing.cross(self._frame))
+        self._panels: dict[tuple[str, str], Panel] = {}
         self._styles: dict[tuple[str, str], NumberStyle] = {}
 
     @classmethod
@@ -45,32 +54,42 @@ class Trials:
                 f"{path} is missing, or has changed since it was measured.",
                 "Restore it from a backup, or run the stage that wrote it again.",
             )
-        return cls(frames.from_csv(path), evidence.required_plan)
+        return cls(frames.from_csv(path), evidence.required_plan, evidence.failures)
 
     def on_split(self, split: str) -> "Trials":
         """The rows of another split, such as "validation", as a registry of their own."""
         rows = self._frame[self._frame["split"] == frames.split_name(split)]
-        return Trials(rows.assign(split=""), self.plan)
+        return Trials(rows.assign(split=""), self.plan, self.failures)
 
     @cached_property
     def conditions(self) -> list[str]:
         """Those that have values, in the plan's order. So are `datasets` and `metrics`."""
-        return self._measured("condition", (condition.name for condition in self.plan.conditions))
+        return self.crossing.in_order("condition", list(self._cells.finite.index.unique("condition")))
 
     @cached_property
     def datasets(self) -> list[str]:
-        return self._measured("dataset", (dataset.name for dataset in self.plan.datasets))
+        return self.crossing.in_order("dataset", list(self._cells.finite.index.unique("dataset")))
 
     @cached_property
     def metrics(self) -> list[str]:
-        return self._measured("metric", (metric.name for metric in self.plan.metrics))
+        present = set(self._cells.finite.index.unique("metric"))
+        planned = (metric.name for metric in self.plan.metrics)
+        return [name for name in dict.fromkeys([*planned, *sorted(present)]) if name in present]
 
     @cached_property
     def baselines(self) -> list[str]:
-        return [c.name for c in self.plan.conditions if c.role == "baseline" and c.name in self.conditions]
+        return self.in_role("baseline")
+
+    def in_role(self, role: str) -> list[str]:
+        planned = {condition.name for condition in self.plan.conditions if condition.role == role}
+        return [name for name in self.conditions if self.crossing.variant("condition", name).base in planned]
+
+    def dataset(self, name: str) -> Dataset | None:
+        """As planned."""
+        return self._planned_datasets.get(self.crossing.variant("dataset", name).base)
 
     def label(self, name: str) -> str:
-        return self._labels.get(name, name)
+        return self.crossing.label(name) or self._labels.get(name, name)
 
     def metric(self, name: str) -> Metric:
         """As planned. A metric that only the trials name has no direction."""
@@ -79,61 +98,83 @@ class Trials:
 
     def values(self, condition: str, dataset: str, metric: str) -> dict[int, float]:
         """By seed."""
-        cell = self._cells.get((dataset, metric), {}).get(condition)
-        if cell is None:
-            return {}
-        stop = self._columns["stop"][cell]
-        part = slice(stop - self._columns["count"][cell], stop)
-        return dict(zip(self._seeds[part].tolist(), self._finite.to_numpy()[part].tolist(), strict=True))
+        cell = self._positions.get((dataset, metric), {}).get(condition)
+        return {} if cell is None else self._cells.values(cell)
+
+    def failed(self, condition: str, dataset: str, metric: str) -> set[int]:
+        """The seeds whose trial failed, or whose value was blank or not finite."""
+        return self._failed.of(condition, dataset, metric)
+
+    def shortfall(self, condition: str, dataset: str, metric: str) -> str:
+        """Such as "n = 4, 6 failed", to print beside a mean. Empty if it rests on as many seeds as any other."""
+        count, failed = len(self.values(condition, dataset, metric)), len(self.failed(condition, dataset, metric))
+        if failed:
+            return f"n = {count}, {failed} failed"
+        return f"n = {count}" if count != self.seed_count else ""
 
     def summary(self, condition: str, dataset: str, metric: str) -> Summary | None:
-        cell = self._cells.get((dataset, metric), {}).get(condition)
-        if cell is None:
-            return None
-        row = {name: column[cell] for name, column in self._columns.items()}
-        return Summary(
-            n=row["count"],
-            mean=row["mean"],
-            std=defined(row["std"]),
-            sem=defined(row["sem"]),
-            median=row["median"],
-            min=row["min"],
-            max=row["max"],
-            ci_low=defined(row["mean"] - row["margin"]),
-            ci_high=defined(row["mean"] + row["margin"]),
-            provenance=_STRONGEST_FIRST[row["weakness"]],
-        )
+        cell = self._positions.get((dataset, metric), {}).get(condition)
+        return None if cell is None else self._cells.summary(cell, len(self.failed(condition, dataset, metric)))
 
     def means(self, dataset: str, metric: str) -> dict[str, float]:
         """By condition."""
-        return {name: self._columns["mean"][cell] for name, cell in self._cells.get((dataset, metric), {}).items()}
+        means = self._cells.columns["mean"]
+        return {name: means[cell] for name, cell in self._positions.get((dataset, metric), {}).items()}
 
     def compare(self, condition: str, against: str, dataset: str, metric: str) -> Comparison | None:
-        names = list(self._cells.get((dataset, metric), ()))
+        names = self._positions.get((dataset, metric), {})
         if condition == against or condition not in names or against not in names:
             return None
-        if (dataset, metric) not in self._families:
-            self._families[dataset, metric] = Family(
-                seed_matrix([self.values(name, dataset, metric) for name in names]),
+        return self.panel(dataset, metric).compare(condition, against)
+
+    def summaries(self) -> pd.DataFrame:
+        """A row for each condition, dataset, level and metric, with the fields of `Summary` and the rank."""
+        return tabulation.summaries(self)
+
+    def comparisons(self) -> pd.DataFrame:
+        """A row for each ordered pair of conditions on a dataset and metric, with the fields of `Comparison`."""
+        return tabulation.comparisons(self)
+
+    @cached_property
+    def planned(self) -> list[PlannedContrast]:
+        return list(planned_contrasts(self))
+
+    def planned_on(self, dataset: str, metric: str) -> list[Contrast]:
+        return self._planned_by_panel.get((dataset, metric), [])
+
+    def panel(self, dataset: str, metric: str) -> Panel:
+        if (dataset, metric) not in self._panels:
+            self._panels[dataset, metric] = Panel(
+                self._samples(dataset, metric),
+                self.planned_on(dataset, metric),
+                [Contrast(*pairing[:2]) for pairing in main_pairings(self, metric, [dataset])],
                 paired=self.plan.paired,
-                tested=not self.plan.deterministic,
+                overlap=overlap(self.dataset(dataset)),
+                deterministic=self.plan.deterministic,
                 minimize=self.metric(metric).direction == "minimize",
             )
-        return self._families[dataset, metric].compare(names.index(condition), names.index(against))
+        return self._panels[dataset, metric]
 
     def ranking(self, dataset: str, metric: str) -> list[str]:
-        """Best mean first; highest first if the metric has no direction."""
-        means = self.means(dataset, metric)
-        return sorted(means, key=means.__getitem__, reverse=self.metric(metric).direction != "minimize")
+        """Best mean first; highest first if the metric has no direction. Means of survivors come last."""
+        means, flattered = self.means(dataset, metric), self.survivors_only(dataset, metric)
+        sign = 1 if self.metric(metric).direction == "minimize" else -1
+        return sorted(means, key=lambda name: (name in flattered, sign * means[name]))
+
+    def survivors_only(self, dataset: str, metric: str) -> set[str]:
+        """The conditions that failed on a seed where another did not, so that their means do not compare."""
+        failed = {name: self.failed(name, dataset, metric) for name in self._positions.get((dataset, metric), {})}
+        common = set.intersection(*failed.values()) if failed else set()
+        return {name for name, seeds in failed.items() if seeds != common}
 
     def ranks(self, dataset: str, metric: str) -> dict[str, int]:
-        """From 1, best first, with equal means sharing a rank. Empty if the metric has no direction."""
+        """From 1, best first, with equal means sharing a rank. None without a direction, or for survivors only."""
         if self.metric(metric).direction == "none":
             return {}
-        means = self.means(dataset, metric)
+        means, flattered = self.means(dataset, metric), self.survivors_only(dataset, metric)
         ranks: dict[str, int] = {}
         rank, previous = 0, np.inf
-        for position, name in enumerate(self.ranking(dataset, metric), 1):
+        for position, name in enumerate(self.ranking(dataset, metric)[: len(means) - len(flattered)], 1):
             if abs(means[name] - previous) > ROUNDING * abs(means[name]):
                 rank, previous = position, means[name]
             ranks[name] = rank
@@ -150,7 +191,7 @@ class Trials:
 
     def non_finite(self) -> list[tuple[str, str, str, int]]:
         """Dataset, metric, condition and seed of each value that was left out."""
-        return self._final.index[self._final.isna()].tolist()
+        return self._cells.non_finite
 
     def style(self, dataset: str, metric: str) -> NumberStyle:
         """How the paper prints values of this metric on this dataset."""
@@ -164,12 +205,12 @@ class Trials:
     @cached_property
     def seed_count(self) -> int:
         """The most seeds that any condition has."""
-        return max(self._columns["count"], default=0)
+        return max(self._cells.columns["n"], default=0)
 
     @cached_property
     def completed(self) -> list[tuple[str, str, int]]:
         """Condition, dataset and seed of each trial that gave a value."""
-        rows = self._finite.index.to_frame(index=False)[["condition", "dataset", "seed"]].drop_duplicates()
+        rows = self._cells.finite.index.to_frame(index=False)[["condition", "dataset", "seed"]].drop_duplicates()
         return sorted(rows.itertuples(index=False, name=None))
 
     def parameters(self) -> dict[str, bool | int | float | str]:
@@ -182,7 +223,7 @@ class Trials:
 
     def slug(self, kind: Kind, name: str) -> str:
         """The name as keys spell it."""
-        return self._references.slugs[kind][name]
+        return self._references.slug(kind, name)
 
     def resolve(self, key: str) -> Entry:
         return self._references.resolve(key)
@@ -195,18 +236,28 @@ class Trials:
     def content_hash(self) -> str:
         """Unlike the fingerprint, it changes with any value or label."""
         rows = pd.util.hash_pandas_object(self._frame, index=False).to_numpy()
-        return digest(self.plan, sha256(rows.tobytes()).hexdigest())
+        return digest(self.plan, sha256(rows.tobytes()).hexdigest(), [result.key for result in self.failures])
 
     def to_frame(self) -> pd.DataFrame:
         """Every row, of all splits and steps."""
-        return self._frame.astype(dict.fromkeys(self._frame.select_dtypes("category"), object))
+        frame = self._frame.astype(dict.fromkeys(self._frame.select_dtypes("category"), object))
+        return frame.assign(**{factor.name: frames.typed(frame[factor.name], factor) for factor in self.plan.factors})
 
     def to_csv(self) -> str:
-        return frames.to_csv(self._frame)
+        return frames.to_csv(self._frame, self.plan.factors)
 
-    def _measured(self, level: str, planned: Iterable[str]) -> list[str]:
-        present = set(self._finite.index.unique(level))
-        return [name for name in dict.fromkeys([*planned, *sorted(present)]) if name in present]
+    def _samples(self, dataset: str, metric: str) -> Samples:
+        names = list(self.means(dataset, metric))
+        values = [self.values(name, dataset, metric) for name in names]
+        failed = [self.failed(name, dataset, metric) for name in names]
+        seeds = sorted(set().union(*values, *failed))
+        shape = (len(names), len(seeds))
+        return Samples(
+            names,
+            np.array([[own.get(seed, np.nan) for seed in seeds] for own in values], dtype=float).reshape(shape),
+            np.array([[seed in own for seed in seeds] for own in failed], dtype=bool).reshape(shape),
+            self._cells.by_split(dataset, metric, names) if splits_within_trials(self.dataset(dataset)) else None,
+        )
 
     @cached_property
     def _fingerprint(self) -> str:
@@ -222,47 +273,27 @@ class Trials:
         return {item.name: item.label for items in (plan.metrics, plan.datasets, plan.conditions) for item in items}
 
     @cached_property
-    def _reportable(self) -> pd.DataFrame:
-        return frames.reportable(self._frame)
+    def _planned_datasets(self) -> dict[str, Dataset]:
+        return {dataset.name: dataset for dataset in self.plan.datasets}
 
     @cached_property
-    def _final(self) -> "pd.Series[float]":
-        return frames.final_values(self._reportable)
+    def _planned_by_panel(self) -> dict[tuple[str, str], list[Contrast]]:
+        found = defaultdict(list)
+        for test, dataset, contrast in self.planned:
+            found[dataset, test.metric].append(contrast)
+        return found
 
     @cached_property
-    def _finite(self) -> "pd.Series[float]":
-        """Sorted, so the seeds of a cell lie together."""
-        return self._final.dropna()
+    def _cells(self) -> Cells:
+        return Cells(self._reportable, self.dataset)
 
     @cached_property
-    def _seeds(self) -> np.ndarray:
-        return self._finite.index.get_level_values("seed").to_numpy()
+    def _positions(self) -> dict[tuple[str, str], dict[str, int]]:
+        return self._cells.positions(self.conditions)
 
     @cached_property
-    def _table(self) -> pd.DataFrame:
-        """The statistics of every cell, in one pass."""
-        grouped = self._finite.groupby(frames.CELL, observed=True)
-        table: pd.DataFrame = grouped.agg(["count", "mean", "std", "median", "min", "max"])
-        table["std"] = table["std"].mask(table["std"] <= ROUNDING * table["mean"].abs(), 0.0)
-        table["sem"] = table["std"] / np.sqrt(table["count"])
-        table["margin"] = table["sem"] * t_quantile(table["count"].to_numpy(dtype=float) - 1)
-        table["stop"] = table["count"].cumsum()
-        weakness = self._reportable["provenance"].cat.set_categories(list(_STRONGEST_FIRST)).cat.codes
-        weakest = weakness.groupby([self._reportable[name] for name in frames.CELL], observed=True).max()
-        return table.assign(weakness=weakest.reindex(table.index))
-
-    @cached_property
-    def _columns(self) -> dict[str, list[Any]]:
-        return {name: self._table[name].tolist() for name in self._table.columns}
-
-    @cached_property
-    def _cells(self) -> dict[tuple[str, str], dict[str, int]]:
-        """Where each condition's statistics are, by dataset and metric."""
-        order = {name: position for position, name in enumerate(self.conditions)}
-        cells: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)
-        for position, (dataset, metric, name) in sorted(enumerate(self._table.index), key=lambda at: order[at[1][2]]):
-            cells[dataset, metric][name] = position
-        return dict(cells)
+    def _failed(self) -> FailedSeeds:
+        return FailedSeeds(self.crossing, self.failures, self._cells.non_finite)
 
     @cached_property
     def _stepped(self) -> pd.DataFrame:

@@ -1,9 +1,10 @@
-"""Whether each planned comparison came out as its hypothesis expected."""
+"""Whether each planned test came out as its hypothesis expected."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
-from arc_jupyter.evidence.statistics import Comparison
+from arc_jupyter.evidence.statistics import ALPHA, Comparison
+from arc_jupyter.evidence.trials.panels import Contrast, ContrastResult
 from arc_jupyter.schema.plan import PlannedTest
 
 if TYPE_CHECKING:
@@ -16,33 +17,53 @@ Result = Literal["met", "contradicted", "undecided"]
 class Outcome:
     test: PlannedTest
     dataset: str
+    contrast: Contrast
+    """It names the test's conditions at their levels."""
     result: Result
     reason: str
     """A clause without numbers."""
     comparison: Comparison | None
+    """None for a test of one condition against a value."""
+    tested: ContrastResult | None
 
 
 def outcomes(registry: "Trials") -> list[Outcome]:
-    """One for each planned test and dataset."""
+    """One for each planned test, dataset and level."""
     found = []
-    for test in registry.plan.tests:
-        for dataset in test.datasets or [dataset.name for dataset in registry.plan.datasets]:
-            comparison = registry.compare(test.condition, test.against, dataset, test.metric)
-            result, reason = _judge(test, comparison, registry.plan.deterministic)
-            found.append(Outcome(test, dataset, result, reason, comparison))
+    for test, dataset, contrast in registry.planned:
+        tested = registry.panel(dataset, test.metric).result(contrast)
+        comparison = registry.compare(contrast.condition, contrast.against, dataset, test.metric)
+        found.append(Outcome(test, dataset, contrast, *_judge(test, contrast, tested), comparison, tested))
     return found
 
 
-def _judge(test: PlannedTest, comparison: Comparison | None, deterministic: bool) -> tuple[Result, str]:
-    if comparison is None:
+def _judge(test: PlannedTest, contrast: Contrast, tested: ContrastResult | None) -> tuple[Result, str]:
+    if tested is None:
         return "undecided", "one of the conditions has no values"
-    if comparison.n < 2 and not deterministic:
-        return "undecided", "one seed allows no test"
-    if comparison.p is not None and not comparison.significant:
+    significant = tested.p_adjusted is not None and tested.p_adjusted < ALPHA
+    if tested.failed and not significant:
+        return "undecided", "trials failed, and with those counted against it the result is not significant"
+    if tested.half_width is None:
+        return "undecided", "a test needs several seeds, or a value for each split of a cross-validation"
+    if contrast.margin:
+        return _within(contrast.margin, tested, tested.half_width, significant)
+    if not significant and tested.half_width:
         if test.expect == "no_difference":
-            return "met", "no significant difference was found, which does not prove equality"
+            return "undecided", "no difference was found, but without a margin that does not show equivalence"
         return "undecided", "the difference is not significant"
-    seen = "higher" if comparison.diff > 0 else "lower" if comparison.diff < 0 else "no_difference"
-    how = "significantly" if comparison.significant else "without variation"
-    reason = "the values are equal" if seen == "no_difference" else f"it is {seen}, {how}"
+    if not tested.gap:
+        return ("met" if test.expect == "no_difference" else "contradicted"), "the values are equal"
+    seen = "higher" if tested.gap > 0 else "lower"
+    than = "" if contrast.is_plain else " than the planned value"
+    reason = f"it is {seen}{than}, {'significantly' if significant else 'without variation'}"
     return ("met" if seen == test.expect else "contradicted"), reason
+
+
+def _within(margin: float, tested: ContrastResult, half_width: float, significant: bool) -> tuple[Result, str]:
+    if significant:
+        return "met", "it lies within the margin, by two one-sided tests"
+    if abs(tested.gap) - half_width > margin:
+        return "contradicted", "its whole interval lies outside the margin"
+    if not half_width:
+        return "met", "it lies within the margin, without variation"
+    return "undecided", "it is shown to lie neither within the margin nor outside it"

@@ -6,9 +6,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 from arc_jupyter.errors import ArcError
-from arc_jupyter.evidence.formatting import NumberStyle, p_relation, setting_text, significant
+from arc_jupyter.evidence.formatting import NumberStyle, listed, p_relation, setting_text, significant
 from arc_jupyter.evidence.slugs import unique_slugs
 from arc_jupyter.evidence.statistics import ALPHA, CONFIDENCE, Comparison, Summary
+from arc_jupyter.evidence.trials.factors import JOINT, SIDES, any_order
+from arc_jupyter.evidence.trials.panels import Contrast
+from arc_jupyter.evidence.trials.planned import named_contrasts
+from arc_jupyter.evidence.trials.resampling import describe_test, interval_name
 from arc_jupyter.evidence.trials.standings import standings
 from arc_jupyter.schema.plan import Dataset, Parameter
 
@@ -41,6 +45,8 @@ class Entry:
     metric: str = ""
     statistic: str = ""
     """For a setting, "setting"."""
+    method: str = ""
+    """The test or the kind of interval behind it, if any."""
 
 
 class References:
@@ -53,7 +59,18 @@ class References:
             "metric": unique_slugs([*(item.name for item in plan.metrics), *registry.metrics], "metric"),
         }
         measured = {"condition": registry.conditions, "dataset": registry.datasets, "metric": registry.metrics}
+        for side in SIDES:
+            self.slugs[side] |= {name: self._spelt(side, name) for name in measured[side]}
         self._names = {kind: {self.slugs[kind][name]: name for name in names} for kind, names in measured.items()}
+
+    def slug(self, kind: Kind, name: str) -> str:
+        return self.slugs[kind].get(name) or self._spelt(kind, name)
+
+    def _spelt(self, kind: Kind, name: str) -> str:
+        if kind == "metric":
+            return self.slugs[kind][name]
+        variant = self._registry.crossing.variant(kind, name)
+        return self.slugs[kind][variant.base] + self._registry.crossing.suffix(variant)
 
     def key(self, condition: str, dataset: str, metric: str, statistic: str, against: str) -> str:
         parts = [self.slugs["condition"][condition]]
@@ -71,10 +88,18 @@ class References:
             found |= _named(f"{self.slugs['condition'][condition.name]}.", condition.parameters)
         for dataset in plan.datasets:
             found |= _named(f"{self.slugs['dataset'][dataset.name]}.", [*_fractions(dataset), *dataset.parameters])
+        for factor, slug in zip(
+            plan.factors, unique_slugs((f.name for f in plan.factors), "factor").values(), strict=True
+        ):
+            found |= {
+                slug: listed([*map(setting_text, factor.levels)], most=None),
+                f"{slug}.n_levels": len(factor.levels),
+            }
+            found |= {f"{slug}.{part}": level for part, level in registry.crossing.levels_by_slug(factor.name).items()}
         counted: dict[str, Value] = {
             "n_seeds": registry.seed_count,
-            "n_conditions": len(registry.conditions),
-            "n_datasets": len(registry.datasets),
+            "n_conditions": len({registry.crossing.variant("condition", name).base for name in registry.conditions}),
+            "n_datasets": len({registry.crossing.variant("dataset", name).base for name in registry.datasets}),
             "n_metrics": len(registry.metrics),
             "significance_level": ALPHA,
             "confidence_level": CONFIDENCE,
@@ -99,7 +124,39 @@ class References:
         printed = self._printed(condition, against, dataset, metric)
         if statistic not in printed:
             raise self._undefined(key, printed, dataset)
-        return Entry(key, *printed[statistic], condition, against, dataset, metric, statistic)
+        method = self._method(condition, against, dataset, metric, statistic)
+        return Entry(key, *printed[statistic], condition, against, dataset, metric, statistic, method)
+
+    def _method(self, condition: str, against: str, dataset: str, metric: str, statistic: str) -> str:
+        registry = self._registry
+        if statistic.startswith(("ci", "sem")):
+            return interval_name(registry.dataset(dataset))
+        for name, contrast in self._planned(condition, against, dataset, metric).items():
+            if statistic == f"p_{name}" and (result := registry.panel(dataset, metric).result(contrast)):
+                sides = "two one-sided tests, each the " if contrast.margin else ""
+                return f"{sides}{describe_test(result.test, result.failed)}, with Holm's correction"
+        if statistic in ("p", "p_adjusted") and (comparison := registry.compare(condition, against, dataset, metric)):
+            holm = ", with Holm's correction" if statistic == "p_adjusted" else ""
+            return describe_test(comparison.test, comparison.failed) + holm
+        return ""
+
+    def _planned(self, condition: str, against: str, dataset: str, metric: str) -> dict[str, Contrast]:
+        return named_contrasts(self._registry.planned_on(dataset, metric), condition, against)
+
+    def _planned_statistics(self, condition: str, against: str, dataset: str, metric: str) -> Printed:
+        printed: Printed = {}
+        for name, contrast in self._planned(condition, against, dataset, metric).items():
+            kind, _, number = name.partition("_")
+            stated = (
+                {"threshold": contrast.value}
+                if kind == "threshold"
+                else {"target": contrast.value, "margin": contrast.margin or 0}
+            )
+            printed |= {f"{what}_{number}".rstrip("_"): (value, setting_text(value)) for what, value in stated.items()}
+            result = self._registry.panel(dataset, metric).result(contrast)
+            if result and result.p_adjusted is not None:
+                printed[f"p_{name}"] = (result.p_adjusted, p_relation(result.p_adjusted, ALPHA))
+        return printed
 
     def _printed(self, condition: str, against: str, dataset: str, metric: str) -> Printed:
         registry = self._registry
@@ -110,14 +167,15 @@ class References:
             mean_rank = (standing.mean_rank, f"{standing.mean_rank:.2f}")
             return {"mean_rank": mean_rank, **_counts(datasets_won=standing.datasets_won)}
         style, fraction = registry.style(dataset, metric), registry.metric(metric).unit_scale
+        planned = self._planned_statistics(condition, against, dataset, metric)
         if against:
             comparison = registry.compare(condition, against, dataset, metric)
-            return _comparison(comparison, style, fraction) if comparison else {}
+            return _comparison(comparison, style, fraction) | planned if comparison else {}
         summary = registry.summary(condition, dataset, metric)
         if summary is None:
             return {}
         rank = registry.ranks(dataset, metric).get(condition)
-        return _summary(summary, style, fraction) | (_counts(rank=rank) if rank else {})
+        return _summary(summary, style, fraction) | planned | (_counts(rank=rank) if rank else {})
 
     def _undefined(self, key: str, printed: Printed, dataset: str) -> UnknownReference:
         if not dataset:
@@ -129,6 +187,8 @@ class References:
 
     def _name(self, key: str, kind: str, part: str) -> str:
         names = self._names[kind]
+        if part not in names and JOINT in part:
+            part = next((slug for slug in names if any_order(slug) == any_order(part)), part)
         if part not in names:
             near = difflib.get_close_matches(part, names, n=8, cutoff=0)
             raise UnknownReference(
@@ -168,13 +228,14 @@ def _counts(**counts: int) -> Printed:
 
 
 def _summary(summary: Summary, style: NumberStyle, fraction: bool) -> Printed:
-    printed = _counts(n=summary.n)
+    printed = _counts(n=summary.n, failed=summary.failed)
     for suffix, show, sign in [("", style.plain, ""), ("_pct", style.percent, "%")][: 1 + fraction]:
         for name in ("mean", "std", "sem", "median", "min", "max", "ci_low", "ci_high"):
             if (value := getattr(summary, name)) is not None:
                 printed[name + suffix] = (value, show(value) + sign)
-        if summary.std is not None and summary.ci_low is not None and summary.ci_high is not None:
+        if summary.std is not None:
             printed[f"mean_std{suffix}"] = (summary.mean, f"{show(summary.mean)} ± {show(summary.std)}{sign}")
+        if summary.ci_low is not None and summary.ci_high is not None:
             printed[f"ci{suffix}"] = (summary.ci_low, f"[{show(summary.ci_low)}{sign}, {show(summary.ci_high)}{sign}]")
     return printed
 

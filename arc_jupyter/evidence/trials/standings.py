@@ -1,6 +1,7 @@
 """Which conditions lead, and which comparisons a study is about."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import TYPE_CHECKING, NamedTuple
@@ -38,29 +39,41 @@ def standings(registry: "Trials", metric: str) -> dict[str, Standing]:
 
 def planned_pairings(registry: "Trials", metric: str) -> list[Pairing]:
     return [
-        Pairing(test.condition, test.against, dataset, metric)
-        for test in registry.plan.tests
-        if test.metric == metric
-        for dataset in test.datasets or registry.datasets
+        Pairing(contrast.condition, contrast.against, dataset, metric)
+        for test, dataset, contrast in registry.planned
+        if test.metric == metric and contrast.against
     ]
 
 
-def main_pairings(registry: "Trials", metric: str) -> list[Pairing]:
-    """The planned comparisons, then each condition against the first baseline.
+def main_pairings(registry: "Trials", metric: str, datasets: Sequence[str] = ()) -> list[Pairing]:
+    """The planned comparisons, then each condition against the first baseline that is at the same levels.
 
     With no baseline, the leader on each dataset stands against the others.
     """
-    pairings = planned_pairings(registry, metric)
-    for dataset in registry.datasets:
-        ranking = registry.ranking(dataset, metric)
-        baseline = next((name for name in registry.baselines if name in ranking), None)
-        if baseline:
-            pairings += [Pairing(name, baseline, dataset, metric) for name in registry.means(dataset, metric)]
-        else:
-            pairings += [Pairing(ranking[0], name, dataset, metric) for name in ranking[1:]]
+    datasets = datasets or registry.datasets
+    pairs = [(c.condition, c.against, dataset) for dataset in datasets for c in registry.planned_on(dataset, metric)]
+    measured = {dataset: registry.means(dataset, metric) for dataset in datasets}
+    for dataset, means in measured.items():
+        baselines = [name for name in registry.baselines if name in means]
+        names = list(means) if baselines else registry.ranking(dataset, metric)
+        for name in names:
+            other = first_alike(registry, name, baselines or names)
+            pairs.append((name, other, dataset) if baselines else (other, name, dataset))
     distinct: dict[tuple[str, frozenset[str]], Pairing] = {}
-    for pairing in pairings:
-        pair = frozenset((pairing.condition, pairing.against))
-        if len(pair) == 2 and all(registry.summary(name, pairing.dataset, metric) for name in pair):
-            distinct.setdefault((pairing.dataset, pair), pairing)
+    for first, second, dataset in pairs:
+        if first != second and first in measured[dataset] and second in measured[dataset]:
+            distinct.setdefault((dataset, frozenset((first, second))), Pairing(first, second, dataset, metric))
     return list(distinct.values())
+
+
+def first_alike(registry: "Trials", name: str, candidates: list[str]) -> str:
+    """The first that is at the same level of every shared factor. A lone method has only its own levels to meet."""
+    levels = registry.crossing.variant("condition", name).levels
+    if len(registry.plan.conditions) == 1:
+        return candidates[0]
+
+    def alike(other: str) -> bool:
+        theirs = registry.crossing.variant("condition", other).levels
+        return all(levels.get(factor, level) == level for factor, level in theirs.items())
+
+    return next(filter(alike, candidates), name)

@@ -1,0 +1,215 @@
+"""The tests among the conditions on one dataset and metric."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arc_jupyter.evidence.statistics import (
+    ROUNDING,
+    Comparison,
+    Estimates,
+    Flags,
+    Floats,
+    Test,
+    defined,
+    estimate,
+    holm,
+    holm_beside,
+    p_despite_failures,
+    t_quantile,
+)
+
+Rows = NDArray[np.intp]
+_NO_CONDITION = -1
+
+
+class Contrast(NamedTuple):
+    """A mean, less another if `against` names one, held against a value. A margin asks for equivalence."""
+
+    condition: str
+    against: str = ""
+    value: float = 0
+    margin: float | None = None
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it only asks if two conditions differ."""
+        return bool(self.against) and not self.value and self.margin is None
+
+    def unordered(self) -> "Contrast":
+        if self.against and self.against < self.condition:
+            return Contrast(self.against, self.condition, -self.value, self.margin)
+        return self
+
+
+@dataclass(frozen=True)
+class ContrastResult:
+    gap: float
+    """The estimate less the contrast's value."""
+    test: Test
+    p_adjusted: float | None
+    half_width: float | None
+    """Of the confidence interval. Zero if nothing varies, and None if the values allow no interval."""
+    failed: int
+
+
+@dataclass(frozen=True)
+class Samples:
+    """A row for each condition, NaN where it has no value."""
+
+    names: list[str]
+    by_seed: Floats
+    failed: Flags
+    by_split: Floats | None = None
+    """Where a trial makes several splits."""
+
+
+class Panel:
+    """Planned contrasts are corrected among themselves, and shown ones together with those.
+
+    Any other pair is corrected as one more that is shown.
+    """
+
+    def __init__(
+        self,
+        samples: Samples,
+        planned: Sequence[Contrast],
+        shown: Sequence[Contrast],
+        *,
+        paired: bool,
+        overlap: float,
+        deterministic: bool,
+        minimize: bool,
+    ) -> None:
+        self._samples = samples
+        self._rows = {name: row for row, name in enumerate(samples.names)} | {"": _NO_CONDITION}
+        self._planned = self._measurable(planned)
+        self._family = self._measurable([*planned, *shown])
+        self._paired, self._overlap, self._deterministic = paired, overlap, deterministic
+        self._sign = -1 if minimize else 1
+
+    def compare(self, condition: str, against: str) -> Comparison:
+        row = {name: column[0].item() for name, column in self.columns([(condition, against)]).items()}
+        return Comparison(**{name: defined(v) if isinstance(v, float) else v for name, v in row.items()})  # type: ignore[arg-type]
+
+    def columns(self, pairs: Sequence[tuple[str, str]]) -> dict[str, NDArray[Any]]:
+        """The fields of `Comparison`, for many pairs at once."""
+        contrasts = [Contrast(*pair) for pair in pairs]
+        first, second = self._indices(contrasts)
+        found, p = self._tested(contrasts)
+        a, b = self._samples.by_seed[first], self._samples.by_seed[second]
+        gain, noise = self._sign * (a - b), ROUNDING * np.maximum(np.abs(a), np.abs(b))
+        diff, failed, base = (
+            found.beyond(0),
+            self._failures(first, second),
+            np.where(found.second, found.second, np.nan),
+        )
+        half_width = np.where(np.isnan(p) | (failed > 0), np.nan, _half_width(found))
+        in_family = np.array([self._adjusted.get(contrast.unordered(), np.nan) for contrast in contrasts])
+        return {
+            "diff": diff,
+            "relative": diff / np.abs(base),
+            "ratio": found.first / base,
+            "wins": np.sum(gain > noise, axis=1),
+            "losses": np.sum(gain < -noise, axis=1),
+            "ties": np.sum(np.abs(gain) <= noise, axis=1),
+            "n": found.n.astype(int),
+            "test": np.where(np.isnan(p), "none", found.test),
+            "ci_low": diff - half_width,
+            "ci_high": diff + half_width,
+            "p": p,
+            "p_adjusted": np.where(np.isnan(in_family), holm_beside(p, self._family_p), in_family),
+            "effect_size": diff / np.where(half_width > 0, found.spread, np.nan),
+            "failed": failed,
+        }
+
+    def result(self, contrast: Contrast) -> ContrastResult | None:
+        """Of a planned contrast. None if one of its conditions has no values."""
+        if contrast.unordered() not in self._planned:
+            return None
+        first, second = self._indices([contrast])
+        found, p = self._estimates(first, second), defined(self._adjusted[contrast.unordered()])
+        return ContrastResult(
+            gap=float(found.beyond(contrast.value)[0]),
+            test="none" if p is None else found.test[0].item(),
+            p_adjusted=p,
+            half_width=0 if self._deterministic else defined(_half_width(found)[0]),
+            failed=int(self._failures(first, second)[0]),
+        )
+
+    @property
+    def tests(self) -> set[Test]:
+        """Those that the planned and shown contrasts got."""
+        found, p = self._family_tests
+        return set(found.test[~np.isnan(p)].tolist())
+
+    def _measurable(self, contrasts: Sequence[Contrast]) -> dict[Contrast, None]:
+        return {c.unordered(): None for c in contrasts if c.condition in self._rows and c.against in self._rows}
+
+    @cached_property
+    def _family_tests(self) -> tuple[Estimates, Floats]:
+        return self._tested(list(self._family))
+
+    @property
+    def _family_p(self) -> Floats:
+        return self._family_tests[1]
+
+    @cached_property
+    def _adjusted(self) -> dict[Contrast, float]:
+        planned = holm(self._family_p[: len(self._planned)])
+        return dict(zip(self._family, [*planned, *holm(self._family_p)[len(planned) :]], strict=True))
+
+    def _indices(self, contrasts: Sequence[Contrast]) -> tuple[Rows, Rows]:
+        rows = np.array([(self._rows[c.condition], self._rows[c.against]) for c in contrasts], dtype=np.intp)
+        first, second = rows.reshape(-1, 2).T
+        return first, second
+
+    def _failures(self, first: Rows, second: Rows) -> Rows:
+        counts = self._samples.failed.sum(axis=1)
+        return np.asarray(counts[first] + np.where(second == _NO_CONDITION, 0, counts[second]))
+
+    def _estimates(self, first: Rows, second: Rows) -> Estimates:
+        alone = second == _NO_CONDITION
+
+        def of(matrix: Floats) -> Estimates:
+            others = np.where(alone[:, None], 0 * matrix[first], matrix[second])
+            return estimate(matrix[first], others, paired=self._paired, overlap=self._overlap)
+
+        found = of(self._samples.by_seed)
+        if self._samples.by_split is not None:
+            found = replace(of(self._samples.by_split), n=found.n, first=found.first, second=found.second)
+        test = np.where(alone, "one-sample t", found.test)
+        return replace(found, test=np.where(bool(self._overlap), "corrected resampled t", test))
+
+    def _tested(self, contrasts: Sequence[Contrast]) -> tuple[Estimates, Floats]:
+        """Two-sided p-values, or those of two one-sided tests where there is a margin."""
+        first, second = self._indices(contrasts)
+        found = self._estimates(first, second)
+        if self._deterministic:
+            return found, np.full(len(contrasts), np.nan)
+        value, margin = np.array([(c.value, c.margin or 0) for c in contrasts], dtype=float).reshape(-1, 2).T
+        above, below = found.p_beyond(value - margin, 1), found.p_beyond(value + margin, -1)
+        for index in np.flatnonzero((self._failures(first, second) > 0) & ~np.isnan(found.error)):
+            worst = self._despite_failures(contrasts[index], paired=found.test[index] != "Welch t" and self._paired)
+            above[index], below[index] = np.fmax((above[index], below[index]), worst)
+        two_sided = np.where((found.error == 0) & (found.beyond(value) == 0), 1, 2 * np.minimum(above, below))
+        return found, np.where(margin > 0, np.maximum(above, below), np.minimum(1, two_sided))
+
+    def _despite_failures(self, contrast: Contrast, paired: bool) -> tuple[float, float]:
+        values, failed, margin = self._samples.by_seed, self._samples.failed, contrast.margin or 0
+        own, other = self._rows[contrast.condition], self._rows[contrast.against]
+        a, a_failed = values[own] - contrast.value, failed[own]
+        b, b_failed = (values[other], failed[other]) if contrast.against else (np.zeros_like(a), a_failed)
+        paired = paired or not contrast.against
+        return (
+            p_despite_failures(a + margin, b, a_failed, b_failed, paired),
+            p_despite_failures(b, a - margin, b_failed, a_failed, paired),
+        )
+
+
+def _half_width(found: Estimates) -> Floats:
+    return np.where(found.error == 0, 0, t_quantile(found.degrees) * found.error)
