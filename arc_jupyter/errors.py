@@ -58,7 +58,7 @@ class BudgetExceeded(ArcError):
 
 
 class ReplayStopped(ArcError):
-    """The recording does not fit this study, and no live model can take over."""
+    """The recording does not fit this study, and the user has not chosen to go on live."""
 
 
 class Unacceptable(ArcError):

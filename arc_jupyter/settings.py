@@ -50,6 +50,7 @@ class Settings(BaseSettings):
     reviewer: str = Field("", description="The model that reviews it. Default: the executor")
     max_tokens: int | None = Field(None, gt=0, description="Hard cap on the study's tokens")
     max_cost: float | None = Field(None, gt=0, description="Hard cap on the study's cost, in US dollars")
+    live: bool = Field(False, description="Let a live model go on where a replay's recording no longer fits")
     concurrency: int = Field(8, ge=1, le=64, description="Model calls in flight at once")
     model_timeout: float = Field(600, gt=0, description="Seconds that a model may stay silent")
     review_scope: Literal["document", "artifacts", "repository"] = Field(

@@ -13,6 +13,7 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 from arc_jupyter.errors import ArcError, AwaitingDecision
+from arc_jupyter.journal.generated import KEPT
 from arc_jupyter.journal.live import Tracker
 from arc_jupyter.journal.progress import Event
 from arc_jupyter.journal.status import Status
@@ -61,6 +62,8 @@ def run_in_terminal(study: "Study") -> None:
     console.print(status.topic, style="bold")
     if status.replayed:
         console.print("Replaying model-written replies from a recorded run. The experiments really run.", style="cyan")
+    elif status.went_live:
+        console.print("This study began as a replay, and goes on with a live model.", style="cyan")
     elif not status.usage.calls and study.settings.executor:
         from arc_jupyter.api.estimate import estimate_line
 
@@ -92,8 +95,10 @@ def quoted_folder(status: Status) -> str:
 def print_outlook(status: Status) -> None:
     """What was spent, and what the user can do next."""
     folder = quoted_folder(status)
-    if status.usage.calls:
-        console.print(f"Spent: {status.usage.summary}")
+    if status.usage.summary:
+        console.print(f"Spent{' live, after the replay' if status.went_live else ''}: {status.usage.summary}")
+    if status.kept:
+        console.print(f"Files that you edited are kept in {status.directory / KEPT}.")
     if decision := status.decision:
         console.print(f"Stage {decision.stage} ({decision.title}) waits for you. {decision.reason}", style="bold")
         console.print(f"  Read it:    arc show {folder} {decision.stage}")

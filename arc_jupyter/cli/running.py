@@ -51,11 +51,12 @@ def resume(
         str | None, typer.Option(metavar="STAGE", help="Do this stage, and those after it, again.")
     ] = None,
     guidance: Annotated[str, typer.Option(help="What the stage named by --rerun should do differently.")] = "",
+    live: Annotated[bool, typer.Option("--live", help="Pay a live model to go on where a replay stops.")] = False,
 ) -> None:
     """Go on with a study. No finished call or trial is repeated."""
     if guidance and not rerun:
         raise typer.BadParameter("--guidance needs --rerun STAGE.")
-    study = Study(directory, **settings)
+    study = Study(directory, **({"live": True} if live else {}) | settings)
     if rerun:
         study.rerun(rerun, guidance)
     run_in_terminal(study)

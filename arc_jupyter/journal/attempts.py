@@ -53,6 +53,8 @@ class Failure(Record):
     message: str
     remedy: str = ""
     then: Literal["resume", "start_over", "go_on"] = "resume"
+    needs_live: bool = False
+    """A replay stopped here, and only a live model can go on."""
 
 
 @dataclass(frozen=True)

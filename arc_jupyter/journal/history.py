@@ -12,6 +12,7 @@ from arc_jupyter.journal.attempts import Attempt, Opening
 from arc_jupyter.journal.decisions import Answer, Decision, read_answers
 from arc_jupyter.journal.manifest import read_manifest
 from arc_jupyter.journal.steps import usage_of
+from arc_jupyter.journal.unfinished import unfinished_usage
 from arc_jupyter.schema.base import GoBack
 from arc_jupyter.schema.calls import Usage
 
@@ -158,4 +159,6 @@ class History:
 
     @property
     def usage(self) -> Usage:
-        return sum((attempt.usage for attempt in self.attempts), usage_of(self.root / "discussions"))
+        """Of live calls only: a replayed reply costs nothing."""
+        beside = usage_of(self.root / "discussions") + unfinished_usage(self.root)
+        return sum((attempt.usage for attempt in self.attempts), beside)

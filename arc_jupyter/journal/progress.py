@@ -18,6 +18,8 @@ class Event:
     done: int = 0
     total: int = 0
     usage: Usage | None = None
+    live: bool = False
+    """For "step_started": a live model is being asked."""
 
 
 Listener = Callable[[Event], None]

@@ -24,8 +24,8 @@ _SHAPING_SETTINGS = (
     *("review_scope", "review_difficulty", "columns", "minimize", "maximize"),
     *PATH_SETTINGS,
 )
-FIXED_IN_REPLAY = (*_SHAPING_SETTINGS, "memory")
-"""Variables that a user keeps set for live studies must not derail a replay."""
+FIXED_IN_REPLAY = (*_SHAPING_SETTINGS, "memory", "live", "code_agent")
+"""Variables that a user keeps set for live studies must neither derail a replay nor make it spend."""
 _COPIED_INPUTS = "inputs"
 
 

@@ -1,5 +1,6 @@
 """Serving a recording's replies for as long as they fit the study."""
 
+import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -8,10 +9,18 @@ from arc_jupyter.errors import ReplayStopped
 from arc_jupyter.journal.attempts import Attempt
 from arc_jupyter.journal.decisions import Answer, read_answers
 from arc_jupyter.journal.files import read_if_present, write_whole
-from arc_jupyter.journal.recording import is_bundled, load_recording
+from arc_jupyter.journal.recording import Recording
 from arc_jupyter.journal.steps import StepKind
 from arc_jupyter.schema.base import Record
 from arc_jupyter.schema.calls import Exchange, Usage
+
+_TAKEOVER = "live.json"
+_LIVE = math.inf
+"""The generation of a reply that is written now. A recorded one has the position of its recording."""
+_HOW_TO_GO_LIVE = (
+    "A live model can go on from here, and its calls are paid for. Choose Go on live in the panel or the sidebar, "
+    "pass live=True to Study, or run: arc resume DIR --live --executor PROVIDER:MODEL --max-tokens N"
+)
 
 
 class TrustWithdrawn(Exception):
@@ -19,62 +28,125 @@ class TrustWithdrawn(Exception):
 
 
 class LiveTakeover(Record):
-    """Stored once a live model has answered in a replayed study."""
+    """Stored once a replayed study turns to a live model."""
 
     diverged: str = ""
-    """Why the rest of the recording no longer fits; empty if it only lacked a step."""
+    """Why none of the rest of the recording fits; empty if its replies may still serve."""
+
+
+def has_gone_live(root: Path) -> bool:
+    return (root / _TAKEOVER).exists()
 
 
 class Replayer:
-    def __init__(self, root: Path, name: str, has_live_model: bool) -> None:
-        self._marker = root / "live.json"
-        self._name = name
-        self._recording = load_recording(name)
-        self._has_live_model = has_live_model
-        self._takeover = read_if_present(self._marker, LiveTakeover)
-        self._diverged = (self._takeover.diverged if self._takeover else "") or self._unrecorded(read_answers(root))
-        self.note: Callable[[str], None] = lambda _: None
+    """Of several recordings, the last that has a step serves it.
+
+    What comes after a newer reply may follow from the one that it replaced. So an older reply then serves only
+    for the very prompt that it answered, and an older decision not at all.
+    """
+
+    def __init__(
+        self,
+        root: Path,
+        recordings: list[Recording],
+        *,
+        live: bool,
+        bundled: bool = False,
+        same_prompts_only: bool = False,
+    ) -> None:
+        self._marker = root / _TAKEOVER
+        self._recordings = recordings
+        self._steps = {
+            name: (generation, step) for generation, made in enumerate(recordings) for name, step in made.steps.items()
+        }
+        self._live, self._bundled, self._same_prompts_only = live, bundled, same_prompts_only
+        takeover = read_if_present(self._marker, LiveTakeover)
+        self._newest = _LIVE if takeover else 0
+        self._diverged = (takeover.diverged if takeover else "") or self._unrecorded(read_answers(root))
+        self._withdrawn: set[str] = set()
+        self._note: Callable[[str], None] | None = None
+        self._stage_is_trusted = False
+        self.other_prompts: list[str] = []
+        """The steps that were served with a reply to another prompt than today's, or to an unknown one."""
 
     @property
     def trusted(self) -> bool:
         """All code so far shipped with the package."""
-        return is_bundled(self._name) and self._takeover is None and not self._diverged
+        return self._bundled and self._newest == 0 and not self._diverged
+
+    def begin_stage(self, note: Callable[[str], None]) -> None:
+        """`note` is told once if the stage turns to the live model."""
+        self._note, self._stage_is_trusted = note, self.trusted
 
     def answer_for(self, attempt: Attempt) -> Answer | None:
-        return None if self._diverged else self._recorded_answer(attempt.stage, attempt.number)
+        generation, answer = self._recorded_answer(attempt.stage, attempt.number)
+        return None if self._diverged or generation < self._newest else answer
 
-    def lookup(self, name: str, kind: StepKind, evidence: str) -> dict[str, Any] | None:
-        recorded = None if self._diverged else self._recording.steps.get(name)
+    def lookup(self, name: str, kind: StepKind, evidence: str, prompt: str) -> dict[str, Any] | None:
+        generation, recorded = self._steps.get(name, (0, None))
         if kind != "model":
-            return recorded
-        was_trusted = self.trusted
-        if recorded is not None:
-            exchange = Exchange.model_validate(recorded)
-            if exchange.evidence == evidence:
-                exchange.replayed, exchange.reply.usage = True, Usage()
-                return exchange.model_dump(mode="json")
-            self._diverged = f"The measurements differ from those that the recorded reply for {name} saw."
-        reason = self._diverged or f"The recording has no reply for {name}."
-        if not self._has_live_model:
-            raise ReplayStopped(
-                f"The replay stops here. {reason}",
-                "Set a model, for example ARC_EXECUTOR=anthropic:MODEL, and resume to go on live.",
-            )
-        self._takeover = LiveTakeover(diverged=self._diverged)
-        write_whole(self._marker, self._takeover)
-        if was_trusted:
-            raise TrustWithdrawn
-        self.note(f"{reason} The live model answered.")
-        return None
+            return None if self._diverged else recorded
+        exchange = Exchange.model_validate(recorded) if recorded else None
+        reason = self._misfit(name, exchange, generation, evidence, prompt)
+        if reason or exchange is None:
+            self._go_live(reason)
+            return None
+        self._newest = max(self._newest, generation)
+        if exchange.prompt != prompt:
+            self.other_prompts.append(name)
+        exchange.replayed, exchange.reply.usage = True, Usage()
+        return exchange.model_dump(mode="json")
 
-    def _recorded_answer(self, stage: str, attempt: int) -> Answer | None:
-        return next((a for a in self._recording.answers if (a.stage_name, a.attempt) == (stage, attempt)), None)
+    def withdraw(self, name: str, retry: str) -> bool:
+        if not self._live or name not in self._steps:
+            return False
+        # A reply that was turned down when it was recorded has its retry beside it.
+        if retry in self._steps and self._steps[retry][0] >= self._steps[name][0]:
+            return False
+        self._withdrawn.add(name)
+        return True
+
+    def _misfit(self, name: str, exchange: Exchange | None, generation: int, evidence: str, prompt: str) -> str:
+        """Why the recorded reply cannot serve; empty if it can."""
+        if self._diverged:
+            return self._diverged
+        if exchange is None:
+            return f"The recording has no reply for {name}."
+        if name in self._withdrawn:
+            return f"The recorded reply for {name} does not pass today's checks."
+        if exchange.evidence != evidence:
+            return f"The measurements differ from those that the recorded reply for {name} saw."
+        if exchange.prompt != prompt and generation < self._newest:
+            return "The recording's later replies follow from one that was replaced."
+        if exchange.prompt != prompt and self._same_prompts_only:
+            return f"The recorded reply for {name} answers another prompt."
+        return ""
+
+    def _go_live(self, reason: str) -> None:
+        if not self._live:
+            raise ReplayStopped(f"The replay stops here. {reason}", _HOW_TO_GO_LIVE)
+        self._newest = _LIVE
+        write_whole(self._marker, LiveTakeover(diverged=self._diverged))
+        if self._stage_is_trusted:
+            raise TrustWithdrawn
+        if self._note:
+            self._note(f"{reason} The live model is asked.")
+            self._note = None
+
+    def _recorded_answer(self, stage: str, attempt: int) -> tuple[int, Answer | None]:
+        found: list[tuple[int, Answer | None]] = [
+            (generation, answer)
+            for generation, made in enumerate(self._recordings)
+            for answer in made.answers
+            if (answer.stage_name, answer.attempt) == (stage, attempt)
+        ]
+        return found[-1] if found else (0, None)
 
     def _unrecorded(self, answers: list[Answer]) -> str:
         def substance(answer: Answer | None) -> tuple[object, ...]:
             return (answer.action, answer.text, answer.target, answer.edited) if answer else ("approve", "", "", None)
 
         for answer in answers:
-            if substance(answer) != substance(self._recorded_answer(answer.stage_name, answer.attempt)):
+            if substance(answer) != substance(self._recorded_answer(answer.stage_name, answer.attempt)[1]):
                 return f"The recording was made without your answer ({answer.action}) at {answer.stage_name}."
         return ""

@@ -5,8 +5,10 @@ from typing import Literal
 
 from arc_jupyter.journal.attempts import Failure
 from arc_jupyter.journal.decisions import Decision
+from arc_jupyter.journal.generated import kept_files
 from arc_jupyter.journal.history import AUTOMATIC_RETURNS, History, StageState
 from arc_jupyter.journal.live import Progress, read_progress
+from arc_jupyter.journal.replay import has_gone_live
 from arc_jupyter.schema.base import Record
 from arc_jupyter.schema.calls import Usage
 
@@ -39,7 +41,12 @@ class Status(Record):
     usage: Usage
     progress: Progress | None
     replayed: bool
+    """Every reply so far came from a recording."""
+    went_live: bool = False
+    """It began as a replay, and a live model has been asked since."""
     paper: Path | None
+    kept: list[Path] = []
+    """People's versions of generated files that were written anew."""
 
 
 def read_status(root: Path) -> Status:
@@ -57,6 +64,9 @@ def read_status(root: Path) -> Status:
     else:
         state = "aborted" if history.aborted else "failed" if failure else "ready"
     paper = root / "paper" / "paper.pdf"
+    # The folder counts a call in flight at its most, in case the runner dies.
+    usage = progress.usage if progress else history.usage
+    went_live = bool(history.manifest.recording) and (has_gone_live(root) or bool(usage.summary))
     return Status(
         directory=root,
         topic=history.manifest.topic,
@@ -83,8 +93,10 @@ def read_status(root: Path) -> Status:
             for attempt in history.attempts
             if attempt.opening.cause in (*AUTOMATIC_RETURNS, "reject", "rollback")
         ],
-        usage=history.usage,
+        usage=usage,
         progress=progress,
-        replayed=bool(history.manifest.recording),
+        replayed=bool(history.manifest.recording) and not went_live,
+        went_live=went_live,
         paper=paper if paper.exists() else None,
+        kept=kept_files(root),
     )

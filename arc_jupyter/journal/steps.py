@@ -33,8 +33,11 @@ class Step(Record):
 
 
 class Replay(Protocol):
-    def lookup(self, name: str, kind: StepKind, evidence: str) -> dict[str, Any] | None:
+    def lookup(self, name: str, kind: StepKind, evidence: str, prompt: str) -> dict[str, Any] | None:
         """The recorded result, or None to do the work live. Raises ReplayStopped if neither is possible."""
+
+    def withdraw(self, name: str, retry: str) -> bool:
+        """Have a live model answer in place of a recorded reply that was turned down. False if none is to."""
 
 
 @dataclass(frozen=True)
@@ -71,19 +74,18 @@ class Journal:
         work: Callable[[], Awaitable[M]],
         returns: type[M],
         evidence: str = "",
+        prompt: str = "",
     ) -> M:
         """The stored result, else the recorded one, else that of `work`. Work that raises stores nothing."""
-        full_name = self.full_name(name)
-        file_name = quote(f"{self.prefix}{name}", safe="/").replace("/", "~")
-        path = self.folder / "steps" / f"{file_name}.json"
+        full_name, path = self.full_name(name), self._path(name)
         try:
             if stored := read_if_present(path, Step):
                 return returns.model_validate(stored.result)
         except DamagedFile:
             self.note(f"The journal's file for {full_name} was damaged, so that step was done again.")
-        self.emit(Event("step_started", step=full_name))
         started, clock = now(), time.monotonic()
-        recorded = self.replay.lookup(full_name, kind, evidence) if self.replay and kind != "local" else None
+        recorded = self.replay.lookup(full_name, kind, evidence, prompt) if self.replay and kind != "local" else None
+        self.emit(Event("step_started", step=full_name, live=kind == "model" and recorded is None))
         try:
             result = await work() if recorded is None else returns.model_validate(recorded)
         except BaseException:
@@ -94,6 +96,17 @@ class Journal:
         write_whole(path, Step(name=full_name, kind=kind, started=started, seconds=seconds, result=content))
         self.emit(Event("step_done", step=full_name, usage=_usage(kind, content)))
         return result
+
+    def withdraw(self, name: str, retry: str) -> bool:
+        """Forget a replayed reply that was turned down, if a live model is to answer in its place."""
+        withdrawn = self.replay is not None and self.replay.withdraw(self.full_name(name), self.full_name(retry))
+        if withdrawn:
+            self._path(name).unlink()
+        return withdrawn
+
+    def _path(self, name: str) -> Path:
+        file_name = quote(f"{self.prefix}{name}", safe="/").replace("/", "~")
+        return self.folder / "steps" / f"{file_name}.json"
 
 
 def _usage(kind: StepKind, result: dict[str, Any]) -> Usage | None:

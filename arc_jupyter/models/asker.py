@@ -3,7 +3,6 @@
 import inspect
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import count
 from typing import TypeVar
 
 from pydantic import BaseModel
@@ -12,7 +11,7 @@ from arc_jupyter.errors import ReplayStopped, StageFailed, Unacceptable
 from arc_jupyter.journal.files import write_once
 from arc_jupyter.journal.progress import Event
 from arc_jupyter.journal.steps import Journal
-from arc_jupyter.models.prompts import correction, parse_reply, render_material, system_prompt
+from arc_jupyter.models.prompts import correction, parse_reply, prompt_hash, render_material, system_prompt
 from arc_jupyter.models.provider import Provider, Request
 from arc_jupyter.schema.calls import Exchange, Message, Role
 from arc_jupyter.skills.loader import Skill, SkillLibrary, read_skill
@@ -68,7 +67,7 @@ class Asker:
             schema=returns.model_json_schema(),
             images=images,
         )
-        paid, rejected = 0, ""
+        paid, number, rejected = 0, 1, ""
 
         async def call() -> Exchange:
             nonlocal paid
@@ -77,16 +76,22 @@ class Asker:
                 request, lambda text: self.journal.emit(Event("text", step=request.step, text=text))
             )
             return Exchange(
-                skill=skill, role=role, messages=list(request.messages), reply=reply, evidence=self.evidence
+                skill=skill,
+                role=role,
+                messages=list(request.messages),
+                reply=reply,
+                evidence=self.evidence,
+                prompt=prompt_hash(request),
             )
 
-        for number in count(1):
+        while True:
             name = step if number == 1 else f"{step}.{number}"
             request = replace(request, step=self.journal.full_name(name))
             try:
-                reply = (await self.journal.step(name, "model", call, Exchange, self.evidence)).reply
+                exchange = await self.journal.step(name, "model", call, Exchange, self.evidence, prompt_hash(request))
             except ReplayStopped as stop:
                 raise ReplayStopped(f"{stop.message} {rejected}".strip(), stop.remedy) from None
+            reply = exchange.reply
             for note in reply.notes:
                 self.journal.note(note)
             try:
@@ -94,6 +99,9 @@ class Asker:
                 if check and inspect.isawaitable(outcome := check(answer)):
                     await outcome
             except Unacceptable as problem:
+                if exchange.replayed and self.journal.withdraw(name, retry=f"{step}.{number + 1}"):
+                    continue
+                number += 1
                 rejected = f"The reply before it was not accepted: {problem.message}"
                 if paid > retries:
                     raise StageFailed(
@@ -107,7 +115,6 @@ class Asker:
             else:
                 self.answered_by.setdefault(role, set()).add(reply.model)
                 return answer
-        raise AssertionError("unreachable")
 
     def _frozen(self, name: str) -> Skill:
         """An attempt keeps the text that it first used, whatever happens to the skill later."""

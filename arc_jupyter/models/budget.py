@@ -33,6 +33,13 @@ def most_input_tokens(request: Request) -> int:
     return _FRAMING_TOKENS + sum(map(most_tokens, texts)) + _IMAGE_TOKENS * len(request.images)
 
 
+def most_usage(request: Request, price: Price | None) -> Usage:
+    """What a call uses if it runs to its output limit."""
+    inputs, outputs = most_input_tokens(request), request.max_tokens
+    cost = price.most_for_input(inputs) + price.cost(Usage(output_tokens=outputs)) if price else 0
+    return Usage(input_tokens=inputs, output_tokens=outputs, cost=cost)
+
+
 class Budget:
     def __init__(self, spent: Usage, max_tokens: int | None, max_cost: float | None) -> None:
         self.spent = spent
@@ -55,11 +62,10 @@ class Budget:
         outputs = min(request.max_tokens, by_tokens, by_cost)
         if outputs < min(request.max_tokens, _SHORTEST_USEFUL_REPLY):
             raise self._exceeded(request.step, of_tokens=by_tokens <= by_cost)
-        cost = price.most_for_input(inputs) + price.cost(Usage(output_tokens=int(outputs))) if price else 0
-        hold = Usage(input_tokens=inputs, output_tokens=int(outputs), cost=cost)
-        self._held.append(hold)
+        granted = replace(request, max_tokens=int(outputs))
+        self._held.append(hold := most_usage(granted, price))
         try:
-            yield replace(request, max_tokens=hold.output_tokens)
+            yield granted
         finally:
             self._held.remove(hold)
             self._released.set()

@@ -18,6 +18,10 @@ class Fault(ProviderUnavailable):
         """Slow to find or unlikely to pass, so it gets fewer tries."""
 
 
+class Silence(Fault):
+    """The request was taken and not answered in time, so it may have been billed."""
+
+
 class Rejected(ProviderUnavailable):
     """The endpoint will not take the request in this form."""
 
@@ -41,7 +45,7 @@ class Retries:
 
 
 def silence(seconds: float) -> Fault:
-    return Fault(
+    return Silence(
         f"It was silent for {seconds:g} seconds.", "Resume to try again, or raise model_timeout.", stubborn=True
     )
 

@@ -3,11 +3,13 @@
 import asyncio
 import os
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from arc_jupyter.errors import ArcError, BadInput, ProviderUnavailable
+from arc_jupyter.journal.unfinished import UnfinishedCall
 from arc_jupyter.models.backend import Backend, Ladder, OnText
-from arc_jupyter.models.budget import Budget, most_input_tokens, most_tokens
-from arc_jupyter.models.faults import Fault, Retries
+from arc_jupyter.models.budget import Budget, most_input_tokens, most_tokens, most_usage
+from arc_jupyter.models.faults import Fault, Retries, Silence
 from arc_jupyter.models.prices import Price, how_to_price, price_of
 from arc_jupyter.models.programs import ClaudeProgram, CodexProgram
 from arc_jupyter.models.provider import Provider, Request
@@ -35,17 +37,28 @@ class _Model:
 
 @dataclass
 class _Tries:
+    entry: UnfinishedCall
     faults: list[Fault] = field(default_factory=list)
     lost: Usage = field(default_factory=Usage)
     """What replies that broke off may have been billed."""
 
 
 class ModelPool:
-    """Reads keys and addresses when it is made. A `provider` replaces the back ends; the cap still holds."""
+    """Reads keys and addresses when it is made. A `provider` replaces the back ends; the cap still holds.
+
+    Calls that give no reply are counted in the study at `root`.
+    """
 
     def __init__(
-        self, settings: Settings, spent: Usage, provider: Provider | None = None, *, retries: Retries | None = None
+        self,
+        settings: Settings,
+        spent: Usage,
+        provider: Provider | None = None,
+        *,
+        retries: Retries | None = None,
+        root: Path | None = None,
     ) -> None:
+        self._root = root
         self._settings = settings
         self._provider = provider
         self._retries = retries or Retries()
@@ -85,7 +98,7 @@ class ModelPool:
         )
 
     async def _persist(self, model: _Model, request: Request, on_text: OnText) -> Reply:
-        tries = _Tries()
+        tries = _Tries(UnfinishedCall(self._root))
         while True:
             try:
                 return await self._try(model, request, on_text, tries)
@@ -101,14 +114,21 @@ class ModelPool:
     async def _try(self, model: _Model, request: Request, on_text: OnText, tries: _Tries) -> Reply:
         stream = ScrubbedStream(self._redactor, on_text)
         async with self._budget.reserve(request, model.price) as granted:
+            most = most_usage(granted, model.price)
+            tries.entry.count_as(tries.lost + most)
             try:
                 reply = await model.provider.complete(granted, stream.write)
-            except Fault:
-                if stream.received:
+            except ArcError as error:
+                if stream.received or isinstance(error, Silence):
                     lost = _estimate(granted, "".join(stream.received), model.price)
                     tries.lost += lost
                     self._budget.spent += lost
+                tries.entry.count_as(tries.lost)
                 raise
+            except BaseException:  # interrupted: the model may go on to its limit, and bill for it
+                self._budget.spent += most
+                raise
+            tries.entry.count_as(Usage())
             reply = _accounted(reply, granted, model)
             self._budget.spent += reply.usage
         stream.finish()

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import to_jsonable_python
 
 from arc_jupyter.errors import Unacceptable
+from arc_jupyter.journal.files import digest
 from arc_jupyter.models.provider import Request
 from arc_jupyter.schema.calls import Message, Reply
 from arc_jupyter.skills.loader import Skill
@@ -21,6 +22,9 @@ _GROUND_RULES = (
 )
 # Some chat templates open the tag themselves, so that the reply holds only its end.
 _THINKING = re.compile(r"\A\s*+(?:<think>.*?(?:</think>|\Z)|(?![{`]).*?</think>)", re.DOTALL)
+_HARDWARE = re.compile(r'^<hardware>\n.*?\n</hardware>$|"hardware":(?:\{[^{}]*\}|"[^"]*")', re.DOTALL | re.MULTILINE)
+_ABSOLUTE_PATH = re.compile(r"(?<![\w.:/<])/[\w.-]+/[^\s\"']*")
+_WORD = re.compile(r"[\w.+-]+")
 
 
 def system_prompt(skill: Skill) -> str:
@@ -44,6 +48,20 @@ def render_material(material: Mapping[str, object]) -> str:
         inert = text.replace(f"</{name}>", f"< /{name}>")  # so that no text can close its own tag
         blocks.append(f"<{name}>\n{inert}\n</{name}>")
     return "\n\n".join(blocks)
+
+
+def prompt_hash(request: Request) -> str:
+    """Of the instructions, the material and the schema, less what differs between machines and folders.
+
+    That is the hardware, paths, and words with digits, such as timings, versions and the last places of
+    measurements. The measurements have a fingerprint of their own.
+    """
+
+    def portable(text: str) -> str:
+        text = _ABSOLUTE_PATH.sub("/", _HARDWARE.sub("", text))
+        return _WORD.sub(lambda word: "0" if any(map(str.isdigit, word[0])) else word[0], text)
+
+    return digest(request.system, [portable(message.text) for message in request.messages], request.schema)[:16]
 
 
 def parse_reply(reply: Reply, returns: type[M]) -> M:

@@ -57,6 +57,7 @@ class Board:
         self._tracker = Tracker(status.usage)
         self._steps: dict[str, _Step] = {}
         self._notes: list[str] = []
+        self._went_live = status.went_live
 
     def __call__(self, event: Event) -> None:
         self._tracker(event)
@@ -65,6 +66,7 @@ class Board:
                 self._steps, self._notes = {}, []
             case "step_started":
                 self._steps[event.step] = _Step(event.step.split("/", 2)[-1])
+                self._went_live |= event.live and self._status.replayed
             case "text" if event.step in self._steps:
                 self._steps[event.step].stream += event.text
             case "step_done" if event.step in self._steps:
@@ -81,7 +83,8 @@ class Board:
             "progress.html",
             stage=next((stage for stage in self._status.stages if stage.name == progress.stage), None),
             total=len(self._status.stages),
-            replayed=self._status.replayed,
+            replayed=self._status.replayed and not self._went_live,
+            went_live=self._went_live,
             progress=progress,
             steps=[step for step in steps if step in shown],
             notes=self._notes[-_NOTES_SHOWN:],

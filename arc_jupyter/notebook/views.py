@@ -34,12 +34,14 @@ class _Earlier(NamedTuple):
 
 def stage_view(result: StageResult) -> str:
     page, attempt = Page(result), result.attempt
+    replayed = _replayed_or_not(attempt) if attempt and result.history.manifest.recording else []
     body = fragment(
         "stage.html",
         page=page,
         result=result,
         panel=_PANELS.get(result.name, ""),
-        replayed=attempt is not None and bool(result.history.manifest.recording) and _was_replayed(attempt),
+        replayed=any(replayed),
+        went_live=not all(replayed),
         turns=read_turns(page.root, result.name, attempt.number) if attempt else [],
         earlier=_earlier_debates(result),
     )
@@ -56,8 +58,9 @@ def registry_view(registry: Trials) -> str:
     return framed(fragment("registry.html", page=page), page.sources())
 
 
-def _was_replayed(attempt: Attempt) -> bool:
-    return any(step.result.get("replayed") for step in read_steps(attempt.folder))
+def _replayed_or_not(attempt: Attempt) -> list[bool]:
+    """For each of the attempt's model replies."""
+    return [bool(step.result.get("replayed")) for step in read_steps(attempt.folder) if step.kind == "model"]
 
 
 def _earlier_debates(result: StageResult) -> list[_Earlier]:

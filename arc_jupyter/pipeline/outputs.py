@@ -3,18 +3,16 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from arc_jupyter.journal.files import stored_file, write_whole
+from arc_jupyter.journal.files import stored_file
+from arc_jupyter.journal.generated import write_generated
 from arc_jupyter.pipeline.contract import StageContext
 from arc_jupyter.schema.base import StoredFile
 from arc_jupyter.schema.evidence import Evidence
 
 
 def publish(ctx: StageContext, path: Path, content: bytes) -> StoredFile:
-    """A file that stands in the way is kept in the attempt's folder: it may hold a person's changes."""
-    if path.exists() and path.read_bytes() != content:
-        write_whole(ctx.folder / "replaced" / path.relative_to(ctx.root), path.read_bytes())
-    write_whole(path, content)
-    return stored_file(ctx.root, path)
+    """A version that somebody edited is kept, and the stage notes where."""
+    return write_generated(ctx.root, path, content, ctx.note)
 
 
 def publish_evidence(ctx: StageContext, evidence: Evidence) -> Iterator[StoredFile]:

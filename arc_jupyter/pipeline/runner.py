@@ -6,12 +6,13 @@ from contextlib import aclosing
 
 from pydantic import BaseModel
 
-from arc_jupyter.errors import ArcError, DeadEnd, ProviderUnavailable, StageFailed
+from arc_jupyter.errors import ArcError, DeadEnd, ProviderUnavailable, ReplayStopped, StageFailed
 from arc_jupyter.journal.attempts import Attempt, Failure, FrozenInputs, Opening, Outcome
 from arc_jupyter.journal.decisions import save_answer
 from arc_jupyter.journal.history import History, StageHistory
 from arc_jupyter.journal.live import Tracker, running, study_lock
 from arc_jupyter.journal.progress import Event, Listener
+from arc_jupyter.journal.recording import is_bundled, load_recording
 from arc_jupyter.journal.replay import Replayer, TrustWithdrawn
 from arc_jupyter.journal.steps import usage_of
 from arc_jupyter.pipeline.answering import settle
@@ -28,12 +29,13 @@ _FROZEN_SETTINGS = {"effort", "assurance", "seeds", "profile", "review_scope", "
 
 
 class Runner:
-    def __init__(self, session: Session, listener: Listener) -> None:
+    def __init__(self, session: Session, listener: Listener, replay: Replayer | None = None) -> None:
+        """`replay` serves in place of the recording that the study names."""
         self._session = session
         self._root = session.root
         self._listener = listener
         self._tracker = Tracker(History(session.root).usage)
-        self._replay: Replayer | None = None
+        self._replay = replay
 
     async def advance(self, far_enough: Callable[[str], bool]) -> str | None:
         """Run until `far_enough(stage)` holds for a stage just finished, a decision is needed, or all is done.
@@ -43,8 +45,7 @@ class Runner:
         session, last, notebook = self._session, None, NotebookSaver(self._root)
         with study_lock(self._root):
             async with running(self._root, self._tracker), aclosing(session.models), aclosing(notebook):
-                if session.manifest.recording:
-                    self._replay = Replayer(self._root, session.manifest.recording, session.models.configured)
+                self._replay = self._replay or self._named_replay()
                 while (history := self._settled()).frontier and not history.pending:
                     if last and far_enough(last):
                         break
@@ -52,8 +53,14 @@ class Runner:
                         await notebook.get_ready()
                     last = await self._move(history, history.frontier) or last
                 if history.frontier is None and session.settings.save_notebook:
-                    await notebook.save(history)
+                    await notebook.save(history, lambda sentence: self._tell(Event("note", text=sentence)))
         return last
+
+    def _named_replay(self) -> Replayer | None:
+        name, live = self._session.manifest.recording, self._session.settings.live
+        if name and live:
+            self._session.models.require()
+        return Replayer(self._root, [load_recording(name)], live=live, bundled=is_bundled(name)) if name else None
 
     def _is_nearly_done(self, history: History, far_enough: Callable[[str], bool]) -> bool:
         """In the last third, where no trial is timed any more, with nothing planned to stop the run."""
@@ -116,7 +123,7 @@ class Runner:
         session, stage = self._session, self._session.process[attempt.stage]
         ctx = session.context(history, attempt, self._tell, self._replay)
         if self._replay:
-            self._replay.note = ctx.note
+            self._replay.begin_stage(ctx.note)
         try:
             return ctx, await stage.run(ctx, **stage_inputs(session.process, history, stage))
         except TrustWithdrawn:
@@ -124,7 +131,7 @@ class Runner:
 
     def _fail(self, at: StageHistory, attempt: Attempt, error: ArcError) -> None:
         message = f"Stage {at.number} ({at.name}) stopped. {error.message}"
-        failure = Failure(message=message, remedy=error.remedy)
+        failure = Failure(message=message, remedy=error.remedy, needs_live=isinstance(error, ReplayStopped))
         if self._session.process[at.name].may_fail:
             failure.then = "go_on"
         elif isinstance(error, DeadEnd):

@@ -38,7 +38,7 @@ class Session:
 
     @cached_property
     def models(self) -> ModelPool:
-        return ModelPool(self.settings, History(self.root).usage, self.provider)
+        return ModelPool(self.settings, History(self.root).usage, self.provider, root=self.root)
 
     @cached_property
     def lessons(self) -> LessonStore:

@@ -1,6 +1,7 @@
 """`study.ipynb`: the finished study, one executed cell to a stage."""
 
 import asyncio
+import json
 import sys
 from asyncio.subprocess import DEVNULL, PIPE, Process
 from contextlib import suppress
@@ -11,6 +12,7 @@ import psutil
 
 from arc_jupyter.errors import ArcError
 from arc_jupyter.journal.files import digest, write_whole
+from arc_jupyter.journal.generated import Tell, keep_if_edited
 from arc_jupyter.journal.history import History
 
 if TYPE_CHECKING:
@@ -61,16 +63,22 @@ class NotebookSaver:
             )
         return self._process
 
-    async def save(self, history: History) -> None:
+    async def save(self, history: History, tell: Tell) -> None:
         """Execute and save the notebook, unless the one there shows these attempts already, or is the user's own."""
         path = self._root / _NAME
         if path.exists() and (_shown(history).encode() in (saved := path.read_bytes()) or _MARK.encode() not in saved):
             return
+        saved_cells = _saved_cells(path)
+        if saved_cells is None:
+            keep_if_edited(self._root, path, tell)
         process = await self.get_ready()
         _, complaints = await process.communicate(_FINISHED.encode())
         if process.returncode:
             cause = complaints.decode(errors="replace").strip().rpartition("\n")[2]
             raise ArcError(f"The study is finished, but {_NAME} could not be executed: {cause}")
+        generated = _sources(history)
+        if own := sum(_text(cell) not in generated for cell in saved_cells or []):
+            tell(f"{_NAME} is up to date. The cells that you added or changed ({own}) stay in it, and were not run.")
 
     async def aclose(self) -> None:
         if self._process and self._process.returncode is None:
@@ -85,16 +93,50 @@ def _shown(history: History) -> str:
     return digest([stage.mark for stage in history.stages])
 
 
+def _sources(history: History) -> list[str]:
+    """Of the generated cells: the introduction, the opening, and one for each stage."""
+    return [_INTRODUCTION, f"{_OPENING}\nstudy.topic", *(f'study.show("{stage.name}")' for stage in history.stages)]
+
+
+def _text(cell: dict[str, Any]) -> str:
+    return "".join(cell["source"]).strip()
+
+
+def _saved_cells(path: Path) -> list[dict[str, Any]] | None:
+    """None if there is no notebook that can be read, as after a merge conflict."""
+    try:
+        return list(json.loads(path.read_bytes())["cells"])
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        return None
+
+
+def _brought_up_to_date(path: Path, fresh: "NotebookNode") -> "NotebookNode":
+    """The saved notebook as its reader left it, with new outputs under the generated cells."""
+    import nbformat
+
+    if _saved_cells(path) is None:
+        return fresh
+    saved: NotebookNode = nbformat.read(path, 4)
+    executed = {cell.source: cell for cell in fresh.cells if cell.cell_type == "code"}
+    for cell in saved.cells:
+        if cell.cell_type == "code" and (new := executed.get(_text(cell))):
+            cell.outputs, cell.execution_count = new.outputs, new.execution_count
+    saved.metadata[_MARK] = fresh.metadata[_MARK]
+    return saved
+
+
 async def _execute(root: Path) -> None:
     import nbformat
     from nbclient import NotebookClient
     from nbformat.v4 import new_code_cell, new_markdown_cell
 
-    stages = History(root).stages
+    history = History(root)
+    stages = history.stages
+    introduction, opening, *showing = _sources(history)
     cells = [
-        new_markdown_cell(_INTRODUCTION),
-        new_code_cell(f"{_OPENING}\nstudy.topic"),
-        *(new_code_cell(f'study.show("{stage.name}")', metadata={"arc_stage": stage.name}) for stage in stages),
+        new_markdown_cell(introduction),
+        new_code_cell(opening),
+        *(new_code_cell(source, metadata={"arc_stage": at.name}) for source, at in zip(showing, stages, strict=True)),
     ]
     notebook = python_notebook(cells)
     resources = {"metadata": {"path": root}}
@@ -108,7 +150,7 @@ async def _execute(root: Path) -> None:
         if sys.stdin.read() == _FINISHED:
             notebook.metadata[_MARK] = _shown(History(root))
             await client.async_execute(cleanup_kc=False)
-            write_whole(root / _NAME, nbformat.writes(notebook))
+            write_whole(root / _NAME, nbformat.writes(_brought_up_to_date(root / _NAME, notebook)))
 
 
 if __name__ == "__main__":

@@ -16,6 +16,8 @@ class Usage(Record):
     cost: float = 0
     """US dollars, for the calls whose model has a known price."""
     unpriced_calls: int = 0
+    unfinished_calls: int = 0
+    """Calls that gave no reply. They are not among `calls`; the most that they can have used is among the tokens."""
 
     @property
     def tokens(self) -> int:
@@ -24,11 +26,12 @@ class Usage(Record):
     @property
     def summary(self) -> str:
         """Empty if nothing was spent."""
-        if not self.calls:
+        if not self.calls and not self.unfinished_calls:
             return ""
-        cost = "price unknown" if self.unpriced_calls == self.calls else f"${self.cost:,.2f}"
+        cost = "price unknown" if self.unpriced_calls == self.calls and not self.cost else f"${self.cost:,.2f}"
         partly = f" and {self.unpriced_calls} unpriced calls" if 0 < self.unpriced_calls < self.calls else ""
-        return f"{self.calls} call{'s' * (self.calls != 1)}, {self.tokens:,} tokens, {cost}{partly}"
+        unfinished = f" and {self.unfinished_calls} unfinished (counted at the most)" if self.unfinished_calls else ""
+        return f"{self.calls} call{'' if self.calls == 1 else 's'}{unfinished}, {self.tokens:,} tokens, {cost}{partly}"
 
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(**{name: value + getattr(other, name) for name, value in self})
@@ -56,4 +59,6 @@ class Exchange(Record):
     reply: Reply
     evidence: str = ""
     """Fingerprint of the measurements that the model saw."""
+    prompt: str = ""
+    """Hash of the prompt and schema that the model answered; empty where that was not stored."""
     replayed: bool = False

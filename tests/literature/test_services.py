@@ -173,7 +173,7 @@ def test_offline_asks_nothing_but_replays_a_recording(services, find, journal, t
     monkeypatch.setenv("ARC_OFFLINE", "1")
 
     class Recording:
-        def lookup(self, name, kind, evidence):
+        def lookup(self, name, kind, evidence, prompt):
             return recorded.get(name)
 
     assert find("nearest neighbor") == []

@@ -171,7 +171,7 @@ def test_a_rejection_that_the_recording_lacks_needs_a_live_model(recording, tmp_
         study.run()
 
     model = ScriptedModel()
-    result = Study(study.directory, model=model).step()
+    result = Study(study.directory, model=model, live=True).step()
 
     assert "Ask about variance." in model.calls[0].prompt
     assert any("live model" in note for note in result.notes)
@@ -184,7 +184,7 @@ def test_a_live_model_tops_up_only_the_step_that_a_recording_lacks(recording, tm
     file.write_text(json.dumps(saved))
     model = ScriptedModel()
 
-    replay(tmp_path, recording, model=model).step("experiment_design")
+    replay(tmp_path, recording, model=model, live=True).step("experiment_design")
 
     assert [call.step for call in model.calls] == ["hypothesis_gen/1/contrarian"]
 

@@ -53,7 +53,7 @@ def test_a_rejection_runs_the_step_again_and_keeps_a_changed_file(paused, model)
     paused.run()
 
     assert model.calls[1].material["guidance"] == ["Add a random control."]
-    assert [path.read_text() for path in paused.directory.glob("stages/*/*/replaced/output/*.md")] == ["My remarks."]
+    assert [path.read_text() for path in paused.directory.glob("kept/output/*.md")] == ["My remarks."]
 
 
 def test_an_edit_is_checked_like_a_reply_and_reaches_the_files(paused):
