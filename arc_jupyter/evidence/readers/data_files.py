@@ -1,0 +1,104 @@
+"""The one reader of the user's data files."""
+
+import csv
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+from zipfile import BadZipFile
+
+from arc_jupyter.errors import BadInput
+from arc_jupyter.evidence.readers.data_table import DataTable, call
+from arc_jupyter.evidence.readers.json_files import read_json_table
+from arc_jupyter.evidence.readers.labelled_files import READERS, read_labelled
+from arc_jupyter.evidence.readers.spreadsheets import read_text_table, read_workbook
+from arc_jupyter.evidence.readers.tidying import tidy
+
+MOST_BYTES = 1 << 30
+_DELIMITED = {".csv", ".tsv"}
+_TEXT = {".txt", ".dat", ".data", ".tab", ".psv", ".asc", ".out", ".xy"}
+_JSON = {".json", ".jsonl", ".ndjson"}
+_WORKBOOKS = {".xlsx", ".xlsm"}
+_ARROW = {".parquet": "pd.read_parquet", ".pq": "pd.read_parquet", ".feather": "pd.read_feather"}
+_PACKAGES = dict.fromkeys(_WORKBOOKS, "openpyxl") | dict.fromkeys(_ARROW, "pyarrow")
+_PACKAGES |= dict.fromkeys(READERS, "pyreadstat")
+
+
+def files_under(path: Path) -> list[Path]:
+    """The file itself, or a folder's files without the hidden ones and those that office programs leave."""
+    if path.is_file():
+        return [path]
+    if not path.is_dir():
+        raise BadInput(f"{path} does not exist.", "Check the path.")
+    return sorted(
+        file
+        for file in path.rglob("*")
+        if file.is_file() and not any(part.startswith((".", "~$")) for part in file.relative_to(path).parts)
+    )
+
+
+def reading_requirements(paths: Sequence[Path]) -> list[str]:
+    """The packages, beyond pandas, that the code for reading these files and folders needs."""
+    kinds = {_kind(file) for path in paths for file in files_under(path)}
+    return sorted({_PACKAGES[kind] for kind in kinds if kind in _PACKAGES})
+
+
+def may_hold_a_table(path: Path) -> bool:
+    return _kind(path) in {*_DELIMITED, *_TEXT, *_JSON, *_PACKAGES}
+
+
+def read_tables(path: Path, most_cells: int | None = None) -> list[DataTable]:
+    """One for each sheet that holds a table, and none for a file of another kind.
+
+    With `most_cells`, only the first rows of a larger table are read, where its format allows that.
+    Callers share the result, and must not change it.
+    """
+    if not may_hold_a_table(path):
+        return []
+    try:
+        status = path.stat()
+        if status.st_size > MOST_BYTES and not (most_cells and _kind(path) in {*_DELIMITED, *_TEXT, *READERS}):
+            raise BadInput(f"{path} is larger than 1 GB.", "Keep only the rows and columns that are needed.")
+        return _read_once(path.absolute(), most_cells, (status.st_mtime_ns, status.st_ctime_ns, status.st_size))
+    except OSError as error:
+        raise BadInput(f"{path} could not be read: {error.strerror or error}.", "Check the path.") from None
+    except (ValueError, KeyError, EOFError, RecursionError, BadZipFile, csv.Error) as error:
+        if _kind(path) in _TEXT:
+            return []
+        if isinstance(error, UnicodeDecodeError):
+            raise BadInput(f"{path} is not UTF-8 text.", 'Save it as "CSV UTF-8", .xlsx or Parquet.') from None
+        cause = str(error).strip().removeprefix("Error tokenizing data. C error: ")
+        raise BadInput(f"{path} cannot be read: {cause}", "Mend it, or save it again as CSV or .xlsx.") from None
+
+
+def read_table(path: Path, holding: str = "") -> DataTable:
+    """The file's one table. Of several sheets, it is the one that has the column `holding`."""
+    tables = read_tables(path)
+    if not tables:
+        raise BadInput(f"{path} holds no table.", "Save it as CSV, .xlsx or Parquet, with a header above the rows.")
+    fitting = [table for table in tables if holding.casefold() in map(str.casefold, table.frame.columns)]
+    if len(tables) > 1 and len(fitting) != 1:
+        sheets = ", ".join(table.sheet for table in fitting or tables)
+        raise BadInput(f"{path} has tables on several sheets: {sheets}.", "Save one sheet as its own file.")
+    return (fitting or tables)[0]
+
+
+def _kind(path: Path) -> str:
+    inner = Path(path.stem).suffix.lower()
+    return inner if path.suffix.lower() == ".gz" and inner in _DELIMITED | _TEXT else path.suffix.lower()
+
+
+@lru_cache(maxsize=8)
+def _read_once(path: Path, most_cells: int | None, version: tuple[int, ...]) -> list[DataTable]:
+    kind = _kind(path)
+    found: Sequence[DataTable | None]
+    if kind in _WORKBOOKS:
+        found = read_workbook(path, most_cells)
+    elif kind in _ARROW:
+        found = [DataTable.opened(f"data = {call(_ARROW[kind])}", path)]
+    elif kind in READERS:
+        found = [read_labelled(path, most_cells)]
+    elif kind in _JSON:
+        found = [read_json_table(path)]
+    else:
+        found = [read_text_table(path, certain=kind in _DELIMITED, most_cells=most_cells)]
+    return [tidy(table) for table in found if table]

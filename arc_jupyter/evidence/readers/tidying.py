@@ -1,0 +1,227 @@
+"""From a table as pandas opens it to one of numbers, dates and levels, with nothing in it but data."""
+
+import datetime
+import re
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import infer_dtype
+
+from arc_jupyter.errors import BadInput
+from arc_jupyter.evidence.readers import dates
+from arc_jupyter.evidence.readers.data_table import DataTable
+from arc_jupyter.evidence.readers.levels import case_has_meaning, gap_words, respelled
+from arc_jupyter.evidence.readers.numerals import DECORATIONS, bare, decimal_mark, is_number, number, unambiguous_mark
+
+_TOTAL = re.compile(r"(?i)\s*(totals?|grand total|subtotal|sum|average|mean)\s*:?\s*")
+_MOST_FOOTNOTES = 10
+_VALUES_TO_A_STRAY = 8
+_VALUES_SAMPLED = 200
+_CELL = "data[column]"
+
+
+def tidy(table: DataTable) -> DataTable:
+    _name_columns(table)
+    _flatten_cells(table)
+    _strip(table)
+    _drop_what_is_no_data(table)
+    _mark_gaps(table)
+    texts = {name: [str(v) for v in table.frame[name].dropna().unique()] for name in _text_columns(table)}
+    texts = {name: values for name, values in texts.items() if values and name not in table.codes}
+    table.convert({name: way for name, values in texts.items() if (way := _as_numbers(table, name, values))})
+    _read_dates(table, {name: texts[name] for name in _text_columns(table) if name in texts})
+    _join_spellings(table, {name: texts[name] for name in _text_columns(table) if name in texts})
+    return table
+
+
+def _text_columns(table: DataTable) -> list[str]:
+    return list(table.frame.select_dtypes([object, "string"]).columns)
+
+
+def _name_columns(table: DataTable) -> None:
+    index = table.frame.index
+    if any(index.names) or not pd.api.types.is_integer_dtype(index):
+        table.run("data = data.reset_index()")
+    elif not index.equals(pd.RangeIndex(len(index))):
+        table.run("data = data.reset_index(drop=True)")
+    if any(not isinstance(name, str) or name != name.strip() for name in table.frame.columns):
+        table.run("data.columns = [str(name).strip() for name in data.columns]")
+    if table.frame.columns.has_duplicates:
+        raise ValueError(f'two columns are named "{table.frame.columns[table.frame.columns.duplicated()][0]}"')
+
+
+def _flatten_cells(table: DataTable) -> None:
+    """Lists cannot be counted or compared, so here they become text. A notebook keeps them as they are."""
+    for name in _text_columns(table):
+        cells = table.frame[name]
+        if infer_dtype(cells).startswith("mixed") and any(isinstance(c, list | dict | np.ndarray) for c in cells):
+            table.frame[name] = cells.map(str, na_action="ignore")
+            table.codes.add(name)
+            table.nested.add(name)
+
+
+def _strip(table: DataTable) -> None:
+    ways = {}
+    for name in _text_columns(table):
+        values = table.frame[name].dropna().unique()
+        if name not in table.nested and any(isinstance(value, str) and value != value.strip() for value in values):
+            ways[name] = f"{_as_text(table, name)}.str.strip()"
+    table.convert(ways)
+
+
+def _as_text(table: DataTable, name: str) -> str:
+    return _CELL if infer_dtype(table.frame[name]) == "string" else f'{_CELL}.map(str, na_action="ignore")'
+
+
+def _drop_what_is_no_data(table: DataTable) -> None:
+    rows = len(table.frame)
+    unnamed = [name for name in table.frame.columns if re.fullmatch(r"Unnamed: \d+|column_\d+", name)]
+    if empty := [name for name in unnamed if table.frame[name].isna().all()]:
+        table.run(f"data = data.drop(columns={empty!r})")
+    if table.frame.empty:
+        return
+    if table.frame.isna().all(axis=1).any():
+        table.run('data = data.dropna(how="all")')
+    ends = list(dict.fromkeys(table.frame.columns[[0, -1]]))
+    if len(ends) > 1 and set(ends) <= set(_text_columns(table)) and table.frame[ends].eq(ends).all(axis=1).any():
+        table.run(f"data = data[data[{ends!r}].ne({ends!r}).any(axis=1)]  # the header is repeated")
+    if below := _rows_below_the_data(table.frame):
+        table.run(f"data = data.iloc[:-{below}]  # totals or notes")
+    if len(table.frame) < rows:
+        table.run("data = data.reset_index(drop=True)")
+    first = table.frame.iloc[:, 0]
+    if first.name == "Unnamed: 0" and first.tolist() in (list(range(len(first))), list(range(1, len(first) + 1))):
+        table.run('data = data.drop(columns="Unnamed: 0")  # row numbers')
+
+
+def _rows_below_the_data(frame: pd.DataFrame) -> int:
+    first = frame.iloc[:, 0]
+    if first.dtype != object or frame.shape[1] < 2:
+        return 0
+    usual = frame.head(_VALUES_SAMPLED)
+    usual = usual[usual.iloc[:, 1:].notna().any(axis=1)].iloc[:-1, 0].dropna().astype(str)
+    most_spaces = max((text.count(" ") for text in usual), default=0)
+    count = 0
+    while count < min(_MOST_FOOTNOTES, len(frame) - 2):
+        row = frame.iloc[-1 - count]
+        label = str(row.iloc[0])
+        is_note = row.count() <= max(1, len(row) // 3) and label.count(" ") > most_spaces + (row.count() > 1)
+        if not is_note and not (_TOTAL.fullmatch(label) and first.eq(label).sum() == 1):
+            break
+        count += 1
+    return count
+
+
+def _mark_gaps(table: DataTable) -> None:
+    ways = {}
+    for name in _text_columns(table):
+        gaps, levels = gap_words(table.frame[name])
+        if gaps:
+            ways[name] = f"{_CELL}.mask({_CELL}.isin({sorted(gaps)!r}))"
+        if levels:
+            table.note(name, "a word that pandas would take for a gap is a level here")
+    table.convert(ways)
+
+
+def _as_numbers(table: DataTable, name: str, values: list[str]) -> str:
+    """The expression that turns the column into numbers; empty if it holds anything else."""
+    sample = values[:_VALUES_SAMPLED]
+    if 2 * sum(map(is_number, sample)) <= len(sample):
+        return ""
+    if any(re.match(r"0\d\d+$|\d{16,}$|\+\d+ \d|\d+ \d\d?\b", text) for text in sample):
+        return ""  # postcodes, telephone numbers, lists of numbers
+    texts = list(map(bare, values))
+    try:
+        mark = decimal_mark(texts) or table.decimal or unambiguous_mark(texts, name)
+    except BadInput as doubt:
+        table.doubts[name] = doubt
+        table.note(name, "numbers left as text, since their comma could mark decimals or thousands")
+        return ""
+    if strays := [value for value, text in zip(values, texts, strict=True) if number(text, mark) is None]:
+        _doubt_strays(table, name, "number", strays, len(values))
+        return ""
+    used = set("".join(values))
+    dropped = "".join(sign for sign in DECORATIONS + ("." if mark == "," else ",") if sign in used)
+    text = _as_text(table, name)
+    if dropped:
+        text += f'.str.replace({f"[{dropped}]"!r}, "", regex=True)'
+    if mark == "," and "," in used:
+        text += '.str.replace(",", ".")'
+    if "−" in used:
+        text += '.str.replace("−", "-")'
+    if signs := [sign for sign in "%$€£¥" if sign in used]:
+        table.note(name, f"written with {' and '.join(signs)}")
+    return f"pd.to_numeric({text})"
+
+
+def _doubt_strays(table: DataTable, name: str, kind: str, strays: list[str], distinct: int) -> None:
+    if len(strays) * _VALUES_TO_A_STRAY > distinct - len(strays):
+        return
+    stray = table.frame[name].astype(str).isin(strays)
+    limits = ", some of them limits written with < or >" if any(text[:1] in "<>≤≥" for text in strays) else ""
+    table.note(name, f"{kind}s left as text, because {stray.sum()} cells hold something else{limits}")
+    table.doubts[name] = BadInput(
+        f'The column "{name}" holds {kind}s, but row {int(stray.argmax()) + 1} of the data has "{strays[0]}".',
+        f"Make it a plain {kind}, or empty the cell.",
+    )
+
+
+def _read_dates(table: DataTable, texts: dict[str, list[str]]) -> None:
+    dated = {}
+    for name, values in texts.items():
+        if 2 * sum(map(dates.is_date, values[:_VALUES_SAMPLED])) > len(values[:_VALUES_SAMPLED]):
+            if strays := [value for value in values if not dates.is_date(value)]:
+                _doubt_strays(table, name, "date", strays, len(values))
+            else:
+                dated[name] = values
+    orders = {name: dates.day_comes_first(values) for name, values in dated.items()}
+    ways = {
+        name: f'pd.to_datetime({_CELL}, format="%Y%m%d")'
+        for name, cells in table.frame.select_dtypes("integer").items()
+        if dates.are_compact_dates(cells)
+    }
+    for name, values in dated.items():
+        order = orders[name] or set().union(*orders.values())
+        if len(order) != 1 and dates.can_be_read_either_way(values):
+            table.note(name, "dates left as text, since the file does not show whether the day or the month is first")
+            table.doubts[name] = BadInput(
+                f'In the column "{name}", dates such as {values[0]} could have the day or the month first.',
+                "Save the dates as year-month-day, such as 2024-01-31.",
+            )
+        elif way := _as_dates(table, name, values, order == {True} and dates.can_be_read_either_way(values)):
+            ways[name] = way
+    table.convert({str(name): way for name, way in ways.items()})
+
+
+def _as_dates(table: DataTable, name: str, values: list[str], day_first: bool) -> str:
+    typed = isinstance(table.frame[name].dropna().iloc[0], datetime.date)
+    for options in dates.date_options(values, day_first):
+        try:
+            DataTable("", pd.DataFrame({"dates": values}), variables=table.variables).run(
+                f"pd.to_datetime(data.dates, {options})"
+            )
+        except ValueError:
+            continue
+        return f"pd.to_datetime({_CELL if typed else _as_text(table, name)}, {options})"
+    table.note(name, "dates left as text, since some do not exist or are spelled in another order")
+    table.doubts[name] = BadInput(
+        f'The column "{name}" holds dates, but some do not exist or are spelled in another order.',
+        "Save the dates as year-month-day, such as 2024-01-31.",
+    )
+    return ""
+
+
+def _join_spellings(table: DataTable, texts: dict[str, list[str]]) -> None:
+    ways = {}
+    for name, values in texts.items():
+        twins = respelled(values)
+        if not twins or 2 * (len(values) - len(twins)) > table.frame[name].count():
+            continue
+        if any(map(case_has_meaning, twins)):
+            table.note(name, f"{len(twins)} short codes occur in more than one letter case, and are kept apart")
+            continue
+        table.note(name, f"{len(twins)} of its levels had several spellings that differ only by case or spaces")
+        text = _as_text(table, name)
+        key = f'{text}.str.lower().str.split().str.join(" ")'
+        ways[name] = f"{text}.groupby({key}).transform(lambda spellings: spellings.mode().iloc[-1])"
+    table.convert(ways, "the commonest spelling of each level")
