@@ -15,15 +15,19 @@ from arc_jupyter.experiment.lab import Lab
 from arc_jupyter.experiment.source import ENTRY, is_safe_path, with_files
 from arc_jupyter.experiment.user_code import read_folder
 from arc_jupyter.journal.files import write_whole
+from arc_jupyter.models.programs import CLAUDE_UNCUSTOMISED, CODEX_UNCUSTOMISED
 from arc_jupyter.models.prompts import render_material
+from arc_jupyter.models.specs import program_environment
+from arc_jupyter.privacy.code import shown_text, study_redactor
+from arc_jupyter.privacy.secrets import is_secret_variable
 from arc_jupyter.schema.base import Record
 from arc_jupyter.schema.plan import Sweep
-from arc_jupyter.schema.trials import Project
+from arc_jupyter.schema.trials import Project, SourceFile
 
 _REQUEST = "Read TASK.md in this folder and do what it says."
 _KNOWN_AGENTS = {
-    "claude": ["claude", "--print", "--permission-mode", "acceptEdits"],
-    "codex": ["codex", "exec", "--sandbox", "workspace-write", "--skip-git-repo-check", "-"],
+    "claude": ["claude", "--print", "--permission-mode", "acceptEdits", "--restricted", *CLAUDE_UNCUSTOMISED],
+    "codex": ["codex", "exec", "--sandbox", "workspace-write", *CODEX_UNCUSTOMISED, "-"],
 }
 _CHECKS_DISABLED = re.compile(r"dangerous|danger-full-access|bypass.?permissions|yolo|allow-all-tools", re.IGNORECASE)
 
@@ -74,8 +78,9 @@ async def _attempt(lab: Lab, plan: Sweep, command: list[str], last_problem: str)
     task = f"{lab.asker.skills.get('code-hand-off').instructions}\n\n{render_material(material)}\n"
     with TemporaryDirectory(prefix="arc-agent-") as scratch:
         workspace = Path(scratch)
-        write_whole(workspace / "TASK.md", task)
-        for file in own.files:
+        write_whole(workspace / "TASK.md", study_redactor(lab.settings).scrub(task))
+        given = [SourceFile(path=file.path, text=shown_text(file)) for file in own.files]
+        for file in given:
             write_whole(workspace / file.path, file.text)
         if problem := await _run(command, workspace, lab.profile.agent_seconds):
             return HandOff(problem=problem)
@@ -83,18 +88,26 @@ async def _attempt(lab: Lab, plan: Sweep, command: list[str], last_problem: str)
             found = read_folder(workspace)
         except BadInput as error:
             return HandOff(problem=error.message.replace(str(workspace), "its workspace").rstrip("."))
-    files = [file for file in found.files if is_safe_path(file.path)]
+    files = [file for file in found.files if is_safe_path(file.path) and file not in given]
     if all(file.path != ENTRY for file in files):
         return HandOff(problem=f"it wrote no {ENTRY}")
     return HandOff(project=with_files(Project(files=own.files, requirements=found.requirements), files))
 
 
+def _environment(command: list[str]) -> dict[str, str]:
+    """No key: an agent that finds one bills it, outside the cap, in place of the subscription it is signed in to."""
+    sign_in = "CLAUDE_CODE_OAUTH_TOKEN" if Path(command[0]).stem == "claude" else ""
+    kept = program_environment(os.environ).items()
+    return {name: value for name, value in kept if name == sign_in or not is_secret_variable(name)}
+
+
 async def _run(command: list[str], workspace: Path, seconds: float) -> str:
-    """What went wrong, if anything. The agent's output is not kept, since it runs with the researcher's keys."""
+    """What went wrong, if anything. The agent's output is not kept, since it runs as the researcher."""
     try:
         process = await asyncio.create_subprocess_exec(
             *command,
             cwd=workspace,
+            env=_environment(command),
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.DEVNULL,
             stderr=asyncio.subprocess.DEVNULL,

@@ -6,6 +6,7 @@ from arc_jupyter.experiment.lab import Lab
 from arc_jupyter.experiment.patches import Setup
 from arc_jupyter.experiment.source import ENTRY, listing
 from arc_jupyter.experiment.user_code import abridged, withheld_paths
+from arc_jupyter.privacy.code import shown_text
 from arc_jupyter.schema.base import Record, Text
 from arc_jupyter.schema.experiment import Failure
 
@@ -45,14 +46,14 @@ async def review_code(lab: Lab, step: str, setup: Setup) -> list[Failure]:
 
 async def manufactured_difference(lab: Lab, step: str, before: Setup, after: Setup) -> str | None:
     """Why a change that answers a tie cannot be accepted, if it cannot."""
-    old = {file.path: file.text for file in before.project.files}
-    changed = [file for file in after.project.files if file.text != old.get(file.path)]
+    old = {file.path: shown_text(file) for file in before.project.files}
+    changed = [file for file in after.project.files if file not in before.project.files]
     if _hidden(lab) & {file.path for file in changed}:
         return "It changes your own code, which the reviewer may not read without share_code."
     diff = "".join(
         line
         for file in changed
-        for line in unified_diff(old.get(file.path, "").splitlines(True), file.text.splitlines(True), n=20)
+        for line in unified_diff(old.get(file.path, "").splitlines(True), shown_text(file).splitlines(True), n=20)
     )
     material = {"plan_before": before.plan, "plan_after": after.plan if after.plan != before.plan else "", "diff": diff}
     audit = await lab.asker.ask(step, "repair-audit", material, returns=RepairAudit, role="reviewer")

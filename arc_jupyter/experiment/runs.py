@@ -16,7 +16,10 @@ from arc_jupyter.experiment import failures
 from arc_jupyter.experiment.chance import at_chance, chance_levels
 from arc_jupyter.experiment.lab import Lab
 from arc_jupyter.experiment.patches import Setup
+from arc_jupyter.experiment.source import listing
 from arc_jupyter.journal.files import DamagedFile, file_digest, read_record, stored_file, write_whole
+from arc_jupyter.privacy.consent import data_consent
+from arc_jupyter.privacy.trials import safe_result
 from arc_jupyter.sandbox.bench import Cell, SetupFailed, planned_cells
 from arc_jupyter.schema.base import Record, StoredFile
 from arc_jupyter.schema.evidence import CollapseFlag, Evidence
@@ -118,13 +121,26 @@ async def run_trials(lab: Lab, setup: Setup, cells: Sequence[Cell] | None = None
     return Run(
         setup,
         Measured(
-            results=list(map(failures.without_unplanned_data, results)),
+            results=list(map(failures.without_unplanned_data, _without_private_output(lab, setup, results))),
             packages=list(prepared.packages),
             data_hashes=dict(prepared.data_hashes),
             chance=chance_levels(setup.plan, lab.settings.data),
             seconds=time.monotonic() - started,
         ),
     )
+
+
+def _without_private_output(lab: Lab, setup: Setup, results: Sequence[TrialResult]) -> list[TrialResult]:
+    """Failures reach prompts, lessons and later studies, so what a trial printed stays behind in `logs/`."""
+    consent = data_consent(lab.settings, setup.project.files)
+    code = f"{listing(setup.project.files)}\n{setup.plan.model_dump_json()}"
+    safe = [safe_result(result, consent, code) for result in results]
+    for whole, shown in zip(results, safe, strict=True):
+        if whole != shown and whole.status != "done":
+            heading = f"{whole.condition} on {whole.dataset}, seed {whole.seed}"
+            write_whole(lab.root / "logs" / f"{whole.key[:16]}.log", f"{heading}\n{whole.log}\n{whole.error}")
+            lab.asker.journal.note("Models are not shown what failed trials printed. You can read it in logs/.")
+    return safe
 
 
 async def run_the_rest(lab: Lab, setup: Setup, kept: Sequence[TrialResult]) -> Run:

@@ -6,6 +6,7 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator
 
+from arc_jupyter.privacy.code import shown_text
 from arc_jupyter.schema.trials import Project, SourceFile
 
 ENTRY = "experiment.py"
@@ -88,7 +89,7 @@ def _outline(body: list[ast.stmt]) -> Iterator[ast.stmt]:
 
 def listing(files: Iterable[SourceFile]) -> str:
     """Files as one text for a prompt, which costs fewer tokens than JSON."""
-    return "\n\n".join(f"### {file.path}\n{file.text}" for file in files)
+    return "\n\n".join(f"### {file.path}\n{shown_text(file)}" for file in files)
 
 
 def outlines(files: Iterable[SourceFile]) -> str:

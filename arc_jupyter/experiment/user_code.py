@@ -1,28 +1,24 @@
 """The researcher's own code. A study works on a copy, so the originals never change."""
 
 import ast
-import os
-from collections.abc import Iterator
 from pathlib import Path
 
 from arc_jupyter.assurance.consent import reviewer_may_read_own_code
 from arc_jupyter.errors import BadInput
 from arc_jupyter.experiment.source import ENTRY, listing, module_name, outlines, parse, trees_of
+from arc_jupyter.privacy.code import MAX_FILES, source_paths
 from arc_jupyter.schema.trials import Project, SourceFile
 from arc_jupyter.settings import Settings
 
-MAX_FILES = 5_000
 MAX_BYTES = 50_000_000
 PROMPT_CHARACTERS = 24_000
-_SUFFIXES = {".py", ".txt", ".json", ".yaml", ".yml", ".toml", ".cfg", ".ini"}
-_TOOL_FOLDERS = {"__pycache__", "node_modules", "site-packages", "build", "dist"}
 
 
 def read_folder(folder: Path) -> Project:
     """Source and configuration files, without hidden files, links, environments and studies."""
     files: list[SourceFile] = []
     size = 0
-    for path in _source_paths(folder):
+    for path in source_paths(folder):
         size += path.stat().st_size
         if len(files) == MAX_FILES or size > MAX_BYTES:
             raise BadInput(
@@ -33,17 +29,6 @@ def read_folder(folder: Path) -> Project:
     listed = next((file.text for file in files if file.path == "requirements.txt"), "")
     lines = (line.partition("#")[0].strip() for line in listed.splitlines())
     return Project(files=files, requirements=[line for line in lines if line[:1].isalnum()])
-
-
-def _source_paths(folder: Path) -> Iterator[Path]:
-    for parent, folders, names in os.walk(folder):
-        here = Path(parent)
-        if here != folder and {"pyvenv.cfg", "study.toml", "conda-meta"} & {*names, *folders}:
-            folders.clear()
-            continue
-        folders[:] = sorted(name for name in folders if not name.startswith(".") and name not in _TOOL_FOLDERS)
-        paths = (here / name for name in sorted(names) if not name.startswith("."))
-        yield from (path for path in paths if path.suffix in _SUFFIXES and path.is_file() and not path.is_symlink())
 
 
 def _text(path: Path) -> str:

@@ -16,6 +16,7 @@ from arc_jupyter.errors import BadInput
 from arc_jupyter.journal.decisions import Action, Answer, Decision
 from arc_jupyter.journal.recording import is_bundled
 from arc_jupyter.journal.status import Status
+from arc_jupyter.privacy.code import with_files_shown
 from arc_jupyter.schema.base import Record
 from arc_jupyter.schema.effort import Effort
 from arc_jupyter.settings import Mode
@@ -101,7 +102,7 @@ class StudyTools:
             state=result.state,
             notes=result.notes,
             decision=result.decision,
-            output=result.output and result.output.model_dump(mode="json"),
+            output=result.output and with_files_shown(result.output.model_dump(mode="json")),
         )
 
     def resume_study(self, study: str) -> Status:

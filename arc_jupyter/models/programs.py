@@ -21,6 +21,14 @@ from arc_jupyter.models.schemas import strict_schema, with_schema
 from arc_jupyter.models.specs import Spec
 from arc_jupyter.schema.calls import Reply, Usage
 
+# Without the user's hooks, MCP servers, plugins, skills and project instructions, and keeping no session.
+CLAUDE_UNCUSTOMISED = ("--strict-mcp-config", "--safe-mode", "--no-session-persistence")
+CODEX_UNCUSTOMISED = (
+    *("--skip-git-repo-check", "--ephemeral", "--ignore-user-config", "--ignore-rules"),
+    *("-c", "project_doc_max_bytes=0", "-c", "skills.include_instructions=false"),
+    *("-c", "features.hooks=false", "-c", "features.plugins=false", "-c", "features.apps=false"),
+)
+
 
 def find_program(name: str, environment: Mapping[str, str]) -> str:
     if path := shutil.which(name, path=environment.get("PATH")):
@@ -75,8 +83,8 @@ class ClaudeProgram(_Program):
     async def send(self, request: Request, form: Format, on_text: OnText) -> Reply:
         if request.images:
             raise ImagesRefused(f"{self._spec} takes no images.", ImagesRefused.remedy_text)
-        arguments = ["-p", "--output-format", "json", "--tools", "", "--strict-mcp-config", "--safe-mode"]
-        arguments += ["--no-session-persistence", "--model", self._spec.model]
+        arguments = ["-p", "--output-format", "json", "--tools", "", *CLAUDE_UNCUSTOMISED]
+        arguments += ["--model", self._spec.model]
         if request.schema and form == "json_schema":
             arguments += ["--json-schema", json.dumps(strict_schema(request.schema))]
         with TemporaryDirectory() as folder:
@@ -94,7 +102,7 @@ class ClaudeProgram(_Program):
 
 class CodexProgram(_Program):
     async def send(self, request: Request, form: Format, on_text: OnText) -> Reply:
-        arguments = ["exec", "--skip-git-repo-check", "--ephemeral", "--ignore-user-config", "-s", "read-only"]
+        arguments = ["exec", *CODEX_UNCUSTOMISED, "-s", "read-only"]
         with TemporaryDirectory() as folder:
             for number, png in enumerate(request.images):
                 Path(folder, f"{number}.png").write_bytes(png)

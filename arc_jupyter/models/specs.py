@@ -111,5 +111,5 @@ def find_endpoint(spec: Spec, environment: Mapping[str, str]) -> Endpoint:
 
 def program_environment(environment: Mapping[str, str]) -> dict[str, str]:
     """For a program that has its own sign-in: a key would override that, and an address would redirect it."""
-    withheld = {*KEY_VARIABLES, *(f"{name.upper()}_BASE_URL" for name in SERVICES)}
+    withheld = {*KEY_VARIABLES, "CODEX_API_KEY", *(f"{name.upper()}_BASE_URL" for name in SERVICES)}
     return {name: value for name, value in environment.items() if name not in withheld}

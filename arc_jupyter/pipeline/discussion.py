@@ -11,6 +11,7 @@ from arc_jupyter.journal.files import digest, read_record, write_whole
 from arc_jupyter.journal.history import History
 from arc_jupyter.journal.steps import Journal
 from arc_jupyter.pipeline.session import Session
+from arc_jupyter.privacy.code import with_files_shown
 from arc_jupyter.schema.base import Record, Text, now
 
 
@@ -48,7 +49,7 @@ async def discuss(session: Session, stage: str | int, question: str, role: str) 
     material = {
         "topic": session.manifest.topic,
         "stage": at.title,
-        "result": output,
+        "result": with_files_shown(output.model_dump(mode="json")),
         "your_role": role,
         "conversation": [turn.model_dump(exclude={"time"}) for turn in earlier],
         "question": question,

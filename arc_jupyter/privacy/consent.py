@@ -7,10 +7,12 @@ from typing import Any
 
 import pandas as pd
 
+from arc_jupyter.privacy.code import is_configuration
 from arc_jupyter.privacy.data_index import DataIndex, index_paths, index_table
 from arc_jupyter.privacy.errors import MessageFilter, without_colours
 from arc_jupyter.privacy.rows import flattened, row_level_reason
 from arc_jupyter.privacy.texts import PrivateText, TextIndex, private_text
+from arc_jupyter.schema.trials import SourceFile
 from arc_jupyter.settings import Settings
 
 _MOST_CHARACTERS_SHOWN = 6_000
@@ -23,9 +25,12 @@ _POOL = (
 class DataConsent:
     """With no data, or with `share_data`, everything passes. No file is read until something is asked."""
 
-    def __init__(self, data: Sequence[Path | pd.DataFrame] = (), *, share_data: bool = False) -> None:
+    def __init__(
+        self, data: Sequence[Path | pd.DataFrame] = (), *, share_data: bool = False, configured: bool = False
+    ) -> None:
+        """`configured` says that the code has configuration files, which what it prints may repeat."""
         self._data = list(data)
-        self.restricted = bool(self._data) and not share_data
+        self.restricted = (bool(self._data) or configured) and not share_data
 
     @property
     def regime(self) -> str:
@@ -134,9 +139,14 @@ class DataConsent:
         return _shortened("\n".join(dict.fromkeys(lines)))
 
 
-def data_consent(settings: Settings) -> DataConsent:
-    """For a study. Only `data` is private: bundled, downloaded and generated data need no consent."""
-    return DataConsent([path.expanduser() for path in settings.data], share_data=settings.share_data)
+def data_consent(settings: Settings, files: Iterable[SourceFile] = ()) -> DataConsent:
+    """For a study. Only `data` is private: bundled, downloaded and generated data need no consent.
+
+    Give the experiment's `files` where its output is to be shown.
+    """
+    configured = settings.code is not None and any(is_configuration(file.path) for file in files)
+    data = [path.expanduser() for path in settings.data]
+    return DataConsent(data, share_data=settings.share_data, configured=configured)
 
 
 def _labels(column: pd.Series) -> list[object]:

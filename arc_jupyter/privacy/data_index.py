@@ -10,6 +10,7 @@ import pandas as pd
 
 from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.tables import read_table
+from arc_jupyter.privacy.files import visible_files
 from arc_jupyter.privacy.identifiers import identifier_columns
 from arc_jupyter.privacy.rows import Units, units_of
 from arc_jupyter.privacy.texts import PrivateText, TextIndex
@@ -35,13 +36,11 @@ def index_table(table: pd.DataFrame) -> DataIndex:
 
 def index_paths(paths: Sequence[Path]) -> Iterator[DataIndex]:
     for path in paths:
-        files = sorted(file for file in path.rglob("*") if file.is_file()) if path.is_dir() else [path]
+        files = visible_files(path)
         if len(files) > _FEW_FILES:
             # A scan or a recording for each subject is usually named after them.
             yield index_table(pd.DataFrame({"file name": [file.stem for file in files]}))
         for file in files:
-            if not file.is_file():
-                raise BadInput(f"The data file {file} does not exist.", "Restore it, or correct the data setting.")
             status = file.stat()
             yield _index_file(file.resolve(), status.st_mtime_ns, status.st_size)
 

@@ -12,7 +12,7 @@ _LONGEST_MESSAGE = 600
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 _PIECE = re.compile(r"""(?<!\w)'[^'\n]*'|"[^"\n]*"|\w+(?:[.:/-]\d\w*)*""")
 _SIZE = re.compile(r"\b(?:shapes?|lengths?|size|elements|dimensions?|arguments?|unpack|samples|columns passed)\b", re.I)
-_KIND = r"(?:[a-z_]\w*\.)*(?:[A-Z]\w*)?(?:Error|Exception|Warning|Interrupt|Exit|Infeasible)"
+_KIND = r"(?:[a-z_]\w*\.)*(?:[A-Z]\w*)?(?:Error|Exception|Warning|Interrupt|Exit|Iteration|Infeasible|error)"
 _RAISED = re.compile(rf"({_KIND})(?:: ?(.*))?")
 _WARNED = re.compile(rf"(\S+):(\d+): ({_KIND}): (.*)")
 _FRAME = re.compile(r'\s*File "[^"\n]+(?:\.pyx?|\.pxi|>)", line \d+(?:, in [\w<>.]+)?')
@@ -70,21 +70,26 @@ class MessageFilter:
         place = f" at line {warning[2]} of the cell" if re.search(r"ipykernel_\d+", warning[1]) else ""
         return f"{warning[3]}{place}: {self.message(warning[4])}"
 
+    def _raised_own(self, line: str) -> re.Match[str] | None:
+        """An exception of a class that the code defines, whatever its name."""
+        raised = re.fullmatch(r"((?:\w+\.)*\w+)(?:: (.*))?", line)
+        defined = raised and any(code.startswith(f"class {raised[1].rpartition('.')[2]}(") for code in self._code_lines)
+        return raised if defined else None
+
     def log(self, text: str) -> str:
         """Tracebacks and warnings; nothing that was printed."""
         kept: list[str] = []
-        left_out = 0
+        left_out = False
         for line in without_colours(text).splitlines():
-            if line == _TRACEBACK or _FRAME.fullmatch(line):
+            is_source = bool(kept and _FRAME.fullmatch(kept[-1]) and line.strip() and line.strip() in self._code_lines)
+            if line == _TRACEBACK or _FRAME.fullmatch(line) or is_source:
                 kept.append(line)
-            elif kept and _FRAME.fullmatch(kept[-1]) and line.strip() and line.strip() in self._code_lines:
-                kept.append(line)
-            elif raised := _RAISED.fullmatch(line):
+            elif raised := _RAISED.fullmatch(line) or self._raised_own(line):
                 kept.append(f"{raised[1]}: {self.message(raised[2] or '')}".removesuffix(": "))
             elif _WARNED.fullmatch(line):
                 kept.extend(warning for warning in self.warnings(line) if warning not in kept)
-            elif line.strip(" ^~"):
-                left_out += 1
+            elif line.strip(" ^~") and not (kept and _FRAME.fullmatch(kept[-1]) and line.startswith("    ")):
+                left_out = True
         if left_out:
-            kept.append(f"(Other lines may hold the researcher's data, and are left out: {left_out}.)")
+            kept.insert(0, "(Printed lines are left out, since they may hold the researcher's data.)")
         return "\n".join(kept)

@@ -4,21 +4,27 @@ import re
 
 import pandas as pd
 
-from arc_jupyter.privacy.words import header_words
+from arc_jupyter.privacy.words import header_words, words_of
 
 _SUBJECTS = frozenset(
-    """animal applicant author case child client customer donor employee household individual member mouse participant
-    patient person pupil rat respondent specimen student subj subject user volunteer worker""".split()
+    words_of(
+        "animal applicant author case child client customer donor employee household individual member mouse "
+        "participant patient person pupil rat respondent specimen student subj subject user volunteer worker"
+    )
 )
 _PERSONAL = frozenset(
-    """address caseid email firstname fullname guid iban lastname mrn passport patid patientid phone pid seqn ssn subjid
-    surname telephone userid username usubjid uuid""".split()
+    words_of(
+        "address caseid email firstname fullname guid iban lastname mrn passport patid patientid phone pid seqn ssn "
+        "subjid surname telephone userid username usubjid uuid"
+    )
 )
-_KEYS = frozenset("code id identifier key name no nr num number".split())
+_KEYS = frozenset(words_of("code id identifier key name no nr num number"))
 _GROUPINGS = frozenset(
-    """age arm batch category city class condition country county day diagnosis district dose drug genus grade group
-    hour industry item level method model month period product province quarter question region round season sector
-    session site size species stage state step time treatment trial type visit wave week year""".split()
+    words_of(
+        "age arm batch category city class condition country county day diagnosis district dose drug genus grade "
+        "group hour industry item level method model month period product province quarter question region round "
+        "season sector session site size species stage state step time treatment trial type visit wave week year"
+    )
 )
 _FULL_NAME = re.compile(r"[^\W\d_a-z][^\W\d_]*[.,]?(?:[ '-][^\W\d_a-z][^\W\d_]*\.?){1,3}")
 _DATE = re.compile(r"\d{1,4}[./-]\d{1,2}[./-]\d{1,4}(?:[ T].*)?|\d{4}[-/ ]?[QWM]?\d{1,2}")
