@@ -24,7 +24,7 @@ from arc_jupyter.workflows.catalog import process_for
 from arc_jupyter.workflows.opening import open_study
 
 if TYPE_CHECKING:
-    from arc_jupyter.evidence.trials.measured import Trials
+    from arc_jupyter.evidence.registry import Registry
     from arc_jupyter.pipeline.session import Session
     from arc_jupyter.pipeline.verification import Verification
 
@@ -86,15 +86,16 @@ class Study:
         return stage.going_back.to if stage.going_back and not history.pending else stage.name
 
     @property
-    def registry(self) -> "Trials":
-        """The measurements, and what is computed from them."""
-        from arc_jupyter.evidence.trials.measured import Trials
+    def registry(self) -> "Registry":
+        """What the sweep measured and what notebooks registered."""
+        from arc_jupyter.evidence.registry import Registry
         from arc_jupyter.pipeline.inputs import latest_output
 
         evidence = latest_output(self._session().process, History(self.directory), Evidence)
-        if evidence is None:
-            raise BadInput("The study has no measurements yet.", "Run its experiments first.")
-        return Trials.load(self.directory, evidence)
+        registry = Registry.load(self.directory, evidence)
+        if evidence is None and not registry.notebooks:
+            raise BadInput("The study has no measurements yet.", "Run its experiments first, or attach a notebook.")
+        return registry
 
     def show(self, stage: str | int, attempt: int | None = None) -> StageResult:
         """A stage's latest attempt, or the one named. Runs nothing."""

@@ -14,6 +14,7 @@ from arc_jupyter.assurance.readiness import readiness_report
 from arc_jupyter.assurance.records import BLOCKING
 from arc_jupyter.assurance.work import Code, Work
 from arc_jupyter.evidence.imports import import_results
+from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.experiment.user_code import read_code
 from arc_jupyter.journal.bridge import run_sync
 from arc_jupyter.journal.files import digest, write_whole
@@ -38,7 +39,7 @@ def cascade(
     )
     files = read_code(chosen.code).files
     text = "\n\n".join(source.text for source in document.sources)
-    work = Work.of_text(text, registry, Code(files, {file.path for file in files}))
+    work = Work.of_text(text, Registry(registry), Code(files, {file.path for file in files}))
     findings = Checker(document, registry).findings()
     audits = run_sync(_run(folder, chosen, work, claims_of_text(findings, registry), model))
     audits.records.insert(0, audit_numbers(work, findings))

@@ -11,6 +11,7 @@ from arc_jupyter.assurance.documents.reading import read_document, read_text
 from arc_jupyter.assurance.work import Code, Work
 from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.imports import import_results
+from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.journal.history import History
 from arc_jupyter.models.provider import Provider
 from arc_jupyter.schema.rebuttal import Unit
@@ -105,4 +106,4 @@ def _results(settings: Settings) -> str:
     registry = import_results(
         settings.results.expanduser(), columns=settings.columns, minimize=settings.minimize, maximize=settings.maximize
     )
-    return str(Work.of_text("", registry, Code()).results["results"])
+    return str(Work.of_text("", Registry(registry), Code()).results["results"])

@@ -44,4 +44,4 @@ def _outdated(study: Study, registry: Trials, settings_before: dict[str, Any]) -
     imported: Evidence | None = study.show(1).output
     if imported is None or read_manifest(study.directory).settings != settings_before:
         return True
-    return (study.directory / imported.results.path).read_bytes() != registry.to_csv().encode()
+    return (study.directory / imported.required_results.path).read_bytes() != registry.to_csv().encode()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from arc_jupyter.assurance.verifier import verify_section
 from arc_jupyter.errors import Unacceptable
-from arc_jupyter.evidence.trials.measured import Trials
+from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.paper.document import exhibit_name
 from arc_jupyter.paper.problems import markup_problems
 from arc_jupyter.schema.figures import FigureSpec, TableSpec
@@ -23,7 +23,7 @@ def reject_if(problems: Sequence[str]) -> None:
 class Sources:
     """All that a text may refer to."""
 
-    registry: Trials | None
+    registry: Registry | None
     cards: Sequence[Card] = ()
     exhibits: Sequence[TableSpec | FigureSpec] = ()
 

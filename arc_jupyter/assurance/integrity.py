@@ -70,8 +70,9 @@ async def audit_integrity(
     audit = Audit("integrity", integrity_inputs(work), asker)
     if (registry := work.registry) is None:
         return audit.not_applicable("The paper has no experiments.")
-    audit.findings += _in_results(registry, unfinished)
-    audit.findings += _in_code(work.code.files, registry.metrics)
+    metrics = registry.trials.metrics if registry.trials else []
+    audit.findings += _in_results(registry.trials, unfinished) if registry.trials else []
+    audit.findings += _in_code(work.code.files, metrics)
     if not work.code.files:
         message = "The results were imported without the code that made them, which therefore was not audited."
         audit.findings.append(AuditFinding(effect="warn", kind="no_code", message=message))
@@ -93,7 +94,7 @@ async def audit_integrity(
                     message=breach.explanation,
                     place=f"{breach.at.file}:{breach.at.line}",
                     quote=breach.at.code,
-                    metric=breach.metric if breach.metric in registry.metrics else "",
+                    metric=breach.metric if breach.metric in metrics else "",
                     by="model",
                 )
             )

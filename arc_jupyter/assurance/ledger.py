@@ -6,6 +6,7 @@ from arc_jupyter.assurance.drafts import Sources, reject_if
 from arc_jupyter.assurance.records import Audit, Blocked, is_finished
 from arc_jupyter.assurance.work import LEDGER_HEADING, Work, scope_of
 from arc_jupyter.errors import Unacceptable
+from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.evidence.trials.outcomes import outcomes
 from arc_jupyter.journal.files import digest
@@ -127,7 +128,7 @@ async def judge_claims(
     return record, entries
 
 
-def downgraded(entry: LedgerEntry, integrity: AuditRecord, registry: Trials) -> LedgerEntry:
+def downgraded(entry: LedgerEntry, integrity: AuditRecord, registry: Registry) -> LedgerEntry:
     """A claim that names no metric is affected by every finding."""
     entry = entry.model_copy(deep=True)
     metrics = {registry.resolve(key).metric for key in entry.keys} - {"", None}

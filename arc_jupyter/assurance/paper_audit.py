@@ -149,7 +149,7 @@ async def audit_method(asker: Asker | None, settings: Settings, work: Work) -> A
 
         material = {
             "code": listing(files),
-            "settings": work.registry.parameters() if work.registry else None,
+            "settings": work.registry.trials.parameters() if work.registry and work.registry.trials else None,
             "sentences": numbered(sentences.values(), work.shown),
         }
         for item in (await audit.ask("method-check", material, Mismatches, check)).mismatches:

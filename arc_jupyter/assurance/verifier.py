@@ -19,6 +19,7 @@ from arc_jupyter.assurance.documents.blocks import Document, Heading, Traced
 from arc_jupyter.assurance.documents.markdown import REFERENCE
 from arc_jupyter.assurance.documents.reading import read_document, read_markdown
 from arc_jupyter.evidence.memo import Memo
+from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.trials.measured import Entry, Trials, UnknownReference
 from arc_jupyter.paper.markup import PLACEHOLDER, citations, references
 from arc_jupyter.schema.literature import Card
@@ -48,17 +49,17 @@ class Verified:
 _SECTIONS = Memo[Verified](256)
 
 
-def verify_section(heading: str, text: str, registry: Trials | None, cards: Sequence[Card] = ()) -> Verified:
+def verify_section(heading: str, text: str, registry: Registry | None, cards: Sequence[Card] = ()) -> Verified:
     """`text` is manuscript Markdown. A paper that reports no experiment has no registry."""
 
     def verified() -> Verified:
-        return _Section(heading, text, registry or _no_results(), cards).verify()
+        return _Section(heading, text, (registry and registry.trials) or _no_results(), cards).verify()
 
     return _SECTIONS.get(verified, registry, heading, text, cards)
 
 
 def verify_manuscript(
-    manuscript: Manuscript, registry: Trials | None, cards: Sequence[Card] = ()
+    manuscript: Manuscript, registry: Registry | None, cards: Sequence[Card] = ()
 ) -> tuple[Draft, list[str]]:
     fixed = [("Title", manuscript.title), ("Abstract", manuscript.abstract)]
     fixed += [(f"Caption of {spec.id}", spec.caption) for spec in (*manuscript.tables, *manuscript.figures)]
@@ -75,18 +76,18 @@ def verify_manuscript(
     return draft, [problem for result in verified for problem in result.problems]
 
 
-def verify_export(path: Path, registry: Trials | None, cards: Sequence[Card] = ()) -> list[str]:
+def verify_export(path: Path, registry: Registry | None, cards: Sequence[Card] = ()) -> list[str]:
     """An export has lost its references, so a number in prose need only be one that the registry can print."""
-    registry = registry or _no_results()
-    checker = Checker(read_document(path), registry)
-    known = _numbers_in([*_plan_texts(registry), *(card.model_dump_json() for card in cards)])
+    trials = (registry and registry.trials) or _no_results()
+    checker = Checker(read_document(path), trials)
+    known = _numbers_in([*_plan_texts(trials), *(card.model_dump_json() for card in cards)])
     problems = []
     for checked in checker.check():
         quantity, verdict = checked.claim.token.quantity, checked.ruling.verdict
         if quantity is None or verdict == "supported" or not _is_strict(checked):
             continue
         wrong_cell = checked.sentence is None and verdict == "unsupported" and checked.claim.kind in ("value", "spread")
-        if wrong_cell or not (_is_known(checked, known) or _is_printable(quantity, registry)):
+        if wrong_cell or not (_is_known(checked, known) or _is_printable(quantity, trials)):
             finding = checker.finding(checked)
             problems.append(f"Line {finding.line} prints {checked.claim.token.text}, which was not measured there.")
     return problems

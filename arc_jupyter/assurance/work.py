@@ -9,8 +9,9 @@ from pathlib import Path
 
 from arc_jupyter.assurance.consent import reviewer_may_read_own_code
 from arc_jupyter.assurance.sentences import Sentence, sentences_of
+from arc_jupyter.evidence.briefing import registered_results
+from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.trials.briefing import briefing
-from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.journal.files import digest
 from arc_jupyter.models.redaction import Redactor
 from arc_jupyter.paper.document import Document, exhibit_name
@@ -85,7 +86,7 @@ class Work:
     sections: Sequence[Section]
     printed: str
     """The paper as a reader gets it."""
-    registry: Trials | None = None
+    registry: Registry | None = None
     code: Code = Code()
     has_references: bool = False
     """True if the sections give results as registry references."""
@@ -93,7 +94,7 @@ class Work:
     """Those that stand outside the sections."""
 
     @classmethod
-    def of_manuscript(cls, manuscript: Manuscript, registry: Trials | None, root: Path, code: Code) -> "Work":
+    def of_manuscript(cls, manuscript: Manuscript, registry: Registry | None, root: Path, code: Code) -> "Work":
         sections = sections_of(manuscript)
         printed = MarkdownWriter(Document(with_sections(manuscript, sections), registry, root)).source("")
         exhibits: list[TableSpec | FigureSpec] = [*manuscript.tables, *manuscript.figures]
@@ -101,7 +102,7 @@ class Work:
         return cls(sections, printed, registry, code, has_references=True, captions=captions)
 
     @classmethod
-    def of_text(cls, text: str, registry: Trials | None, code: Code) -> "Work":
+    def of_text(cls, text: str, registry: Registry | None, code: Code) -> "Work":
         """A user's Markdown or LaTeX. Each section's text starts with its own heading."""
         starts = {0: "Opening"} | {m.start(): (m[1] or m[2] or m[3]).strip() or "-" for m in _HEADING.finditer(text)}
         pieces = zip(starts.values(), starts, [*list(starts)[1:], len(text)], strict=True)
@@ -120,10 +121,13 @@ class Work:
         """The measurements and the configuration, without the key grammar that only writers need."""
         if self.registry is None:
             return {}
-        plan = self.registry.plan
+        registered = [registered_results(self.registry)] if self.registry.results else []
+        if (trials := self.registry.trials) is None:
+            return {"results": "".join(registered)}
+        plan = trials.plan
         data = {dataset.label: f"{dataset.origin} {dataset.location}".strip() for dataset in plan.datasets}
         return {
-            "results": briefing(self.registry).partition("## Names\n")[2],
+            "results": "\n\n".join([briefing(trials).partition("## Names\n")[2], *registered]),
             "configuration": {"seeds": plan.seeds, "data": data if self.code.files else None},
         }
 
@@ -137,9 +141,11 @@ class Work:
 
     @cached_property
     def _hashes(self) -> dict[str, str]:
+        registry = self.registry or Registry()
+        swept = [registry.trials.to_csv(), registry.trials.plan] if registry.trials else []
         return {
             "paper": digest(self.printed),
-            "results": digest(self.registry.to_csv(), self.registry.plan) if self.registry else digest(),
+            "results": digest(*swept, *([registry.content_hash] if registry.results else [])),
             "code": digest(self.code.files),
         }
 

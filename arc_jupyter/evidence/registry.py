@@ -17,7 +17,7 @@ from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.evidence.trials.references import Entry, UnknownReference
 from arc_jupyter.journal.files import digest
 from arc_jupyter.schema.evidence import Evidence
-from arc_jupyter.schema.results import ExecutedNotebook, RegisteredResult, ValueKind
+from arc_jupyter.schema.results import ExecutedNotebook, Origin, RegisteredResult, ValueKind
 
 __all__ = ["SWEEP_TABLES", "Entry", "Registry", "ResultEntry", "UnknownReference"]
 
@@ -95,6 +95,23 @@ class Registry:
 
     def format(self, key: str) -> str:
         return self.resolve(key).formatted
+
+    def registered_in(self, notebook: str, cell: int) -> list[RegisteredResult]:
+        return [item for item in self.results.values() if (item.origin.notebook, item.origin.cell) == (notebook, cell)]
+
+    def cell_source(self, origin: Origin) -> str:
+        cells = next((notebook.cells for notebook in self.notebooks if notebook.name == origin.notebook), [])
+        return cells[origin.cell - 1].source if origin.cell <= len(cells) else ""
+
+    @property
+    def held_back(self) -> dict[str, str]:
+        """Why no model may see a result, by its name."""
+        return {name: result.held_back for name, result in self.results.items() if result.held_back}
+
+    def for_models(self) -> "Registry":
+        """Without the results that are held back."""
+        shown = [result for result in self.results.values() if not result.held_back]
+        return Registry(self.trials, shown, self.notebooks) if self.held_back else self
 
     def fingerprint(self) -> str:
         """A hash of what the evidence says, which a rerun on another machine reproduces."""

@@ -52,7 +52,7 @@ async def refine(lab: Lab, evidence: Evidence, request: str = "", amendment: Ame
         raise BadInput("These results were imported, so there is no experiment to run again.")
     lab = lab.continuing(evidence.history)
     original = Trials.load(lab.root, evidence)
-    start = await run_trials(lab, Setup(evidence.plan, evidence.project))
+    start = await run_trials(lab, Setup(evidence.required_plan, evidence.project))
     best, stopped = await _improve(lab, start, request, amendment)
     if best is start:
         lab.announce(f"Refinement stopped because {stopped}. The earlier results stand.")

@@ -11,6 +11,8 @@ from arc_jupyter.schema.evidence import Evidence
 def release_flags(root: Path, edited: Evidence, current: Evidence) -> Evidence:
     """`edited` may add to the plan's ties and bounds, and nothing else. The flags are computed again."""
     old, new = current.plan, edited.plan
+    if old is None or new is None:
+        raise BadInput("Registered results cannot be edited.", "Change the cell that computes them, and run it again.")
     ties = [tie for tie in new.ties if tie not in old.ties]
     bounds = [bound for bound in new.bounds if bound not in old.bounds]
     plan = old.model_copy(update={"ties": new.ties, "bounds": new.bounds})

@@ -10,7 +10,8 @@ from IPython import get_ipython
 from arc_jupyter.study import Study
 
 _STATIC = {
-    "evidence.trials.measured.Trials": "views.registry_view",
+    "evidence.registry.Registry": "views.registry_view",
+    "evidence.trials.measured.Trials": "views.trials_view",
     "pipeline.verification.Verification": "views.record_view",
     "schema.literature.CitationAudit": "views.record_view",
     "api.audit.AuditReport": "views.record_view",

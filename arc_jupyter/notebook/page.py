@@ -14,7 +14,7 @@ from markupsafe import Markup, escape
 from PIL import Image
 from pydantic import BaseModel
 
-from arc_jupyter.evidence.trials.measured import Trials, UnknownReference
+from arc_jupyter.evidence.registry import Registry, ResultEntry, UnknownReference
 from arc_jupyter.journal.steps import Journal
 from arc_jupyter.notebook.templating import fragment, viewed_as
 from arc_jupyter.paper.figures import render_figure
@@ -30,12 +30,13 @@ from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.figures import FigureSpec, TableSpec
 from arc_jupyter.schema.literature import Cards, CitationCheck, Paper
 from arc_jupyter.schema.manuscript import Manuscript
+from arc_jupyter.schema.results import Drawing, Origin
 from arc_jupyter.schema.trials import Project
 from arc_jupyter.schema.writing import CitationReport
 from arc_jupyter.settings import load_settings
 
 _MARKED = re.compile(r'<span data-(key|cite)="([^"]*)"[^>]*>(.*?)</span>', re.DOTALL)
-_REFERENCE = re.compile(r"\{\{\s*([\w.]+)\s*\}\}")
+_REFERENCE = re.compile(r"\{\{\s*([\w.:%]+)\s*\}\}")
 _BUTTON = Markup('<button type="button" class="arc-source" popovertarget="{}" data-{}="{}" title="{}">{}</button>')
 _PICTURE = re.compile(r'(?<=src=")data:image/png;base64,([^"]+)')
 _LOGGED_TRIALS, _LOG_TAIL = 10, 200
@@ -61,7 +62,7 @@ class Measured(NamedTuple):
 class Page:
     """One view, of a stage's result or of something that belongs to no study."""
 
-    def __init__(self, result: StageResult | None = None, registry: Trials | None = None) -> None:
+    def __init__(self, result: StageResult | None = None, registry: Registry | None = None) -> None:
         self._result = result
         self._id = uuid4().hex[:8]
         self.root = result.history.root if result else Path.cwd()
@@ -71,6 +72,7 @@ class Page:
         self.papers: dict[str, Paper] = {card.paper.key: card.paper for card in cards.cards} if cards else {}
         self.project: Project | None = evidence.project if evidence else None
         self.measured: dict[Measured, str] = {}
+        self.notebook_cells: dict[tuple[str, int], str] = {}
         self.logged: dict[tuple[str, str], str] = {}
         self.cited: dict[str, str] = {}
 
@@ -84,7 +86,7 @@ class Page:
     def apart(self, evidence: Evidence) -> Markup:
         """Measurements that have a registry of their own, as each pilot has."""
         page = Page(self._result)
-        page.registry, page.project = Trials.load(self.root, evidence), evidence.project
+        page.registry, page.project = Registry.load(self.root, evidence), evidence.project
         return page.view(evidence) + page.sources()
 
     def sources(self) -> Markup:
@@ -117,10 +119,19 @@ class Page:
             entry = None
         if entry is None:
             return escape(text or key)
+        if isinstance(entry, ResultEntry):
+            return _BUTTON.format(self.cell_anchor(entry.origin), "key", key, key, text or entry.formatted)
         conditions = tuple(filter(None, [entry.condition, entry.against])) if entry.metric else ()
         cell = Measured(conditions, entry.dataset if entry.metric else "", entry.metric)
         target = self.measured.setdefault(cell, self.anchor(f"n{len(self.measured)}"))
         return _BUTTON.format(target, "key", key, key, text or entry.formatted)
+
+    def cell_anchor(self, origin: Origin) -> str:
+        place = (origin.notebook, origin.cell)
+        return self.notebook_cells.setdefault(place, self.anchor(f"r{len(self.notebook_cells)}"))
+
+    def drawing(self, drawing: Drawing) -> str:
+        return _for_screen(drawing.png)
 
     def cite(self, key: str, text: str = "") -> Markup:
         if key not in self.papers:
@@ -136,8 +147,8 @@ class Page:
 
     def cells(self) -> list[tuple[str, str, str]]:
         """Condition, data set and metric of all that was measured."""
-        registry = self.registry
-        assert registry is not None
+        assert self.registry is not None
+        registry = self.registry.required_trials
         pairs = product(registry.metrics, registry.datasets)
         return [(name, dataset, metric) for metric, dataset in pairs for name in registry.means(dataset, metric)]
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from markupsafe import Markup
 from pydantic import BaseModel
 
+from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.journal.attempts import Attempt, Opening
 from arc_jupyter.journal.files import DamagedFile
@@ -53,9 +54,13 @@ def record_view(record: BaseModel) -> str:
     return framed(page.view(record), page.sources())
 
 
-def registry_view(registry: Trials) -> str:
+def registry_view(registry: Registry) -> str:
     page = Page(registry=registry)
     return framed(fragment("registry.html", page=page), page.sources())
+
+
+def trials_view(trials: Trials) -> str:
+    return registry_view(Registry(trials))
 
 
 def _replayed_or_not(attempt: Attempt) -> list[bool]:

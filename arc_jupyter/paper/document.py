@@ -10,7 +10,7 @@ from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
 from arc_jupyter.errors import ArcError
-from arc_jupyter.evidence.trials.measured import Trials
+from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.paper.markup import parse
 from arc_jupyter.paper.problems import markup_problems
 from arc_jupyter.schema.figures import FigureSpec, TableSpec
@@ -56,7 +56,7 @@ def exhibit_name(spec: TableSpec | FigureSpec) -> str:
 
 
 def require_printable(
-    texts: Sequence[tuple[str, str]], registry: Trials | None, papers: Sequence[Paper], exhibits: Sequence[str]
+    texts: Sequence[tuple[str, str]], registry: Registry | None, papers: Sequence[Paper], exhibits: Sequence[str]
 ) -> None:
     """Raise `Unprintable` with every fault of the texts, each of which comes with the name of its place."""
     citable = {paper.key for paper in papers}
@@ -70,7 +70,7 @@ def require_printable(
 
 
 class Document:
-    def __init__(self, manuscript: Manuscript, registry: Trials | None, root: Path) -> None:
+    def __init__(self, manuscript: Manuscript, registry: Registry | None, root: Path) -> None:
         self.manuscript = manuscript
         self.registry = registry
         self.root = root

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 from typing import Literal
 
+from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.evidence.trials.standings import main_pairings, standings
 from arc_jupyter.paper.figures import MOST_COLUMNS, MOST_PANELS
@@ -18,14 +19,16 @@ _MOST_SERIES = 12
 _MOST_BARS = 72
 
 
-def default_exhibits(registry: Trials, imported: Sequence[StoredFile] = ()) -> tuple[list[TableSpec], list[FigureSpec]]:
+def default_exhibits(
+    evidence: Registry, imported: Sequence[StoredFile] = ()
+) -> tuple[list[TableSpec], list[FigureSpec]]:
     """Captions hold no results, so they stay true when the experiment is run again.
 
     The ids `results` and `main` are the table and the chart of the primary metric.
     """
     figures: list[FigureSpec] = []
     tables: list[TableSpec] = []
-    if registry.metrics:
+    if (registry := evidence.trials) and registry.metrics:
         tested = {test.metric for test in registry.plan.tests}
         metrics = sorted(registry.metrics, key=lambda name: (name != registry.plan.primary_metric, name not in tested))
         tables = list(_tables(registry, metrics))

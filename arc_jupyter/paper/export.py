@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.evidence.trials.measured import Trials
+from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.journal.files import stored_file, write_whole
 from arc_jupyter.paper.bibliography import to_bibtex
 from arc_jupyter.paper.document import Document
@@ -28,7 +28,7 @@ def check_paper_settings(settings: Settings) -> None:
 
 
 def export_paper(
-    manuscript: Manuscript, registry: Trials | None, root: Path, folder: Path, settings: Settings
+    manuscript: Manuscript, registry: Registry | None, root: Path, folder: Path, settings: Settings
 ) -> Export:
     """Write into `folder`, which lies inside the study `root`. Nothing is written unless every format succeeds."""
     venue = find_venue(settings.venue)

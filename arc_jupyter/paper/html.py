@@ -11,7 +11,7 @@ from pathlib import Path
 from markdown_it.tree import SyntaxTreeNode
 
 from arc_jupyter.errors import ArcError
-from arc_jupyter.evidence.trials.measured import Trials
+from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.paper.document import Document, Exhibit
 from arc_jupyter.paper.figures import render_figure
 from arc_jupyter.paper.grids import Grid, numeric_columns
@@ -26,12 +26,12 @@ _FRAME = '<div class="arc-paper tex2jax_ignore mathjax_ignore">{}</div>'
 _RULE = "1px solid currentColor"
 
 
-def to_html(manuscript: Manuscript, registry: Trials | None, root: Path) -> str:
+def to_html(manuscript: Manuscript, registry: Registry | None, root: Path) -> str:
     """Numbers carry `data-key` and citations `data-cite`."""
     return _FRAME.format(_HtmlWriter(Document(manuscript, registry, root)).page())
 
 
-def text_to_html(text: str, registry: Trials | None) -> str:
+def text_to_html(text: str, registry: Registry | None) -> str:
     """A passage on its own: citations and exhibits show their names, since nothing numbers them."""
     empty = Manuscript.model_construct(title="", abstract="", sections=[])
     return _FRAME.format(_HtmlWriter(Document(empty, registry, Path())).prose(text))

@@ -23,12 +23,20 @@ from markdown_it.token import Token
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 if TYPE_CHECKING:
-    from arc_jupyter.evidence.trials.measured import Trials
+    from arc_jupyter.evidence.registry import Registry
 
 PLACEHOLDER = "[unverified]"
 MATHS = ("math_inline", "math_inline_double", "math_block")
-# Doubled braces are ordinary LaTeX, so inside a formula only a dotted name is a reference.
-MATHS_REFERENCE = re.compile(r"\{\{\s*([\w-]+(?:\.[\w-]+)*\.[^\W\d]\w*)\s*\}\}")
+# Doubled braces are ordinary LaTeX. In a formula they hold a reference if the name is dotted, or follows a relation.
+_RELATIONS = "|".join(
+    f"(?<={re.escape(sign + space)}\\{{\\{{)"
+    for sign in ("=", "<", ">", "\\approx", "\\le", "\\leq", "\\ge", "\\geq", "\\pm", "\\in")
+    for space in ("", " ")
+)
+MATHS_REFERENCE = re.compile(
+    rf"\{{\{{\s*((?:[^\W\d][\w-]*(?:\.[\w-]+)+|[\w-]+(?:\.[\w-]+)*\.[^\W\d]\w*|(?:{_RELATIONS})[a-z][a-z0-9_]*)"
+    r"(?::\d*%?)?)\s*\}\}"
+)
 
 _BRACED = re.compile(r"\{\{([^{}\n]+)\}\}")
 _EXHIBIT = re.compile(r"(table|figure)\s*:\s*(\S+)")
@@ -171,6 +179,6 @@ def substitute(text: str, value_of: Callable[[str], str]) -> str:
     return _BRACED.sub(lambda match: value_of(key) if (key := match[1].strip()) in keys else match[0], text)
 
 
-def fill(text: str, registry: "Trials") -> str:
+def fill(text: str, registry: "Registry") -> str:
     """The same Markdown with each registry reference replaced by its printed value."""
     return substitute(text, lambda key: registry.resolve(key).formatted)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
 
-from arc_jupyter.evidence.trials.measured import Trials
+from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.paper.document import Document
 from arc_jupyter.paper.figures import render_figure
 from arc_jupyter.paper.inspection import open_pdf
@@ -34,7 +34,7 @@ class Picture:
         return file.getvalue()
 
 
-def draw(spec: FigureSpec, registry: Trials | None, root: Path) -> Picture:
+def draw(spec: FigureSpec, registry: Registry | None, root: Path) -> Picture:
     pdf = render_figure(spec, registry, root, "pdf")
     with open_pdf(pdf) as pages:
         return Picture(f"figures/{spec.id}.pdf", pdf, *pages.get_page_size(0))

@@ -8,7 +8,7 @@ from functools import lru_cache
 from markdown_it.token import Token
 
 from arc_jupyter.errors import ArcError
-from arc_jupyter.evidence.trials.measured import Trials
+from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.paper.markup import MATHS, MATHS_REFERENCE, citations, parse, references, walk
 from arc_jupyter.paper.maths import BadFormula, to_typst
 from arc_jupyter.paper.typeset import MissingGlyph, TypesetFailed, compile_typst, require_glyphs
@@ -22,7 +22,7 @@ _STRAYS = {
 
 
 def markup_problems(
-    text: str, *, registry: Trials | None, citable: Collection[str], exhibits: Collection[str]
+    text: str, *, registry: Registry | None, citable: Collection[str], exhibits: Collection[str]
 ) -> list[str]:
     """One sentence for each fault; empty if the text can be exported. Exhibits are named as `table:ID` or `ID`."""
     problems = [problem for key in references(text) for problem in _reference_problems(key, registry)]
@@ -43,7 +43,7 @@ def _hint(name: str, known: Collection[str]) -> str:
     return f" Nearest: {', '.join(close)}." if close else " Leave it out."
 
 
-def _reference_problems(key: str, registry: Trials | None) -> Iterator[str]:
+def _reference_problems(key: str, registry: Registry | None) -> Iterator[str]:
     if registry is None:
         yield f"{{{{{key}}}}} refers to a result, but this paper has no results."
         return

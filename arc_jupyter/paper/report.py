@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from arc_jupyter.evidence.formatting import listed
+from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.statistics import FAMILY
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.evidence.trials.standings import Pairing, standings
@@ -18,7 +19,7 @@ _MOST_METRICS = 4
 def report_manuscript(
     registry: Trials, flags: Sequence[CollapseFlag], title: str, imported_figures: Sequence[StoredFile] = ()
 ) -> Manuscript:
-    tables, figures = default_exhibits(registry, imported_figures)
+    tables, figures = default_exhibits(Registry(registry), imported_figures)
     metrics = sorted(registry.metrics, key=lambda name: name != registry.plan.primary_metric)[:_MOST_METRICS]
     values = [f"{{{{table:{table.id}}}}}" for table in tables if table.kind != "comparisons"]
     tests = [f"{{{{table:{table.id}}}}}" for table in tables if table.kind == "comparisons"]

@@ -7,7 +7,7 @@ names the place and can go back to the model that wrote it.
 from collections.abc import Sequence
 from pathlib import Path
 
-from arc_jupyter.evidence.trials.measured import Trials
+from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.paper.document import Document, Exhibit, Unprintable, blocks_of, exhibit_name
 from arc_jupyter.paper.grids import Grid, panels
 from arc_jupyter.paper.pictures import draw_all
@@ -30,7 +30,7 @@ _FLATTEST_BESIDE_TEXT = 2
 
 def render_slides(
     deck: Deck,
-    registry: Trials | None,
+    registry: Registry | None,
     root: Path,
     *,
     exhibits: Sequence[TableSpec | FigureSpec] = (),
@@ -53,7 +53,7 @@ def render_slides(
 
 def render_poster(
     poster: Poster,
-    registry: Trials | None,
+    registry: Registry | None,
     root: Path,
     *,
     exhibits: Sequence[TableSpec | FigureSpec] = (),

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.statistics import FAMILY
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.evidence.trials.references import UnknownReference
@@ -36,8 +37,9 @@ class Table:
 _MISSING = Cell("–")
 
 
-def build_table(spec: TableSpec, registry: Trials | None) -> Table:
+def build_table(spec: TableSpec, evidence: Registry | None) -> Table:
     """Raises `UnknownReference` if the spec names what was not measured."""
+    registry = evidence.trials if evidence else None
     shown = select(registry, f"Table {spec.id}", spec.conditions, spec.datasets, spec.metrics)
     assert registry is not None
     table = {"results": _results, "comparisons": _comparisons, "ranking": _ranking}[spec.kind](registry, shown)

@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from markdown_it.tree import SyntaxTreeNode
 
-from arc_jupyter.evidence.trials.measured import Trials
+from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.paper.bibliography import reference, safe_url, short_authors
 from arc_jupyter.paper.document import Document, Exhibit, Part, Unprintable, blocks_of
 from arc_jupyter.paper.grids import Box, Grid
@@ -87,7 +87,7 @@ class Writer(ABC):
         return content
 
     @property
-    def registry(self) -> Trials:
+    def registry(self) -> Registry:
         if self.document.registry is None:
             raise Unprintable("The text refers to results, but there are none.", "Remove the reference or the table.")
         return self.document.registry

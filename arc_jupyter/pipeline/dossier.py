@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from arc_jupyter.assurance.drafts import Sources
-from arc_jupyter.evidence.trials.briefing import briefing, how_tested
-from arc_jupyter.evidence.trials.measured import Trials
+from arc_jupyter.evidence.briefing import briefing
+from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.evidence.trials.briefing import how_tested
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.paper.document import exhibit_name
 from arc_jupyter.paper.figures import render_figure
@@ -37,8 +38,8 @@ class Dossier:
     decision: ResearchDecision | None
 
     @cached_property
-    def registry(self) -> Trials | None:
-        return Trials.load(self.ctx.root, self.evidence) if self.evidence else None
+    def registry(self) -> Registry | None:
+        return Registry.load(self.ctx.root, self.evidence) if self.evidence else None
 
     @property
     def asker(self) -> Asker:
@@ -69,15 +70,15 @@ class Dossier:
         }
         if self.synthesis:
             parts |= {"themes": self.synthesis.themes, "gaps": self.synthesis.gaps}
-        if self.evidence and self.registry:
+        if self.evidence and self.registry and (trials := self.registry.trials):
             parts |= {
-                "plan": self.evidence.plan.model_dump(exclude={"demands", "needs_gpu", "seeds", "parameters"}),
-                "settings": {f"setting.{name}": value for name, value in self.registry.parameters().items()},
-                "tests": how_tested(self.registry),
+                "plan": trials.plan.model_dump(exclude={"demands", "needs_gpu", "seeds", "parameters"}),
+                "settings": {f"setting.{name}": value for name, value in trials.parameters().items()},
+                "tests": how_tested(trials),
                 "code": code_listing(self.evidence),
-                "run": run_notes(self.evidence),
-                "results": briefing(self.registry),
             }
+        if self.evidence and self.registry:
+            parts |= {"run": run_notes(self.evidence), "results": briefing(self.registry)}
         if self.analysis:
             parts["findings"] = self.analysis.findings.model_dump(exclude={"evidence_rating", "recommendation"})
             parts["exhibits"] = exhibit_notes(self.exhibits)

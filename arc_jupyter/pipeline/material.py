@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from arc_jupyter.evidence.imports import import_results
-from arc_jupyter.evidence.trials.measured import Trials
+from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.experiment.user_code import describe_code
 from arc_jupyter.experiment.user_data import describe_data
 from arc_jupyter.paper.document import exhibit_name
@@ -39,7 +39,7 @@ def exhibit_notes(exhibits: Sequence[TableSpec | FigureSpec]) -> dict[str, str]:
     return {exhibit_name(exhibit): exhibit.caption for exhibit in exhibits}
 
 
-def values_in(findings: Findings, registry: Trials) -> dict[str, str]:
+def values_in(findings: Findings, registry: Registry) -> dict[str, str]:
     """The results that the findings rest on, for a prompt that needs no others."""
     texts = [*(verdict.reasoning for verdict in findings.verdicts), *findings.supported_claims, *findings.disputed]
     return {key: registry.resolve(key).formatted for key in references("\n\n".join(texts))}

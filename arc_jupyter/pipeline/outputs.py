@@ -16,7 +16,8 @@ def publish(ctx: StageContext, path: Path, content: bytes) -> StoredFile:
 
 
 def publish_evidence(ctx: StageContext, evidence: Evidence) -> Iterator[StoredFile]:
-    yield publish(ctx, ctx.root / "results.csv", (ctx.root / evidence.results.path).read_bytes())
+    if evidence.results:
+        yield publish(ctx, ctx.root / "results.csv", (ctx.root / evidence.results.path).read_bytes())
     for file in evidence.project.files if evidence.project else []:
         yield publish(ctx, ctx.root / "code" / file.path, file.text.encode())
     # The trials are indexed too, so that `arc verify` notices a change to any raw measurement.

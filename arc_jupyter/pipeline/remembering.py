@@ -5,7 +5,7 @@ from contextlib import suppress
 from pydantic import BaseModel
 
 from arc_jupyter.errors import ArcError
-from arc_jupyter.evidence.trials.measured import Trials
+from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.trials.outcomes import outcomes
 from arc_jupyter.journal.attempts import Attempt
 from arc_jupyter.journal.history import History
@@ -74,8 +74,9 @@ def _record(session: Session, history: History, output: BaseModel) -> None:
     elif isinstance(output, Evidence):
         recorder.experiment(output)
     elif isinstance(output, Analysis) and (evidence := latest_output(process, history, Evidence)):
-        registry = Trials.load(session.root, evidence)
-        seen = {(outcome.test.hypothesis, outcome.result) for outcome in outcomes(registry)}
+        registry = Registry.load(session.root, evidence)
+        tested = outcomes(registry.trials) if registry.trials else []
+        seen = {(outcome.test.hypothesis, outcome.result) for outcome in tested}
         mixed = [name for name, result in seen if result == "met" and (name, "contradicted") in seen]
         debate = latest_output(process, history, HypothesisDebate)
         recorder.analysis(output, evidence, debate, lambda text: fill(text, registry), mixed)

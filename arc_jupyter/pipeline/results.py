@@ -12,7 +12,7 @@ from arc_jupyter.journal.history import History, StageHistory
 from arc_jupyter.schema.evidence import Evidence
 
 if TYPE_CHECKING:
-    from arc_jupyter.evidence.trials.measured import Trials
+    from arc_jupyter.evidence.registry import Registry
     from arc_jupyter.pipeline.contract import Process
 
 M = TypeVar("M", bound=BaseModel)
@@ -73,12 +73,12 @@ class StageResult:
         return None
 
     @cached_property
-    def registry(self) -> "Trials | None":
+    def registry(self) -> "Registry | None":
         """The measurements as this attempt saw them."""
-        from arc_jupyter.evidence.trials.measured import Trials
+        from arc_jupyter.evidence.registry import Registry
 
         evidence = self.built_on(Evidence)
-        return Trials.load(self.history.root, evidence) if evidence else None
+        return Registry.load(self.history.root, evidence) if evidence else None
 
     def __repr__(self) -> str:
         waiting = f"\n{self.decision.how_to_answer}" if self.decision else ""

@@ -10,6 +10,7 @@ from pydantic import BaseModel, computed_field
 
 from arc_jupyter.assurance.verifier import verify_export, verify_manuscript
 from arc_jupyter.errors import ArcError
+from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.trials.frames import frame_of
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.journal.addresses import given_addresses, hand_over_addresses
@@ -59,13 +60,15 @@ async def verify_study(session: Session, rerun: bool) -> Verification:
         )
         return report
     evidence = latest_output(session.process, history, Evidence)
-    registry = Trials.load(session.root, evidence) if evidence else None
+    registry = Registry.load(session.root, evidence) if evidence else None
     if draft := latest_output(session.process, history, Draft):
         report.add(
             "Every number in the paper matches the measurements.", _false_claims(session, history, draft, registry)
         )
-    if rerun and evidence and evidence.project and registry:
-        report.add("Repeating the trials gave the same measurements.", await _differences(session, evidence, registry))
+    if rerun and evidence and evidence.project and registry and registry.trials:
+        report.add(
+            "Repeating the trials gave the same measurements.", await _differences(session, evidence, registry.trials)
+        )
     elif rerun:
         report.problems.append("There are no trials to repeat: this study ran no experiment.")
     return report
@@ -100,7 +103,7 @@ def _changed_files(session: Session, history: History) -> list[str]:
     return problems
 
 
-def _false_claims(session: Session, history: History, draft: Draft, registry: Trials | None) -> list[str]:
+def _false_claims(session: Session, history: History, draft: Draft, registry: Registry | None) -> list[str]:
     read = latest_output(session.process, history, Cards)
     cards = read.cards if read else []
     problems = list(verify_manuscript(draft.manuscript, registry, cards)[1])
@@ -122,8 +125,8 @@ async def _differences(session: Session, evidence: Evidence, stored: Trials) -> 
         async with open_bench(
             root, f"{session.manifest.id}0", session.settings, Journal(root), trusted=trusted
         ) as bench:
-            await bench.prepare(evidence.project, evidence.plan)
-            fresh = Trials(frame_of(await bench.run(evidence.project, evidence.plan)), evidence.plan)
+            await bench.prepare(evidence.project, stored.plan)
+            fresh = Trials(frame_of(await bench.run(evidence.project, stored.plan)), stored.plan)
     repeatable = [name for name in stored.metrics if not stored.metric(name).timing]
     problems = []
     for condition, dataset, metric in product(stored.conditions, stored.datasets, repeatable):

@@ -77,6 +77,8 @@ class RegisteredResult(Record):
     caption: str = ""
     stated: bool = False
     """A constant that was typed, not computed."""
+    held_back: str = ""
+    """Why no model may see it. Empty if one may."""
     columns: list[ResultColumn] = []
     rows: list[str] = []
     """The key of each row. Levels are joined by dots; a value's one row has the empty key."""
@@ -85,6 +87,10 @@ class RegisteredResult(Record):
     overall: list[ResultColumn] = []
     """Single values that belong to the whole table, such as a fit's `n`."""
     drawing: Drawing | None = None
+
+    @property
+    def standing(self) -> Literal["stated", "planned", "exploratory"]:
+        return "stated" if self.stated else "planned" if self.origin.planned else "exploratory"
 
     @model_validator(mode="after")
     def _is_rectangular(self) -> Self:

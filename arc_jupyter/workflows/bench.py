@@ -5,7 +5,7 @@ from itertools import product
 from typing import Any
 
 from arc_jupyter.assurance.drafts import Sources
-from arc_jupyter.evidence.trials.measured import Trials
+from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.paper.exhibits import literal
 from arc_jupyter.paper.figures import render_figure
 from arc_jupyter.paper.markup import PLACEHOLDER, fill
@@ -50,8 +50,8 @@ async def read_hypotheses(ctx: StageContext) -> HypothesisDebate:
 @stage("write_up", "Write up the findings")
 async def write_up(ctx: StageContext, debate: HypothesisDebate, evidence: Evidence, analysis: Analysis) -> WriteUp:
     """Code arranges the checked findings around the model-free report, and adds no claim of its own."""
-    registry, findings = Trials.load(ctx.root, evidence), analysis.findings
-    manuscript = report_manuscript(registry, evidence.flags, ctx.topic, evidence.figures)
+    registry, findings = Registry.load(ctx.root, evidence), analysis.findings
+    manuscript = report_manuscript(registry.required_trials, evidence.flags, ctx.topic, evidence.figures)
     statements = {hypothesis.id: hypothesis.statement for hypothesis in debate.hypotheses}
     lists = {
         "Verdicts": [f"**{item.hypothesis}: {item.verdict}.** {item.reasoning}" for item in findings.verdicts],
@@ -85,7 +85,7 @@ async def write_up(ctx: StageContext, debate: HypothesisDebate, evidence: Eviden
 
 def _setup(evidence: Evidence, statements: dict[str, str]) -> str:
     """The plan in its own words."""
-    plan = evidence.plan
+    plan = evidence.required_plan
 
     def values(parameters: list[Parameter]) -> str:
         return ", ".join(f"{parameter.name} = {parameter.value}" for parameter in parameters)
@@ -114,12 +114,12 @@ def _setup(evidence: Evidence, statements: dict[str, str]) -> str:
 
 
 def _machine_readable(
-    registry: Trials, evidence: Evidence, analysis: Analysis, statements: dict[str, str]
+    registry: Registry, evidence: Evidence, analysis: Analysis, statements: dict[str, str]
 ) -> dict[str, Any]:
-    plan = evidence.plan
-    cells = product(registry.conditions, registry.datasets, registry.metrics)
+    plan, trials = evidence.required_plan, registry.required_trials
+    cells = product(trials.conditions, trials.datasets, trials.metrics)
     summaries = {".".join(cell): summary for cell in cells if (summary := registry.summary(*cell))}
-    dataset = next(name for name in registry.datasets if registry.means(name, plan.primary_metric))
+    dataset = next(name for name in trials.datasets if trials.means(name, plan.primary_metric))
     headline = f"{registry.ranking(dataset, plan.primary_metric)[0]}.{dataset}.{plan.primary_metric}"
     return {
         "metric_key": headline,
@@ -137,7 +137,7 @@ def _machine_readable(
         "metrics": {key: summary.mean for key, summary in summaries.items()},
         "spread": {key: summary.std for key, summary in summaries.items() if summary.std is not None},
         "seeds": plan.seeds,
-        "settings": registry.parameters(),
+        "settings": trials.parameters(),
         "host": f"Python {platform.python_version()} on {platform.system()} {platform.machine()}",
         "isolation": evidence.isolation,
         "packages": evidence.packages,

@@ -69,7 +69,7 @@ def _checked(planned: Ablations, plan: Sweep) -> Ablations:
 
 
 def _accept_ablations(_ctx: StageContext, edited: Ablations, _current: Ablations, evidence: Evidence) -> Ablations:
-    return _checked(edited, evidence.plan)
+    return _checked(edited, evidence.required_plan)
 
 
 def _why_none(evidence: Evidence, winners: list[str], room: int) -> str:
@@ -82,7 +82,7 @@ def _why_none(evidence: Evidence, winners: list[str], room: int) -> str:
 
 @stage("ablation_plan", "Plan the ablations", accept_edit=_accept_ablations)
 async def ablation_plan(ctx: StageContext, evidence: Evidence) -> Ablations:
-    registry, plan = Trials.load(ctx.root, evidence), evidence.plan
+    registry, plan = Trials.load(ctx.root, evidence), evidence.required_plan
     winners = _winners(registry)
     room = ctx.settings.preset.ablations - sum(condition.role == "ablation" for condition in plan.conditions)
     if reason := _why_none(evidence, winners, room):
@@ -110,7 +110,7 @@ async def ablation_run(ctx: StageContext, evidence: Evidence, planned: Ablations
     if not planned.ablations:
         return evidence
     async with lab_of(ctx) as lab:
-        extended = await refine(lab, evidence, _REQUEST, _amendment(planned, evidence.plan))
+        extended = await refine(lab, evidence, _REQUEST, _amendment(planned, evidence.required_plan))
     measured = Trials.load(ctx.root, extended).conditions
     if missing := [item.condition.name for item in planned.ablations if item.condition.name not in measured]:
         ctx.note(f"These ablations could not be measured: {', '.join(missing)}.")

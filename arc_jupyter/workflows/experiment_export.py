@@ -34,10 +34,10 @@ def _runs(ctx: StageContext, evidence: Evidence, implementation: Implementation)
     frame = Trials.load(ctx.root, evidence).to_frame()
     keys = dict(zip(zip(frame["condition"], frame["dataset"], frame["seed"], strict=True), frame["trial"], strict=True))
     failed = {(trial.condition, trial.dataset, trial.seed): trial for trial in evidence.failures}
-    roles = {condition.name: condition.role for condition in evidence.plan.conditions}
+    roles = {condition.name: condition.role for condition in evidence.required_plan.conditions}
     estimates = {(cost.condition, cost.dataset): round(cost.seconds, 3) for cost in implementation.costs}
     runs = []
-    for cell in planned_cells(evidence.plan):
+    for cell in planned_cells(evidence.required_plan):
         trial = failed.get(cell) or store.get(keys.get(cell, ""))
         # Only a trial that was told to stop early has measurements and no stored result.
         status, seconds = (trial.status, round(trial.seconds, 3)) if trial else ("stopped_early", None)
@@ -56,6 +56,6 @@ async def results_export(ctx: StageContext, evidence: Evidence, implementation: 
         ctx.note(flag.message)
     tracker = io.StringIO()
     csv.writer(tracker).writerows([[field.name for field in fields(_Run)], *map(astuple, runs)])
-    texts = {"runs.csv": tracker.getvalue(), "plan.json": f"{evidence.plan.model_dump_json(indent=1)}\n"}
+    texts = {"runs.csv": tracker.getvalue(), "plan.json": f"{evidence.required_plan.model_dump_json(indent=1)}\n"}
     files = [publish(ctx, ctx.root / name, text.encode()) for name, text in texts.items()]
     return Deliverables(files=[*files, *publish_evidence(ctx, evidence)])

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Literal
 
 from arc_jupyter.errors import BadInput
+from arc_jupyter.evidence.notebooks.stored import attached_notebooks
 from arc_jupyter.journal.files import DamagedFile, file_digest, read_if_present, read_record
 from arc_jupyter.journal.history import History
 from arc_jupyter.pipeline.contract import StageContext, stage
@@ -62,7 +63,17 @@ def as_documents(handover: Handover, source: Path) -> dict[str, bytes]:
 
     if evidence := handover.evidence:
         figures = [carried(file, f"figures/{n}/{Path(file.path).name}") for n, file in enumerate(evidence.figures, 1)]
-        moved = evidence.model_copy(update={"results": carried(evidence.results, "results.csv"), "figures": figures})
+        notebooks = [
+            notebook.model_copy(
+                update={
+                    "file": carried(notebook.file, f"notebooks/{n}/executed.ipynb"),
+                    "results": carried(notebook.results, f"notebooks/{n}/results.json"),
+                }
+            )
+            for n, notebook in enumerate([*evidence.notebooks, *attached_notebooks(source)], 1)
+        ]
+        results = carried(evidence.results, "results.csv") if evidence.results else None
+        moved = evidence.model_copy(update={"results": results, "figures": figures, "notebooks": notebooks})
         handover = handover.model_copy(update={"evidence": moved})
     return documents | {_FILE: handover.model_dump_json(indent=1).encode()}
 

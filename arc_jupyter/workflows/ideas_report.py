@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.paper.tables import build_table
 from arc_jupyter.schema.evidence import Evidence
@@ -109,7 +110,7 @@ def _candidate(root: Path, rank: str, candidate: Candidate, papers: dict[str, Pa
 
 
 def _measurements(registry: Trials, evidence: Evidence) -> Iterator[str]:
-    table = build_table(SweepTableSpec(id="pilot", caption="Pilot", metrics=registry.metrics), registry)
+    table = build_table(SweepTableSpec(id="pilot", caption="Pilot", metrics=registry.metrics), Registry(registry))
     rows = ([f"**{_text(cell.text)}**" if cell.bold else _text(cell.text) for cell in row] for row in table.rows)
     yield _table(table.header, rows)
-    yield f"{_text(table.note)} Measurements: `{evidence.results.path}`."
+    yield f"{_text(table.note)} Measurements: `{evidence.required_results.path}`."

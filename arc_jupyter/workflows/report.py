@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from arc_jupyter.evidence.trials.measured import Trials
+from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.paper.report import report_manuscript
 from arc_jupyter.pipeline.contract import Process, StageContext, stage
 from arc_jupyter.pipeline.stages.imported import import_evidence
@@ -16,8 +16,8 @@ from arc_jupyter.settings import Settings
 async def write_report(ctx: StageContext, evidence: Evidence) -> Draft:
     for flag in evidence.flags:
         ctx.note(flag.message)
-    registry = Trials.load(ctx.root, evidence)
-    return Draft(manuscript=report_manuscript(registry, evidence.flags, ctx.topic, evidence.figures))
+    registry = Registry.load(ctx.root, evidence)
+    return Draft(manuscript=report_manuscript(registry.required_trials, evidence.flags, ctx.topic, evidence.figures))
 
 
 def process(_settings: Settings, _inputs: dict[str, Any]) -> Process:

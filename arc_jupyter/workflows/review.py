@@ -118,7 +118,7 @@ async def review_loop(ctx: StageContext, evidence: Evidence | None, cards: Cards
         stop_reason=stop,
         blockers=blockers,
         cross_family=independent,
-        ledger=claims_of_text(loop.paper.checked()[0], registry) if registry else [],
+        ledger=claims_of_text(loop.paper.checked()[0], registry.trials) if registry and registry.trials else [],
         sections=list(loop.paper.sections),
         evidence=loop.experiments.evidence,
         chart=b64encode(chart).decode(),
@@ -141,7 +141,8 @@ async def revised_paper(ctx: StageContext, loop: ReviewLoop, cards: Cards | None
 
 
 def _measured_anew(loop: ReviewLoop) -> bool:
-    return loop.evidence is not None and not loop.evidence.results.path.startswith("inputs/")
+    rows = loop.evidence.results if loop.evidence else None
+    return rows is not None and not rows.path.startswith("inputs/")
 
 
 @stage("export_publish", "Export the revised copy")

@@ -16,7 +16,7 @@ from arc_jupyter.assurance.sentences import FORMULA, sentences_of
 from arc_jupyter.assurance.verifier import verify_manuscript
 from arc_jupyter.assurance.work import Code, Work, with_sections
 from arc_jupyter.errors import BadInput
-from arc_jupyter.evidence.trials.measured import Trials, UnknownReference
+from arc_jupyter.evidence.registry import Registry, UnknownReference
 from arc_jupyter.journal.files import write_whole
 from arc_jupyter.paper.latex_text import escape
 from arc_jupyter.paper.markup import MATHS_REFERENCE
@@ -33,7 +33,7 @@ _LATEX_SIGNS = str.maketrans({"±": r"\ensuremath{\pm}", "<": r"\ensuremath{<}",
 @dataclass(frozen=True)
 class StudyPaper:
     sections: Sequence[Section]
-    registry: Trials | None
+    registry: Registry | None
     manuscript: Manuscript
     cards: Sequence[Card]
     root: Path
@@ -62,7 +62,7 @@ class StudyPaper:
 class OwnPaper:
     sections: Sequence[Section]
     """One for each file, under its name, the main file first."""
-    registry: Trials | None
+    registry: Registry | None
 
     def work(self, code: Code) -> Work:
         return Work.of_text("\n\n".join(section.text for section in self.sections), self.registry, code)
@@ -76,7 +76,9 @@ class OwnPaper:
         with tempfile.TemporaryDirectory() as folder:
             for name, text in self.texts().items():
                 write_whole(Path(folder, name), text)
-            return Checker(read_document(Path(folder, self.sections[0].heading)), self.registry).findings(), []
+            return Checker(
+                read_document(Path(folder, self.sections[0].heading)), self.registry.required_trials
+            ).findings(), []
 
     def objections(self) -> Iterator[tuple[str, str]]:
         for finding in self.checked()[0]:

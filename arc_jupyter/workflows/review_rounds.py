@@ -9,7 +9,7 @@ from arc_jupyter.assurance.records import BLOCKING
 from arc_jupyter.assurance.reviewer import contest, executors_in, review
 from arc_jupyter.assurance.revising import audit_comments, review_comments, revise
 from arc_jupyter.assurance.work import Code
-from arc_jupyter.evidence.trials.briefing import briefing
+from arc_jupyter.evidence.briefing import briefing
 from arc_jupyter.experiment.user_code import read_code
 from arc_jupyter.journal.steps import both
 from arc_jupyter.models.asker import Asker

@@ -8,6 +8,7 @@ import pandas as pd
 
 from arc_jupyter.assurance.drafts import reject_if
 from arc_jupyter.errors import DeadEnd
+from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.slugs import slug
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.experiment.lab import Lab
@@ -36,8 +37,12 @@ class Experiments:
     """What the code itself has measured."""
 
     @property
-    def registry(self) -> Trials | None:
-        return Trials.load(self.ctx.root, self.evidence) if self.evidence else None
+    def registry(self) -> Registry | None:
+        return Registry.load(self.ctx.root, self.evidence) if self.evidence else None
+
+    @property
+    def _trials(self) -> Trials | None:
+        return Trials.load(self.ctx.root, self.evidence) if self.evidence and self.evidence.plan else None
 
     @property
     def possible(self) -> bool:
@@ -55,16 +60,17 @@ class Experiments:
             except DeadEnd as error:
                 return False, f"The experiment was not run. {error.message}"
             account = " ".join(after.history[len(before.history) :])
-            if after.results.sha256 == before.results.sha256:
+            if after.required_results.sha256 == before.required_results.sha256:
                 return False, f"The experiment gave nothing new. {account}"
             self.runnable = after
-            imported = self.registry if self.ctx.settings.results else None
-            self.evidence = _beside(lab, imported, after) if imported else after
+            imported = self._trials if self.ctx.settings.results else None
+            swept = _beside(lab, imported, after) if imported else after
+            self.evidence = swept.model_copy(update={"notebooks": self.evidence.notebooks if self.evidence else []})
         return True, f"The experiment was run. {account}"
 
     async def _reproduced(self, lab: Lab, paper: str) -> Evidence:
         """The user's code as it is. New values are comparable with theirs only if it gives their results again."""
-        given = self.registry
+        given = self._trials
 
         def check(plan: Sweep) -> None:
             reject_if(plan_problems(plan))
@@ -105,9 +111,9 @@ def _require_same(given: Trials, measured: Trials) -> None:
 
 def _beside(lab: Lab, given: Trials, measured: Evidence) -> Evidence:
     """The user's values stand. Only what they lack is added."""
-    theirs, keys = _renamed(given, measured.plan).to_frame(), [*_ROLES, "seed"]
+    theirs, keys = _renamed(given, measured.required_plan).to_frame(), [*_ROLES, "seed"]
     ours = Trials.load(lab.root, measured).to_frame()
     new = ours[~pd.MultiIndex.from_frame(ours[keys]).isin(pd.MultiIndex.from_frame(theirs[keys]))]
     path = lab.folder / "all_results.csv"
-    write_whole(path, Trials(pd.concat([theirs, new]), measured.plan).to_csv())
+    write_whole(path, Trials(pd.concat([theirs, new]), measured.required_plan).to_csv())
     return measured.model_copy(update={"results": stored_file(lab.root, path)})

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from arc_jupyter.assurance.drafts import Sources, reject_if
-from arc_jupyter.evidence.trials.measured import Trials
+from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.paper.markup import MATHS, PLACEHOLDER, parse, walk
 
 Content = dict[str, Any]
@@ -45,13 +45,14 @@ def checked_content(content: Content, sources: Sources, *, strict: bool) -> Cont
     return checked
 
 
-def _own_values(text: str, registry: Trials | None) -> Iterator[str]:
+def _own_values(text: str, registry: Registry | None) -> Iterator[str]:
     """Patterns for the places where a plan or a proof may give numbers of its own.
 
     These are code spans that say what their number is and name no metric, and formulas where no measurement
     is in sight.
     """
-    metrics = [name for metric in registry.plan.metrics for name in (metric.name, metric.label)] if registry else []
+    planned = registry.trials.plan.metrics if registry and registry.trials else []
+    metrics = [name for metric in planned for name in (metric.name, metric.label)]
     for token in walk(parse(text)):
         body = r"\s+".join(map(re.escape, token.content.split()))
         if token.type in MATHS and registry is None:

@@ -10,7 +10,7 @@ from pydantic_core import to_json
 
 from arc_jupyter.assurance.drafts import Sources
 from arc_jupyter.errors import Unacceptable
-from arc_jupyter.evidence.trials.measured import Trials
+from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.paper.document import Document, Unprintable
 from arc_jupyter.paper.markdown_source import MarkdownWriter
 from arc_jupyter.paper.markup import PLACEHOLDER, fill, parse
@@ -55,7 +55,7 @@ class Press:
     search_gaps: Sequence[str]
 
     @property
-    def registry(self) -> Trials | None:
+    def registry(self) -> Registry | None:
         return self.snapshot.registry if self.snapshot else None
 
     @cached_property

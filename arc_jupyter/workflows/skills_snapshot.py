@@ -5,8 +5,8 @@ from functools import cached_property
 from typing import Literal
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.evidence.trials.briefing import briefing
-from arc_jupyter.evidence.trials.measured import Trials
+from arc_jupyter.evidence.briefing import briefing
+from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.journal.files import read_if_present
 from arc_jupyter.journal.history import History
 from arc_jupyter.paper.exhibits import default_exhibits
@@ -37,7 +37,7 @@ class Conclusions(Record):
 class Snapshot:
     handover: Handover
     conclusions: Conclusions
-    registry: Trials
+    registry: Registry
 
     @property
     def cards(self) -> list[Card]:
@@ -50,11 +50,12 @@ class Snapshot:
         return [*tables, *figures]
 
     def material(self, *, with_exhibits: bool) -> dict[str, object]:
+        trials = self.registry.trials
         return {
             "results": briefing(self.registry),
             "study": self.conclusions.model_dump(include={"question", "findings", "must_disclose"}),
             "hypotheses": hypothesis_notes(self.handover.debate),
-            "plan": self.registry.plan.model_dump(include={"summary", "conditions", "datasets", "metrics"}),
+            "plan": trials and trials.plan.model_dump(include={"summary", "conditions", "datasets", "metrics"}),
             "exhibits": exhibit_notes(self.exhibits) if with_exhibits else {},
         }
 
@@ -66,7 +67,7 @@ def open_snapshot(ctx: StageContext, signature: Signature) -> Snapshot | None:
         return None
     handover = received(ctx)
     assert handover.evidence is not None
-    return Snapshot(handover, conclusions, Trials.load(ctx.root, handover.evidence))
+    return Snapshot(handover, conclusions, Registry.load(ctx.root, handover.evidence))
 
 
 def snapshot_documents(history: History, settings: Settings) -> dict[str, bytes]:

@@ -36,7 +36,8 @@ async def decided_to_write(
     ctx: StageContext, analysis: Analysis, evidence: Evidence, debate: HypothesisDebate | None
 ) -> ResearchDecision:
     """Asking for a paper is a person's decision to proceed, and is checked as theirs would be at stage 15."""
-    for finding in check_markdown(ctx.inputs.get("narrative", ""), Trials.load(ctx.root, evidence)):
+    narrative = ctx.inputs.get("narrative", "")
+    for finding in check_markdown(narrative, Trials.load(ctx.root, evidence)) if evidence.plan else []:
         if finding.verdict == "unsupported":
             ctx.note(f"The results do not bear out line {finding.line} of your narrative. {finding.explanation}")
     chosen = ResearchDecision(judgement=Judgement(choice="proceed", justification="The researcher asked for a paper."))

@@ -4,7 +4,7 @@ import re
 
 from arc_jupyter.assurance.drafts import reject_if
 from arc_jupyter.errors import BadInput, Unacceptable
-from arc_jupyter.evidence.trials.measured import Trials
+from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.paper.figures import render_figure
 from arc_jupyter.pipeline.contract import StageContext, stage
 from arc_jupyter.schema.analysis import Analysis
@@ -41,11 +41,11 @@ async def method_diagram(ctx: StageContext, analysis: Analysis, evidence: Eviden
         if sketch.diagram:
             reject_if(_problems(sketch.diagram, analysis))
             try:
-                render_figure(sketch.diagram, Trials.load(ctx.root, evidence), ctx.root, "svg")
+                render_figure(sketch.diagram, Registry.load(ctx.root, evidence), ctx.root, "svg")
             except BadInput as error:
                 raise Unacceptable(error.message, error.remedy) from None
 
-    material = {"narrative": ctx.inputs["narrative"], "conditions": evidence.plan.conditions}
+    material = {"narrative": ctx.inputs["narrative"], "conditions": evidence.plan.conditions if evidence.plan else None}
     sketch = await ctx.asker.ask("diagram", "method-diagram", material, returns=Sketch, check=check)
     if sketch.diagram is None:
         ctx.note(f"No diagram was drawn. {sketch.reason}")

@@ -1,6 +1,7 @@
 import pytest
 
 from arc_jupyter.assurance.verifier import verify_export, verify_manuscript, verify_section
+from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.paper.export import export_paper
 from arc_jupyter.schema.figures import SweepTableSpec
 from arc_jupyter.schema.literature import Card, Paper
@@ -30,6 +31,11 @@ REJECTED = {
 }
 
 
+@pytest.fixture
+def registry(registry):
+    return Registry(registry)
+
+
 @pytest.mark.parametrize("text", ACCEPTED)
 def test_true_text_passes_unchanged(text, registry):
     verified = verify_section("Results", text, registry)
@@ -55,7 +61,9 @@ def test_a_cited_figure_must_stand_in_the_papers_card():
 
 def test_an_export_passes_until_a_number_in_it_is_changed(tmp_path, registry):
     kinds = ("results", "comparisons", "ranking")
-    tables = [SweepTableSpec(id=kind, kind=kind, caption="Outcomes.", metrics=registry.metrics) for kind in kinds]
+    tables = [
+        SweepTableSpec(id=kind, kind=kind, caption="Outcomes.", metrics=registry.trials.metrics) for kind in kinds
+    ]
     text = "\n\n".join([*ACCEPTED, *(f"{{{{table:{kind}}}}}" for kind in kinds)])
     manuscript = Manuscript(
         title="Forests", abstract=ACCEPTED[0], sections=[Section(heading="Results", text=text)], tables=tables

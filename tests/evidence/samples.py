@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.schema.plan import Condition, Dataset, Metric, Sweep
 
@@ -17,6 +18,10 @@ def rows(values, metric="accuracy", dataset="iris", **columns):
         for name, seeds in values.items()
         for seed, value in enumerate(seeds)
     ]
+
+
+def swept(records, **plan):
+    return Registry(registry_of(records, **plan))
 
 
 def registry_of(records, **plan):

@@ -11,7 +11,7 @@ from arc_jupyter.paper.drawing.layout import place
 from arc_jupyter.paper.figures import render_figure
 from arc_jupyter.paper.inspection import pdf_text
 from arc_jupyter.schema.figures import ChartSpec, DiagramSpec, ImportedFigure
-from tests.evidence.samples import SCORES, registry_of, rows
+from tests.evidence.samples import SCORES, rows, swept
 
 AWKWARD = r"_cost $\bad$"
 
@@ -33,13 +33,13 @@ def diagram(nodes="abcd", edges=("ab", "bc", "ca", "ad", "dd"), **fields):
 @pytest.mark.parametrize("kind", ["bar", "line", "scatter", "box", "heatmap"])
 def test_every_chart_names_its_conditions_literally_and_survives_gaps(kind, tmp_path):
     scores = SCORES | {AWKWARD: [0.5]}
-    registry = registry_of(rows(scores) + rows(scores, "seconds") + rows({"ours": [1e-9, 0.4]}, dataset="wine"))
+    registry = swept(rows(scores) + rows(scores, "seconds") + rows({"ours": [1e-9, 0.4]}, dataset="wine"))
     text = pdf_text(render_figure(chart(kind, x_metric="seconds"), registry, tmp_path, "pdf"))
     assert all(label in text for label in (AWKWARD, "ours", "Accuracy ↑", "wine"))
 
 
 def test_a_metric_with_steps_is_drawn_as_curves(tmp_path):
-    registry = registry_of([row for step in range(3) for row in rows(SCORES, step=step)])
+    registry = swept([row for step in range(3) for row in rows(SCORES, step=step)])
     text = pdf_text(render_figure(chart("line"), registry, tmp_path, "pdf"))
     assert "Step" in text
     assert "standard deviation" in text
@@ -47,12 +47,12 @@ def test_a_metric_with_steps_is_drawn_as_curves(tmp_path):
 
 @pytest.mark.parametrize("format", ["pdf", "svg", "png"])
 def test_files_depend_on_the_values_and_not_on_the_clock_or_the_users_settings(format, tmp_path, monkeypatch):
-    first = render_figure(chart(), registry_of(rows(SCORES)), tmp_path, format)
+    first = render_figure(chart(), swept(rows(SCORES)), tmp_path, format)
     monkeypatch.setenv("SOURCE_DATE_EPOCH", "86400")
     with matplotlib.rc_context({"axes.facecolor": "red", "font.size": 30}):
-        assert render_figure(chart(), registry_of(rows(SCORES)), tmp_path, format) == first
+        assert render_figure(chart(), swept(rows(SCORES)), tmp_path, format) == first
         assert matplotlib.rcParams["font.size"] == 30
-    assert render_figure(chart(), registry_of(rows(SCORES | {"ours": [0.2]})), tmp_path, format) != first
+    assert render_figure(chart(), swept(rows(SCORES | {"ours": [0.2]})), tmp_path, format) != first
 
 
 def test_literal_data_is_refused():
@@ -63,7 +63,7 @@ def test_literal_data_is_refused():
 @pytest.mark.parametrize(("spec", "cause"), [(chart(conditions=["ghost"]), "ghost"), (chart("scatter"), "x_metric")])
 def test_a_chart_of_what_was_not_measured_is_refused(spec, cause, tmp_path):
     with pytest.raises(ArcError, match=cause):
-        render_figure(spec, registry_of(rows(SCORES)), tmp_path, "svg")
+        render_figure(spec, swept(rows(SCORES)), tmp_path, "svg")
 
 
 def test_a_diagram_with_a_cycle_and_a_loop_shows_every_label(tmp_path):

@@ -103,4 +103,4 @@ def test_a_copilot_study_goes_from_the_launcher_to_a_paper_that_holds_the_users_
     paper = " ".join(pdf_text(study.status().paper).split())
     assert HYPOTHESIS in paper
     assert BASELINE in paper
-    assert "coin" in study.registry.conditions
+    assert "coin" in study.registry.trials.conditions

@@ -106,7 +106,7 @@ def test_papermill_output_reads_and_gives_provenance_with_javascript_off(finishe
         number = page.locator(".arc-sheet [data-key$='.mean']").first
         entry, opened = finished.registry.resolve(number.get_attribute("data-key")), page.locator(":popover-open")
         number.click()
-        for seed, value in finished.registry.values(entry.condition, entry.dataset, entry.metric).items():
+        for seed, value in finished.registry.trials.values(entry.condition, entry.dataset, entry.metric).items():
             expect(opened).to_contain_text(f"seed {seed} {value:.6g}")
         opened.get_by_role("button", name="Log").click()
         expect(opened.last).to_contain_text("seed 0: done")

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.schema.figures import ChartSpec, SweepTableSpec
 from arc_jupyter.schema.literature import Paper
@@ -91,7 +92,7 @@ def make_registry(datasets=("diabetes", "housing"), conditions=("ols", "ridge", 
         primary_metric="rmse",
         seeds=list(range(5)),
     )
-    return Trials(pd.DataFrame(rows, columns=["condition", "dataset", "seed", "metric", "value"]), plan)
+    return Registry(Trials(pd.DataFrame(rows, columns=["condition", "dataset", "seed", "metric", "value"]), plan))
 
 
 def make_manuscript():

@@ -27,7 +27,7 @@ def test_a_positive_result_is_ablated_and_every_run_is_tracked(finished):
     with (study.directory / "runs.csv").open() as tracker:
         runs = list(csv.DictReader(tracker))
 
-    assert study.registry.conditions == ["plain", "shrunk", "bagged", "stripped"]
+    assert study.registry.trials.conditions == ["plain", "shrunk", "bagged", "stripped"]
     assert [(run["status"], run["role"]) for run in runs if run["condition"] == "stripped"] == [
         ("done", "ablation")
     ] * 3

@@ -68,7 +68,7 @@ def test_a_finished_study_gets_more_seeds_and_still_verifies(tmp_path, model):
     earlier = finished_study(tmp_path / "study")
     model.once("peer-review", asking_for("More seeds."))
     study = review_paper(earlier.directory, tmp_path / "run", model=model, **QUICK)
-    assert study.registry.seed_count == earlier.registry.seed_count + 2
+    assert study.registry.trials.seed_count == earlier.registry.trials.seed_count + 2
     assert study.verify().ok
 
 

@@ -129,13 +129,16 @@ def _findings(study: Study) -> dict[str, object]:
     analysis, registry = result.output, result.registry
     if not isinstance(analysis, Analysis) or registry is None:
         return {}
-    metric = registry.plan.primary_metric
-    leaders = {name: ranking[0] for name in registry.datasets if (ranking := registry.ranking(name, metric))}
+    verdicts = ", ".join(f"{item.hypothesis} {item.verdict}" for item in analysis.findings.verdicts)
+    if (trials := registry.trials) is None:
+        return {"verdicts": verdicts}
+    metric = trials.plan.primary_metric
+    leaders = {name: ranking[0] for name in trials.datasets if (ranking := registry.ranking(name, metric))}
     return {
-        "verdicts": ", ".join(f"{item.hypothesis} {item.verdict}" for item in analysis.findings.verdicts),
+        "verdicts": verdicts,
         "best": "; ".join(
-            f"{registry.label(name)}: {registry.label(leader)}, {registry.label(metric)} "
-            + registry.resolve(registry.key(leader, name, metric, "mean")).formatted
+            f"{trials.label(name)}: {trials.label(leader)}, {trials.label(metric)} "
+            + registry.resolve(trials.key(leader, name, metric, "mean")).formatted
             for name, leader in leaders.items()
         ),
     }

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from arc_jupyter.assurance.drafts import Sources, reject_if
 from arc_jupyter.errors import Unacceptable
-from arc_jupyter.evidence.trials.briefing import briefing
-from arc_jupyter.evidence.trials.measured import Trials
+from arc_jupyter.evidence.briefing import briefing
+from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.trials.outcomes import Outcome, outcomes
 from arc_jupyter.paper.exhibits import default_exhibits
 from arc_jupyter.paper.figures import render_figure
@@ -21,7 +21,7 @@ from arc_jupyter.schema.evidence import Evidence
 _HEADING = "Analysis"
 
 
-def _check_texts(registry: Trials, *groups: list[str]) -> list[str]:
+def _check_texts(registry: Registry, *groups: list[str]) -> list[str]:
     """Unmatched numbers become placeholders in place; what is false or unknown is returned as a problem."""
     sources, problems = Sources(registry), []
     for texts in groups:
@@ -37,10 +37,10 @@ def _leans_as_expected(outcome: Outcome) -> bool:
     return outcome.comparison.diff * {"higher": 1, "lower": -1, "no_difference": 0}[outcome.test.expect] > 0
 
 
-def _verdict_problems(verdict: Verdict, registry: Trials, evidence: Evidence) -> Iterator[str]:
+def _verdict_problems(verdict: Verdict, registry: Registry, evidence: Evidence) -> Iterator[str]:
     """Only what no reading of the hypothesis could justify: its rule may ask for more, or less, than significance."""
     name = verdict.hypothesis
-    own = [outcome for outcome in outcomes(registry) if outcome.test.hypothesis == name]
+    own = [outcome for outcome in outcomes(registry.required_trials) if outcome.test.hypothesis == name]
     if verdict.verdict != "inconclusive" and any(flag.effect in ("block", "quarantine") for flag in evidence.flags):
         yield f"The measurements are blocked by a collapse check, so {name} can only be inconclusive."
     if own and verdict.verdict == "supported" and not any(map(_leans_as_expected, own)):
@@ -49,7 +49,9 @@ def _verdict_problems(verdict: Verdict, registry: Trials, evidence: Evidence) ->
         yield f"{name} cannot be refuted: all of its planned tests were met."
 
 
-def _check_findings(findings: Findings, registry: Trials, evidence: Evidence, debate: HypothesisDebate | None) -> None:
+def _check_findings(
+    findings: Findings, registry: Registry, evidence: Evidence, debate: HypothesisDebate | None
+) -> None:
     wanted = [hypothesis.id for hypothesis in debate.hypotheses] if debate else []
     if sorted(verdict.hypothesis for verdict in findings.verdicts) != sorted(wanted):
         raise Unacceptable(f"Give exactly one verdict for each of: {', '.join(wanted) or 'no hypothesis'}.")
@@ -70,7 +72,7 @@ def _accept_analysis(
 ) -> Analysis:
     if edited.voices != current.voices:
         raise Unacceptable("What the debaters said is a record, and cannot be changed.", "Edit the findings.")
-    registry = Trials.load(ctx.root, evidence)
+    registry = Registry.load(ctx.root, evidence)
     _check_findings(edited.findings, registry, evidence, debate)
     for table in edited.tables:
         build_table(table, registry)
@@ -82,15 +84,15 @@ def _accept_analysis(
 
 @stage("result_analysis", "Analyse the results", accept_edit=_accept_analysis)
 async def result_analysis(ctx: StageContext, evidence: Evidence, debate: HypothesisDebate | None) -> Analysis:
-    registry = Trials.load(ctx.root, evidence)
+    registry = Registry.load(ctx.root, evidence)
     asker = ctx.asker.seeing(registry.fingerprint())
     material = {
         "results": briefing(registry),
         "topic": ctx.topic,
         "hypotheses": hypothesis_notes(debate),
         "narrative": ctx.inputs.get("narrative"),
-        "design": evidence.plan.summary,
-        "decision_rules": {test.hypothesis: test.rule for test in evidence.plan.tests if test.rule},
+        "design": evidence.required_plan.summary,
+        "decision_rules": {test.hypothesis: test.rule for test in evidence.required_plan.tests if test.rule},
         "run": run_notes(evidence),
     }
 

@@ -14,14 +14,15 @@ from arc_jupyter.schema.writing import Archive
 
 
 def _bundle(ctx: StageContext, evidence: Evidence) -> bytes:
-    index = evidence.model_dump(include={"isolation", "packages", "data_hashes"}) | {
-        "seeds": evidence.plan.seeds,
-        "results_sha256": evidence.results.sha256,
-    }
+    index = evidence.model_dump(include={"isolation", "packages", "data_hashes"})
+    swept = {}
+    if evidence.plan and evidence.results:
+        index |= {"seeds": evidence.plan.seeds, "results_sha256": evidence.results.sha256}
+        swept["plan.json"] = to_json(evidence.plan, indent=1)
+        swept["results.csv"] = (ctx.root / evidence.results.path).read_bytes()
     members = {
         "index.json": to_json(index, indent=1),
-        "plan.json": to_json(evidence.plan, indent=1),
-        "results.csv": (ctx.root / evidence.results.path).read_bytes(),
+        **swept,
         **{f"code/{file.path}": file.text.encode() for file in (evidence.project.files if evidence.project else [])},
     }
     buffer = io.BytesIO()

@@ -2,6 +2,7 @@
 
 from arc_jupyter.assurance.drafts import Sources
 from arc_jupyter.errors import DeadEnd, StageFailed, Unacceptable
+from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.paper.markup import fill
 from arc_jupyter.pipeline.contract import StageContext, stage
@@ -23,7 +24,7 @@ def _blocks(evidence: Evidence) -> list[str]:
     return [flag.message for flag in evidence.flags if flag.effect in ("block", "quarantine")]
 
 
-def _check(judgement: Judgement, registry: Trials, evidence: Evidence) -> None:
+def _check(judgement: Judgement, registry: Registry, evidence: Evidence) -> None:
     if judgement.choice == "proceed" and (blocks := _blocks(evidence)):
         raise Unacceptable(f"These measurements cannot be written up: {' '.join(blocks)}", "Refine or pivot.")
     if judgement.choice != "proceed" and not judgement.next_steps:
@@ -46,7 +47,7 @@ def _conclude(
     ctx: StageContext, judgement: Judgement, analysis: Analysis, evidence: Evidence, debate: HypothesisDebate | None
 ) -> ResearchDecision:
     """Act on the choice, within the cap on returns."""
-    registry = Trials.load(ctx.root, evidence)
+    registry = Registry.load(ctx.root, evidence)
     weaknesses = [flag.message for flag in evidence.flags]
     if judgement.choice != "proceed" and _returns_left(ctx, evidence) > 0:
         statements = {item.id: item.statement for item in debate.hypotheses} if debate else {}
@@ -66,7 +67,9 @@ def _conclude(
         )
         weaknesses += [f"The evidence was judged too weak, and could not be improved: {judgement.justification}"]
         weaknesses += [f"Not done: {step}" for step in judgement.next_steps]
-    return ResearchDecision(judgement=judgement, weaknesses=weaknesses, preliminary=_is_preliminary(registry))
+    return ResearchDecision(
+        judgement=judgement, weaknesses=weaknesses, preliminary=_is_preliminary(registry.required_trials)
+    )
 
 
 def _accept_decision(
@@ -77,7 +80,7 @@ def _accept_decision(
     evidence: Evidence,
     debate: HypothesisDebate | None,
 ) -> ResearchDecision:
-    _check(edited.judgement, Trials.load(ctx.root, evidence), evidence)
+    _check(edited.judgement, Registry.load(ctx.root, evidence), evidence)
     return _conclude(ctx, edited.judgement, analysis, evidence, debate)
 
 
@@ -92,12 +95,12 @@ async def research_decision(
             f"There is no usable evidence, and the study cannot go back again: {' '.join(blocks)}",
             f"Read {report.path}. If the tie is genuine, explain it in an edit of stage 13; otherwise rerun stage 9.",
         )
-    registry = Trials.load(ctx.root, evidence)
+    registry = Registry.load(ctx.root, evidence)
     material = {
         "hypotheses": hypothesis_notes(debate),
         "findings": analysis.findings,
         "values": values_in(analysis.findings, registry),
-        "seeds": registry.seed_count,
+        "seeds": registry.required_trials.seed_count,
         "warnings": {flag.message: flag.effect for flag in evidence.flags},
         "run": run_notes(evidence),
         "returns_left": left,

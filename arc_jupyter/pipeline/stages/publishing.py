@@ -8,7 +8,7 @@ from pathlib import Path
 from arc_jupyter.assurance.records import BLOCKING
 from arc_jupyter.assurance.verifier import verify_export, verify_manuscript
 from arc_jupyter.errors import StageFailed
-from arc_jupyter.evidence.trials.measured import Trials
+from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.journal.files import file_digest
 from arc_jupyter.literature.citations import check_citations
 from arc_jupyter.paper.export import export_paper
@@ -29,7 +29,7 @@ async def export_publish(
     ctx: StageContext, draft: Draft, evidence: Evidence | None, cards: Cards | None, gate: QualityReport | None
 ) -> Export:
     """The files are checked where they are built, so that nothing unverified ever stands in `paper/`."""
-    registry = Trials.load(ctx.root, evidence) if evidence else None
+    registry = Registry.load(ctx.root, evidence) if evidence else None
     read = cards.cards if cards else []
     _require_none(verify_manuscript(draft.manuscript, registry, read)[1])
     staging, final = ctx.folder / "unchecked", ctx.root / "paper"

@@ -13,7 +13,7 @@ from arc_jupyter.assurance.sentences import sentences_of
 from arc_jupyter.assurance.verifier import verify_manuscript
 from arc_jupyter.assurance.work import sections_of, with_sections
 from arc_jupyter.errors import DeadEnd, Unacceptable
-from arc_jupyter.evidence.trials.briefing import briefing
+from arc_jupyter.evidence.briefing import briefing
 from arc_jupyter.journal.steps import both
 from arc_jupyter.paper.markup import citations
 from arc_jupyter.pipeline.contract import StageContext, stage

@@ -1,0 +1,56 @@
+"""The registry as text for a model: how to refer to results, and what they are."""
+
+from collections.abc import Iterator
+
+from arc_jupyter.evidence.notebooks.addressing import ResultTable
+from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.evidence.trials import briefing as sweep
+from arc_jupyter.schema.results import RegisteredResult
+
+_MOST_CELLS = 3000
+_FIRST_ROWS = 10
+
+_GRAMMAR = """## Keys of registered results
+Never type a result. Write its key in double braces, and the value is printed there as it is shown below.
+A single value is {{NAME}}, one of several parts {{NAME.PART}}, and a table's cell {{NAME.ROW.COLUMN}}. A column `ci` \
+prints "[low, high]". A p-value prints the whole "p = 0.012" or "p < 0.001". Units are not printed.
+After a key, :2 asks for two decimals, and :1% prints a fraction as a percentage with one decimal.
+A planned result was named in the plan. Any other is exploratory, and the text must call it so."""
+
+
+def briefing(registry: Registry) -> str:
+    """For a writer. Nothing is cut but the rows of a very long table, which can still be referred to."""
+    parts = [sweep.briefing(registry.trials)] if registry.trials else []
+    if registry.results:
+        parts += [_GRAMMAR, registered_results(registry)]
+    return "\n\n".join(parts) or "Nothing was measured."
+
+
+def registered_results(registry: Registry) -> str:
+    """Without the grammar of keys, which a reviewer does not need."""
+    return "\n\n".join(["## Registered results", *(describe(result) for result in registry.results.values())])
+
+
+def describe(result: RegisteredResult) -> str:
+    if result.held_back:
+        return f"### {result.name} (held back: it is not shown, and may not be used)\n{result.held_back}"
+    lines = [f"### {result.name} ({result.form}, {result.standing}, {result.origin.place})", result.caption]
+    if not result.drawing:
+        table = ResultTable(result)
+        lines += _values(table) if result.form == "value" else _rows(table)
+        lines += _values(table.overall) if table.overall else []
+    return "\n".join(filter(None, lines))
+
+
+def _values(table: ResultTable) -> Iterator[str]:
+    yield "; ".join(f"{table.key(0, key)} = {table.text(0, key)}" for key in (*table.columns, *table.intervals))
+
+
+def _rows(table: ResultTable) -> Iterator[str]:
+    name, rows, columns = table.result.name, table.result.rows, [*table.columns, *table.intervals]
+    shown = len(rows) if len(rows) * len(table.columns) <= _MOST_CELLS else _FIRST_ROWS
+    yield " | ".join(["ROW", *columns])
+    for position, key in enumerate(rows[:shown]):
+        yield " | ".join([key, *(" ".join(table.text(position, column).split()) for column in columns)])
+    if shown < len(rows):
+        yield f"({len(rows):,} rows in all, the last being {rows[-1]}. Any cell is {name}.ROW.COLUMN.)"
