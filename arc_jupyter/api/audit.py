@@ -1,27 +1,32 @@
 """Checks any paper's claims against its results."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from arc_jupyter.assurance.checker import Checker
+from arc_jupyter.assurance.claims.catalogue import SETTINGS, catalogue, settings_table
+from arc_jupyter.assurance.claims.findings import judged, unread, unread_numbers
+from arc_jupyter.assurance.claims.passages import Passage, passages_of
+from arc_jupyter.assurance.claims.reader import SKILL, Reader
+from arc_jupyter.assurance.claims.verdicts import Judge
 from arc_jupyter.assurance.documents.reading import read_document, read_text
-from arc_jupyter.assurance.leftovers import findings_with_leftovers
 from arc_jupyter.errors import BadInput
-from arc_jupyter.evidence.imports import import_results
+from arc_jupyter.evidence.as_saved import ResultsSource, tables_as_saved
 from arc_jupyter.journal.bridge import run_sync
 from arc_jupyter.journal.files import digest
-from arc_jupyter.journal.steps import Journal
+from arc_jupyter.journal.steps import Journal, usage_of
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.models.pool import ModelPool
 from arc_jupyter.models.provider import Provider
 from arc_jupyter.schema.base import Record
 from arc_jupyter.schema.calls import Usage
+from arc_jupyter.schema.claims import Reading
 from arc_jupyter.schema.writing import Finding
 from arc_jupyter.settings import Settings, load_settings
+from arc_jupyter.skills.loader import SkillLibrary
 
 
 class AuditReport(Record):
@@ -30,7 +35,10 @@ class AuditReport(Record):
     sources: dict[str, list[str]]
     """The lines of each source, by `Finding.file`: "" for the paper, else an included file or a notebook's cell."""
     notes: list[str] = []
-    """How the results were read."""
+    unread: int = 0
+    """Sentences, headings and table rows that no model read."""
+    usage: Usage = Usage()
+    """What the reading cost when it was made."""
 
     def with_verdict(self, verdict: str) -> list[Finding]:
         return [finding for finding in self.findings if finding.verdict == verdict]
@@ -42,33 +50,41 @@ class AuditReport(Record):
 
 def audit(
     paper: str | Path,
-    results: str | Path | pd.DataFrame,
+    results: ResultsSource | Sequence[ResultsSource] = (),
     config: str | Path | Mapping[str, Any] | None = None,
     *,
     model: Provider | None = None,
     **settings: Any,
 ) -> AuditReport:
-    """Check a .md, .tex or .ipynb paper. `columns`, `minimize` and `maximize` say how to read the results.
+    """Check a .md, .tex or .ipynb paper against one or several tables of results.
 
-    With a model configured, it is sent the sentences whose numbers the grammar could not attribute.
+    The reviewer model is sent the paper and the names in the results. Code runs its queries and judges.
     """
     chosen = load_settings(**settings)
     path = Path(paper).expanduser()
     document = read_document(path)
-    registry = import_results(
-        results if isinstance(results, pd.DataFrame) else Path(results).expanduser(),
-        columns=chosen.columns,
-        minimize=chosen.minimize,
-        maximize=chosen.maximize,
-        config=_read_config(Path(config).expanduser()) if isinstance(config, str | Path) else config,
-    )
-    checker = Checker(document, registry)
-    findings = run_sync(_with_model(checker, chosen, model)) if model or chosen.executor else checker.findings()
+    passages = passages_of(document)
+    tables = tables_as_saved([results] if isinstance(results, str | Path | pd.DataFrame) else results, [SETTINGS])
+    if config:
+        given = _read_config(Path(config).expanduser()) if isinstance(config, str | Path) else config
+        tables[SETTINGS] = settings_table(given)
+    has_reader = bool(tables and (model or chosen.reviewer or chosen.executor))
+    with Judge(tables) as judge:
+        readings, notes, usage = run_sync(_read(passages, judge, chosen, model)) if has_reader else ([], [], Usage())
+        claims = [*judged(passages, readings, judge), *(unread_numbers(passages, readings) if has_reader else ())]
+    left = len(unread(passages, readings))
+    if left and not has_reader:
+        remedy = (
+            "Set a model with --reviewer PROVIDER:MODEL or ARC_EXECUTOR" if tables else "Give --results and a model"
+        )
+        notes.append(f"{left} sentences, headings and table rows were not read. {remedy} to have them read.")
     return AuditReport(
         paper=str(path),
-        findings=findings,
+        findings=[each.finding(document) for each in sorted(claims, key=lambda each: each.origin) if each.is_claim],
         sources={source.name: source.text.removesuffix("\n").split("\n") for source in document.sources},
-        notes=[note for note in [registry.plan.summary.partition(". ")[2]] if note],
+        notes=notes,
+        unread=left,
+        usage=usage,
     )
 
 
@@ -82,15 +98,25 @@ def _read_config(path: Path) -> Mapping[str, Any]:
     return config
 
 
-async def _with_model(checker: Checker, settings: Settings, model: Provider | None) -> list[Finding]:
+async def _read(
+    passages: list[Passage], judge: Judge, settings: Settings, model: Provider | None
+) -> tuple[list[Reading], list[str], Usage]:
     """Replies are kept, so the same audit is paid for once."""
-    texts = [source.text for source in checker.document.sources]
-    name = digest(texts, checker.registry.to_csv(), checker.registry.plan, settings.executor)
-    pool = ModelPool(settings, Usage(), model)
+    texts = [passage.text for passage in passages]
+    names = catalogue(judge.tables, " ".join(texts))
+    notes = [
+        *(f"Lower is better for {metric}." for metric in settings.minimize),
+        *(f"Higher is better for {metric}." for metric in settings.maximize),
+        *(f"A column's role: {role}." for role in settings.columns),
+    ]
+    reviewer = settings.reviewer or settings.executor
+    contents = [int(pd.util.hash_pandas_object(table).sum()) for table in judge.tables.values()]
+    name = digest(texts, names, notes, contents, reviewer, SkillLibrary().get(SKILL).instructions)
+    journal = Journal(settings.home / "audits" / name[:16], "audit")
+    pool = ModelPool(settings.model_copy(update={"executor": reviewer}), Usage(), model)
     pool.require()
     try:
-        return await findings_with_leftovers(
-            checker, Asker(Journal(settings.home / "audits" / name[:16], "audit"), pool)
-        )
+        readings = await Reader(Asker(journal, pool), judge, names, notes).read(passages)
     finally:
         await pool.aclose()
+    return readings, journal.notes, usage_of(journal.folder)

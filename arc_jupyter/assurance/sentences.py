@@ -32,7 +32,7 @@ class Edit(Record):
     """What takes its place: any number of sentences, or nothing to remove it."""
 
 
-def _spans(text: str) -> Iterator[tuple[int, str]]:
+def sentence_spans(text: str) -> Iterator[tuple[int, str]]:
     start = 0
     for end in [*(match.end() for match in _BOUNDARY.finditer(text) if not match["whole"]), len(text)]:
         piece = text[start:end]
@@ -42,7 +42,11 @@ def _spans(text: str) -> Iterator[tuple[int, str]]:
 
 
 def sentences_of(sections: Sequence[Section]) -> list[Sentence]:
-    spans = ((place, section.heading, *span) for place, section in enumerate(sections) for span in _spans(section.text))
+    spans = (
+        (place, section.heading, *span)
+        for place, section in enumerate(sections)
+        for span in sentence_spans(section.text)
+    )
     return [Sentence(number, *span) for number, span in enumerate(spans, 1)]
 
 

@@ -15,22 +15,25 @@ _COLOURS = {"unsupported": "bold red", "unverifiable": "yellow", "supported": "g
 
 def audit(
     paper: Annotated[Path, typer.Argument(help="The paper: Markdown, LaTeX or a notebook.")],
-    results: Annotated[Path, typer.Option(help="The measurements: CSV, TSV, Parquet or Excel.")],
+    results: Annotated[
+        list[Path] | None, typer.Option(help="The measurements: CSV, TSV, Parquet or Excel. Repeatable.")
+    ] = None,
     config: Annotated[Path | None, typer.Option(help="The settings of the runs, as JSON.")] = None,
     column: options.Columns = None,
     minimize: options.Minimize = None,
     maximize: options.Maximize = None,
-    executor: Annotated[
-        str | None, typer.Option(help="A model to read what the grammar cannot, as PROVIDER:MODEL.")
-    ] = None,
+    reviewer: Annotated[str | None, typer.Option(help="The model that reads the paper, as PROVIDER:MODEL.")] = None,
+    executor: Annotated[str | None, typer.Option(help="The model that reads it if no reviewer is set.")] = None,
     show_all: Annotated[bool, typer.Option("--all", help="List the supported claims too.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Check a paper's claims against its results. Exits with 1 if any is unsupported."""
     from arc_jupyter.api.audit import audit as audit_paper
 
-    settings = options.settings_from(None, columns=column, minimize=minimize, maximize=maximize, executor=executor)
-    report = audit_paper(paper, results, config, **settings)
+    settings = options.settings_from(
+        None, columns=column, minimize=minimize, maximize=maximize, executor=executor, reviewer=reviewer
+    )
+    report = audit_paper(paper, results or [], config, **settings)
     if as_json:
         print(report.model_dump_json(indent=1, exclude={"sources"}))
     else:
@@ -49,9 +52,14 @@ def _show(report: "AuditReport", show_all: bool) -> None:
                 Text.assemble(f"{finding.file or report.paper}:{finding.line}: ", (verdict, _COLOURS[verdict]))
             )
             console.print(f"  {finding.text}", style="dim")
-            details = {"claimed:  ": finding.claim, "measured: ": finding.measured, "": finding.explanation}
+            details = {
+                "claimed:  ": finding.claim,
+                "measured: ": finding.measured,
+                "query:    ": finding.query,
+                "": finding.explanation,
+            }
             console.print("".join(f"  {label}{text}\n" for label, text in details.items() if text))
     for note in report.notes:
         console.print(note)
     counts = ", ".join(f"{len(report.with_verdict(verdict))} {verdict}" for verdict in _COLOURS)
-    console.print(f"{counts}." if report.findings else "The paper makes no claim that can be checked.")
+    console.print(f"{counts}." if report.findings or report.unread else "The paper makes no claim that can be checked.")

@@ -16,7 +16,7 @@ def add_settings(plan: Sweep, config: Mapping[str, Any]) -> None:
     """A value under the name of a condition or dataset, at any depth, belongs to it. The rest are shared."""
     items: list[Condition | Dataset] = [*plan.datasets, *plan.conditions]
     owners = {plain(item.name): item for item in items} | {item.name: item for item in items}
-    for path, value in _leaves(config, ()):
+    for path, value in leaves(config, ()):
         named = next((part for part in path if len(path) > 1 and (part in owners or plain(part) in owners)), None)
         owner = plan if named is None else owners.get(named) or owners[plain(named)]
         words = [part for part in path if part != named]
@@ -27,16 +27,16 @@ def add_settings(plan: Sweep, config: Mapping[str, Any]) -> None:
         owner.parameters.append(Parameter(name=name.strip() or "value", value=value))
 
 
-def _leaves(value: Any, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], bool | int | float | str]]:
+def leaves(value: Any, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], bool | int | float | str]]:
     if len(path) > MOST_LEVELS:
         raise BadInput(f"The configuration is nested more than {MOST_LEVELS} levels deep.", "Flatten it.")
     if isinstance(value, Mapping):
         for key, item in value.items():
-            yield from _leaves(item, (*path, str(key)))
+            yield from leaves(item, (*path, str(key)))
     elif isinstance(value, list | tuple):
         for position, item in enumerate(value, 1):
             name = item.get("name") if isinstance(item, Mapping) else None
-            yield from _leaves(item, (*path, str(name or position)))
+            yield from leaves(item, (*path, str(name or position)))
     elif isinstance(value, bool | int) or (isinstance(value, float) and math.isfinite(value)):
         yield path, value
     elif value is not None:

@@ -42,6 +42,7 @@ class Finding(Record):
     explanation: str = ""
     section: str = ""
     file: str = ""
+    query: str = ""
 
 
 class Draft(Record):

@@ -1,1 +1,1 @@
-"""The grammar: text to tokens, tokens to typed claims, claims to verdicts."""
+"""A model translates a text's claims into queries without seeing the results; code runs them and judges."""

@@ -1,0 +1,130 @@
+"""What a reader may know of the results: the names of tables, columns and levels, and no measured value."""
+
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from arc_jupyter.assurance.claims.database import quoted
+from arc_jupyter.evidence.config import leaves
+from arc_jupyter.evidence.numerals import numerals
+
+MOST_LEVELS = 80
+MOST_COLUMNS = 200
+_MOST_NUMERIC_LEVELS = 16
+_LONGEST_LEVEL = 120
+SETTINGS = "settings"
+
+ShowableLevels = Callable[[str, "pd.Series[Any]"], Sequence[Any]]
+"""Of a table's column, the distinct values that a model may see."""
+
+
+def every_level(_table: str, column: "pd.Series[Any]") -> list[Any]:
+    return list(column.dropna().unique().tolist())
+
+
+def settings_table(config: Mapping[str, Any]) -> pd.DataFrame:
+    """A row for each setting. A list's items are `name.1`, `name.2` and so on."""
+    rows = [
+        (".".join(path), None if isinstance(value, str | bool) else value, str(value))
+        for path, value in leaves(config, ())
+    ]
+    table = pd.DataFrame(rows, columns=["key", "value", "text"])
+    return table.assign(value=pd.to_numeric(table["value"]).fillna(pd.to_numeric(table["text"], errors="coerce")))
+
+
+def is_factor(column: "pd.Series[Any]") -> bool:
+    """Whether a column of numbers groups the rows, as a sample size or a seed does, and so holds no measurement."""
+    counts = column.value_counts()
+    short = all(float(f"{level:.3g}") == level or float(level).is_integer() for level in counts.index[:100])
+    return 1 < len(counts) <= _MOST_NUMERIC_LEVELS and counts.min() > 1 and short
+
+
+def catalogue(tables: Mapping[str, pd.DataFrame], text: str, showable: ShowableLevels = every_level) -> str:
+    """A line for each table. Of many levels, those that `text` mentions come first."""
+    words = set(_words(text))
+    lines = []
+    for name, table in tables.items():
+        if name == SETTINGS and list(table.columns) == ["key", "value", "text"]:
+            lines.append(f"{name}: key {_keys(table, words)}; value number; text")
+            continue
+        levels = {column: _levels(name, table[column], showable, words) for column in table.columns[:MOST_COLUMNS]}
+        columns = [f"{_name(column)} {_kind(table, column, levels)}" for column in levels]
+        size = " (one row)" if len(table) == 1 else ""
+        lines.append(f"{_name(name)}{size}: {'; '.join(columns)}")
+    return "\n".join(lines)
+
+
+def _name(name: str) -> str:
+    return name if re.fullmatch(r"[A-Za-z_]\w*", str(name), re.ASCII) else quoted(str(name))
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", text.casefold())
+
+
+def _is_number(column: "pd.Series[Any]") -> bool:
+    return pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column)
+
+
+def _levels(name: str, column: "pd.Series[Any]", showable: ShowableLevels, words: set[str]) -> list[Any]:
+    if pd.api.types.is_bool_dtype(column) or pd.api.types.is_datetime64_any_dtype(column):
+        return []
+    if _is_number(column):
+        return sorted(showable(name, column)) if is_factor(column) else []
+    return _mentioned_first([_masked(str(level)) for level in showable(name, column)], words)
+
+
+def _masked(level: str) -> str:
+    """A text such as "0.87 ± 0.01" is a measurement, so only its form is shown."""
+    found = numerals(level)
+    is_measurement = len(found) > 1 and found[0].start == 0 and found[0].step < 1
+    return re.sub(r"\d", "#", level) if is_measurement else level[:_LONGEST_LEVEL]
+
+
+def _mentioned_first(levels: list[str], words: set[str], most: int = MOST_LEVELS) -> list[str]:
+    distinct = list(dict.fromkeys(levels))
+    if len(distinct) <= most:
+        return distinct
+
+    def unmentioned(level: str) -> float:
+        parts = _words(level)
+        return sum(part not in words for part in parts) / len(parts) if parts else 1
+
+    return [*sorted(distinct, key=unmentioned)[:most], "…"]
+
+
+def _keys(settings: pd.DataFrame, words: set[str]) -> str:
+    return _listed(_mentioned_first([re.sub(r"\.\d+$", ".N", key) for key in settings["key"]], words, 3 * MOST_LEVELS))
+
+
+def _listed(levels: Sequence[Any]) -> str:
+    return json.dumps(list(levels), ensure_ascii=False, separators=(",", ":"), default=str)
+
+
+def _kind(table: pd.DataFrame, name: str, levels: Mapping[str, list[Any]]) -> str:
+    column = table[name]
+    gaps = " or NULL" if column.isna().any() else ""
+    if levels[name]:
+        return _listed(levels[name]) + gaps
+    if pd.api.types.is_bool_dtype(column):
+        return f"boolean{gaps}"
+    if pd.api.types.is_datetime64_any_dtype(column):
+        return f"timestamp{gaps}"
+    if not _is_number(column):
+        return f"text{gaps}"
+    if column.abs().max() <= 1:
+        return f"fraction{gaps}"
+    return f"number{gaps}{max(_fractions(table, name, levels), default=(0, ''))[1]}"
+
+
+def _fractions(table: pd.DataFrame, name: str, levels: Mapping[str, list[Any]]) -> Iterator[tuple[int, str]]:
+    """In a long table, the metrics that are stored as fractions, without which no percentage can be translated."""
+    for other, shown in levels.items():
+        if shown and not _is_number(table[other]):
+            groups = table[name].abs().groupby(table[other].astype(str)).agg(["max", "size"])
+            small = groups[(groups["max"] <= 1) & (groups["size"] > 1) & groups.index.isin(shown)]
+            if len(small):
+                yield int(small["size"].sum()), f" (fraction where {_name(other)} in {_listed(small.index.tolist())})"

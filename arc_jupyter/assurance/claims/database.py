@@ -1,0 +1,140 @@
+"""Tables in a DuckDB that answers one SELECT at a time, with no files, no network, and limits of time and memory."""
+
+import json
+import threading
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import duckdb
+import pandas as pd
+
+from arc_jupyter.assurance.claims.functions import FUNCTIONS
+
+MOST_SECONDS = 10.0
+MOST_CHARACTERS = 20_000
+MOST_ROWS = 10_000
+_LOCKED: dict[str, Any] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "python_enable_replacements": False,
+    "temp_directory": "",
+    "memory_limit": "2GB",
+    "threads": 1,  # so that sums and ties come out the same each time
+}
+# Chance and the clock are not data, and the others can fill memory that DuckDB's limit does not count.
+_REFUSED = {"random", "uuid", "uuidv4", "uuidv7", "gen_random_uuid", "now", "today", "getenv", "current_setting"} | {
+    *("repeat", "lpad", "rpad", "range", "generate_series", "list_resize", "array_resize", "sleep_ms", "bitstring"),
+    *("printf", "format", "bar"),
+}
+# These errors arise before any row is read. Others may quote a value, which the reader must not see.
+_ABOUT_NAMES = (duckdb.ParserException, duckdb.BinderException, duckdb.CatalogException)
+
+Row = tuple[Any, ...]
+
+
+class QueryFault(Exception):
+    """A query that answers nothing. The message holds no value from the tables."""
+
+
+@dataclass(frozen=True)
+class Parsed:
+    functions: set[str]
+    constants: set[float]
+    constant_columns: set[int]
+    """Places in the answer that name no column."""
+
+
+class Database:
+    def __init__(self, tables: Mapping[str, pd.DataFrame], seconds: float = MOST_SECONDS) -> None:
+        self._seconds = seconds
+        self._connection = duckdb.connect(":memory:", config=_LOCKED)
+        for name, table in tables.items():
+            if len(table.columns):
+                self._connection.register("incoming table", table)
+                self._connection.execute(f'CREATE TABLE {quoted(name)} AS FROM "incoming table"')
+                self._connection.unregister("incoming table")
+        for name, function in FUNCTIONS.items():
+            types: list[Any] = [duckdb.sqltype(name) for name in function.takes]
+            special: Any = "special"
+            returns = duckdb.sqltype(function.returns)
+            self._connection.create_function(name, function.callback, types, returns, null_handling=special)
+        self._connection.execute("SET enable_external_access = false; SET lock_configuration = true")
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def parse(self, sql: str) -> Parsed:
+        """Raises QueryFault unless it is one SELECT over the tables alone."""
+        if len(sql) > MOST_CHARACTERS:
+            raise QueryFault(f"The query is longer than {MOST_CHARACTERS:,} characters.")
+        try:
+            [(text,)] = self._connection.execute("SELECT json_serialize_sql(?, skip_empty := true)", [sql]).fetchall()
+            tree = json.loads(text)
+        except (duckdb.Error, RuntimeError, ValueError):
+            raise QueryFault("The query cannot be parsed.") from None
+        if tree["error"] or len(tree.get("statements", [])) != 1:
+            raise QueryFault(f"The query is not one SELECT. {tree.get('error_message', '')[:200]}".strip())
+        nodes = list(_nodes(tree))
+        functions = {node["function_name"].lower() for node in nodes if "function_name" in node}
+        sources = {node["function"]["function_name"].lower() for node in nodes if node.get("type") == "TABLE_FUNCTION"}
+        if refused := (functions & _REFUSED) | (sources - {"unnest"}):
+            raise QueryFault(f"The function {min(refused)} is not available.")
+        if any(node.get("sample") for node in nodes):
+            raise QueryFault("A sample of the rows proves nothing.")
+        outputs = tree["statements"][0]["node"].get("select_list", [])
+        return Parsed(
+            functions,
+            {value for node in nodes if (value := _constant(node)) is not None},
+            {place for place, output in enumerate(outputs) if not any(map(_reads_rows, _nodes(output)))},
+        )
+
+    def answer(self, sql: str) -> Row:
+        """The query's one row. Rows that all say the same count as one."""
+        timer = threading.Timer(self._seconds, self._connection.interrupt)
+        timer.start()
+        try:
+            statements = self._connection.extract_statements(sql)
+            if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
+                raise QueryFault("The query is not one SELECT.")
+            rows = self._connection.execute(statements[0]).fetchmany(MOST_ROWS + 1)
+        except duckdb.InterruptException:
+            raise QueryFault(f"The query took more than {self._seconds:g} seconds.") from None
+        except _ABOUT_NAMES as error:
+            raise QueryFault(" ".join(str(error).partition("\n\nLINE")[0].split())[:300]) from None
+        except (duckdb.Error, ArithmeticError) as error:
+            raise QueryFault(f"The query failed on the rows ({type(error).__name__}).") from None
+        finally:
+            timer.cancel()
+        if not rows:
+            raise QueryFault("The query finds no row.")
+        if len(rows) > MOST_ROWS or any(row != rows[0] for row in rows[1:]):
+            raise QueryFault("The query gives several rows, not one.")
+        return rows[0]
+
+
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def _nodes(tree: Any) -> Iterator[dict[str, Any]]:
+    waiting = [tree]
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, dict):
+            yield node
+            waiting += node.values()
+        elif isinstance(node, list):
+            waiting += node
+
+
+def _reads_rows(node: dict[str, Any]) -> bool:
+    return node.get("type") in ("COLUMN_REF", "STAR", "BASE_TABLE") or node.get("function_name") == "count_star"
+
+
+def _constant(node: dict[str, Any]) -> float | None:
+    literal = node.get("literal") or {}
+    try:
+        return float(literal.get("text", ""))
+    except ValueError:
+        return None

@@ -1,0 +1,117 @@
+"""A document as the numbered sentences, headings and table rows that a reader is shown."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+
+from arc_jupyter.assurance.documents.blocks import BOLD, CITATION, FORMULA, Document, Heading, Table, Traced
+from arc_jupyter.assurance.sentences import sentence_spans
+from arc_jupyter.evidence.numerals import Numeral, numerals
+from arc_jupyter.journal.files import digest
+
+BOLD_MARK = "**"
+_MARKS = {CITATION: "[cited]", FORMULA: "…", BOLD: ""}
+_MARK = re.compile(f"[{''.join(_MARKS)}]")
+_SPACES = re.compile(r"[^\S\u2009\u202f]{2,}|[^\S \u2009\u202f]")
+_EDGES = re.compile(r"\A\s+|(?<!\s)\s+\Z")
+_SECTION_NUMBER = re.compile(r"\A\d{1,2}(?:\.\d{1,2})*\.?\s")
+_BAR = " | "
+
+
+@dataclass(frozen=True)
+class Passage:
+    number: int
+    block: int
+    """The paragraph or table that holds it."""
+    heading: str
+    printed: Traced
+    is_heading: bool = False
+    cells: tuple[range, ...] = ()
+    """Where each cell of a table's row stands in the text."""
+    source: str = ""
+    """For a manuscript, the same words with their references, which new results do not change."""
+
+    @property
+    def text(self) -> str:
+        return self.printed.text
+
+    @cached_property
+    def key(self) -> str:
+        return digest(self.heading, self.source or self.text, self.block if self.cells else None)[:16]
+
+    @cached_property
+    def numerals(self) -> list[Numeral]:
+        return numerals(self.text)
+
+    @property
+    def to_account_for(self) -> list[int]:
+        """The numerals that must be claimed or set aside."""
+        return [place for place, numeral in enumerate(self.numerals) if not numeral.is_word]
+
+    def numerals_in(self, span: range) -> list[int]:
+        return [place for place, numeral in enumerate(self.numerals) if numeral.start in span]
+
+    def find(self, quote: str) -> range | None:
+        """Where these words stand, whatever their spacing and letter case."""
+        letters = "".join(quote.split())
+        match = re.search(r"\s?".join(map(re.escape, letters)), self.text, re.IGNORECASE) if letters else None
+        return range(*match.span()) if match else None
+
+
+def passages_of(document: Document) -> list[Passage]:
+    found: list[Passage] = []
+    heading = ""
+    for place, block in enumerate(document.blocks):
+        if isinstance(block, Table):
+            for row in block.rows:
+                if any(cell.text.strip() for cell in row):
+                    printed, cells = _row(row)
+                    found.append(Passage(len(found) + 1, place, heading, printed, cells=cells))
+        elif isinstance(block, Heading):
+            printed = _tidy(block.text).sub(_SECTION_NUMBER, "")
+            heading = printed.text
+            if heading:
+                found.append(Passage(len(found) + 1, place, heading, printed, is_heading=True))
+        else:
+            printed = _tidy(block.text)
+            for start, sentence in sentence_spans(printed.text):
+                found.append(Passage(len(found) + 1, place, heading, printed[start : start + len(sentence)]))
+    return found
+
+
+def _tidy(text: Traced) -> Traced:
+    return text.sub(_MARK, lambda match: _MARKS[match[0]]).sub(_SPACES, " ").sub(_EDGES, "")
+
+
+def _row(row: list[Traced]) -> tuple[Traced, tuple[range, ...]]:
+    origin = next(cell.origins[0] for cell in row if cell.text.strip())
+    cells = [
+        Traced.join([Traced.standing_for(BOLD_MARK if BOLD in cell.text else "", origin), _tidy(cell)]) for cell in row
+    ]
+    starts = accumulate((len(cell.text) + len(_BAR) for cell in cells), initial=0)
+    printed = Traced.join(part for cell in cells for part in (cell, Traced.standing_for(_BAR, origin)))
+    spans = tuple(range(start, start + len(cell.text)) for start, cell in zip(starts, cells, strict=False))
+    return printed[: -len(_BAR)], spans
+
+
+def shown(passages: Iterable[Passage], *, numbered: bool = True) -> str:
+    """Under their headings, a paragraph to a line."""
+    return "".join(_pieces(passages, numbered)).strip()
+
+
+def _pieces(passages: Iterable[Passage], numbered: bool) -> Iterator[str]:
+    heading, block = "", None
+    for passage in passages:
+        label = f"[{passage.number}] " if numbered else ""
+        if passage.is_heading:
+            yield f"\n## {label}{passage.text}"
+        else:
+            if passage.heading != heading:
+                yield f"\n## {passage.heading}"
+            if passage.cells and passage.block != block:
+                yield f"\nTable, columns {_BAR.join(map(str, range(1, len(passage.cells) + 1)))}"
+            space = " " if passage.block == block and not passage.cells else "\n"
+            yield f"{space}{label}{passage.text}"
+        heading, block = passage.heading, passage.block

@@ -1,0 +1,199 @@
+"""The judge: it runs a claim's queries and compares their answers with what is printed."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+
+from arc_jupyter.assurance.claims.catalogue import is_factor
+from arc_jupyter.assurance.claims.database import MOST_SECONDS, Database, Parsed, QueryFault, Row
+from arc_jupyter.evidence.numerals import Numeral
+from arc_jupyter.schema.claims import Aside, Claim, Query
+
+MOST_READINGS = 4
+"""A query may answer with a list, where the text can fairly be read in several ways."""
+ASIDES: dict[Aside, str] = {
+    "label": "It is a name or a label.",
+    "given": "It is given, not measured.",
+    "other_work": "It belongs to other work.",
+    "method": "It describes the method, and the results do not record it.",
+    "figure": "It describes a figure.",
+    "other_test": "It comes from a test that cannot be repeated here.",
+    "no_data": "The results do not hold what it would take to check it.",
+}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Of one query."""
+
+    query: Query
+    holds: bool
+    values: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    verdict: Literal["supported", "unsupported", "unverifiable"]
+    explanation: str = ""
+    outcome: Outcome | None = None
+    disputed: bool = False
+    """It was read, and its readings settle nothing."""
+
+
+class Judge:
+    def __init__(self, tables: Mapping[str, pd.DataFrame], seconds: float = MOST_SECONDS) -> None:
+        self.tables = tables
+        self._seconds = seconds
+        self._database = Database(tables, seconds)
+        self._other_data: dict[int, Database] = {}
+        self._answers: dict[tuple[Database, str], Row | QueryFault] = {}
+        self._parsed: dict[str, Parsed] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for database in (self._database, *self._other_data.values()):
+            database.close()
+
+    def parse(self, sql: str) -> Parsed:
+        if sql not in self._parsed:
+            self._parsed[sql] = self._database.parse(sql)
+        return self._parsed[sql]
+
+    def width(self, sql: str) -> int:
+        self.parse(sql)
+        return len(self._answer(self._database, sql))
+
+    def admit(self, query: Query, numeral: Numeral | None) -> Query:
+        """A new query, as it is stored. Raises QueryFault if it proves nothing."""
+        parsed = self.parse(query.sql)
+        outcome = self.run(query, numeral)
+        # That a name is missing from the results is true of any other numbers too.
+        needs_change = outcome.holds or numeral is not None
+        if query.position in parsed.constant_columns or (needs_change and not self._follows_data(outcome, numeral)):
+            raise QueryFault("The query's answer does not depend on the results.")
+        return query.model_copy(update={"matched": outcome.holds})
+
+    def run(self, query: Query, numeral: Numeral | None) -> Outcome:
+        values = self._values(self._database, query, numeral)
+        if numeral is None:
+            return Outcome(query, any(values), values)
+        fitting = tuple(value for value in values if numeral.agrees(value, query.relation))
+        return Outcome(query, bool(fitting), fitting or values)
+
+    def verdict(self, claim: Claim, numeral: Numeral | None) -> Verdict:
+        outcomes, fault = [], claim.fault
+        for query in claim.queries:
+            try:
+                outcomes.append(self.run(query, numeral))
+            except QueryFault as error:
+                fault = str(error)
+        if not outcomes:
+            return Verdict("unverifiable", ASIDES[claim.aside] if claim.aside else fault or "It was not read.")
+        # A translation that once agreed with the text is known to be right, whatever another says.
+        trusted = [outcome for outcome in outcomes if outcome.query.matched]
+        holding = next((outcome for outcome in trusted or outcomes if outcome.holds), None)
+        if holding and numeral is None and not all(outcome.holds for outcome in outcomes):
+            return Verdict("unverifiable", "Two readings of it disagree.", holding, disputed=True)
+        if holding:
+            return Verdict("supported", outcome=holding)
+        if trusted:
+            return Verdict("unsupported", "It was true of the results when it was read.", trusted[0])
+        return _refutation(outcomes, numeral)
+
+    def _answer(self, database: Database, sql: str) -> Row:
+        if (database, sql) not in self._answers:
+            try:
+                self._answers[database, sql] = database.answer(sql)
+            except QueryFault as fault:
+                self._answers[database, sql] = fault
+        answer = self._answers[database, sql]
+        if isinstance(answer, QueryFault):
+            raise answer
+        return answer
+
+    def _values(self, database: Database, query: Query, numeral: Numeral | None) -> tuple[float, ...]:
+        row = self._answer(database, query.sql)
+        if query.position >= len(row):
+            raise QueryFault("The query gives fewer columns than there are numbers.")
+        cell = row[query.position]
+        values = [value for value in (cell if isinstance(cell, list) else [cell]) if value is not None]
+        if not 0 < len(values) <= MOST_READINGS:
+            raise QueryFault(f"The query gives {'too long a list' if values else 'NULL'}.")
+        if numeral is None and not all(isinstance(value, bool) for value in values):
+            raise QueryFault("The query of a statement must give true or false.")
+        if numeral and not all(type(value) in (int, float, Decimal) and math.isfinite(value) for value in values):
+            raise QueryFault("The query of a number must give a finite number.")
+        return tuple(map(float, values))
+
+    def _follows_data(self, outcome: Outcome, numeral: Numeral | None) -> bool:
+        """Whether other results would give another answer. Failing counts, unless the query spells out its answer."""
+        constants = self.parse(outcome.query.sql).constants
+        spelt_out = numeral is not None and any(abs(value) in constants - {0, 1} for value in outcome.values)
+        for database in self._with_other_data():
+            try:
+                other = self._values(database, outcome.query, numeral)
+            except QueryFault:
+                if not spelt_out:
+                    return True
+            else:
+                if not set(outcome.values) <= set(other):
+                    return True
+        return False
+
+    def _with_other_data(self) -> Iterator[Database]:
+        for place, change in enumerate((_blanked, _scrambled, _mirrored, _thinned)):
+            if place not in self._other_data:
+                tables = {name: change(table) for name, table in self.tables.items()}
+                self._other_data[place] = Database(tables, self._seconds)
+            yield self._other_data[place]
+
+
+def _refutation(outcomes: list[Outcome], numeral: Numeral | None) -> Verdict:
+    first, *others = outcomes
+    if not any(outcome.query.can_refute for outcome in outcomes):
+        return Verdict("unverifiable", "The text does not name the test, and those tried give another result.", first)
+    if not others:
+        return Verdict("unverifiable", "One reading finds it false, and no second reading confirms that.", first)
+    if numeral and not any(_alike(a, b, numeral) for a in first.values for other in others for b in other.values):
+        return Verdict("unverifiable", "Two readings measure different things, and neither gives this number.", first)
+    return Verdict("unsupported", outcome=first)
+
+
+def _alike(first: float, second: float, numeral: Numeral) -> bool:
+    """Nearer to each other than either is to the printed number, and by far."""
+    miss = min(abs(first - numeral.value), abs(second - numeral.value))
+    return abs(first - second) <= max(numeral.step / 2, miss / 4)
+
+
+def _blanked(table: pd.DataFrame) -> pd.DataFrame:
+    """One row that holds nothing, in columns of the same types."""
+    nullable: Any = table.head(1).convert_dtypes(convert_integer=False)
+    blank: pd.DataFrame = nullable.head(0).reindex([0])
+    return blank
+
+
+def _scrambled(table: pd.DataFrame, size: float = 1e6) -> pd.DataFrame:
+    """The same groups, with other measurements."""
+    random = np.random.default_rng(0)
+    changed = table.copy()
+    for name in table.select_dtypes("number"):
+        if not is_factor(table[name]):
+            changed[name] = size * random.normal(size=len(table))
+    return changed
+
+
+def _mirrored(table: pd.DataFrame) -> pd.DataFrame:
+    """Whatever order holds by chance in the scrambled table is reversed in this one."""
+    return _scrambled(table, -1e6)
+
+
+def _thinned(table: pd.DataFrame) -> pd.DataFrame:
+    """For counts of rows and of levels."""
+    return table.head(1)

@@ -1,1 +1,0 @@
-ANSWERS = {"extract-claims": {"claims": []}}
