@@ -7,6 +7,10 @@ from arc_jupyter.sandbox.backend import Backend, SandboxSpec, SandboxUnavailable
 from arc_jupyter.sandbox.local import Bubblewrap, Unisolated
 
 
+class NoSandbox(SandboxUnavailable):
+    """This machine has neither Docker nor bubblewrap."""
+
+
 @asynccontextmanager
 async def open_backend(spec: SandboxSpec, note: Callable[[str], None]) -> AsyncIterator[Backend]:
     async with AsyncExitStack() as stack:
@@ -46,7 +50,7 @@ async def _choose(spec: SandboxSpec, note: Callable[[str], None], stack: AsyncEx
     if spec.trusted:
         note(" ".join([*reasons, "This code is your own or ships with arc-jupyter, so it runs unisolated."]))
         return Unisolated(spec.limits)
-    raise SandboxUnavailable(
+    raise NoSandbox(
         " ".join(["There is no sandbox to run model-written code in.", *reasons]),
         "Start Docker or install bubblewrap. To run the code with access to your files, pass --sandbox none.",
     )

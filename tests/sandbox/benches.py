@@ -75,6 +75,14 @@ def on_bench(root, work, **settings):
     return asyncio.run(main())
 
 
+def in_kernel(root, work, files=None, **settings):
+    async def main(bench):
+        async with bench.open_kernel(files) as kernel:
+            return await work(kernel)
+
+    return on_bench(root, main, **settings)
+
+
 def run_trials(root, source, plan=None, **settings):
     project = make_project(source) if isinstance(source, str) else source
     return on_bench(root, lambda bench: bench.run(project, plan or make_plan()), **settings)

@@ -58,6 +58,7 @@ def start_kernel() -> subprocess.Popen[bytes]:
         "PYTHONPATH": os.pathsep.join(path),
         "MPLBACKEND": "module://matplotlib_inline.backend_inline",
         "MPLCONFIGDIR": str(PRIVATE.resolve() / "matplotlib"),
+        "MATPLOTLIBRC": str(HARNESS / "figures.mplstyle"),
         "JPY_PARENT_PID": str(os.getpid()),
     }
     options = ["--HistoryManager.enabled=False", "--IPKernelApp.exec_lines=from arc_jupyter import register"]

@@ -15,6 +15,7 @@ from pydantic import BaseModel, Field, ValidationError
 from arc_jupyter.sandbox.backend import KILLED, Backend, Job, Limits, SandboxUnavailable
 from arc_jupyter.sandbox.environment import Environment, Environments, SetupFailed
 from arc_jupyter.sandbox.kernel.files import stage_files
+from arc_jupyter.sandbox.kernel.inert import inert_content
 from arc_jupyter.sandbox.requirements import unmet
 
 KERNEL_REQUIREMENT = "ipykernel>=6"
@@ -110,7 +111,7 @@ class KernelConnection:
     def _take_line(self, line: bytearray) -> None:
         with suppress(ValidationError):
             message = KernelMessage.model_validate_json(line)
-            message.size = len(line)
+            message.content, message.size = inert_content(message.content), len(line)
             self._waiting_bytes += message.size
             self._messages.put_nowait(message)
             return

@@ -1,0 +1,1 @@
+"""The analysis notebook: its files, and the agent that writes it."""

@@ -1,0 +1,23 @@
+"""The files that a study's notebook finds in its working folder, in the study's own runs and in JupyterLab alike."""
+
+from collections.abc import Sequence
+from itertools import count
+from pathlib import Path
+
+from arc_jupyter.sandbox.bench import Bench
+from arc_jupyter.schema.design import Plan
+
+SWEEP_ROWS = "results.csv"
+
+
+async def notebook_files(
+    bench: Bench, data: Sequence[Path], plan: Plan | None, sweep_rows: Path | None
+) -> dict[str, Path]:
+    """The sweep's rows, the user's data and the plan's downloads, by bare name. A second `a.csv` is `a-2.csv`."""
+    downloads = [await bench.download(source.location) for source in (plan.data if plan else []) if source.is_download]
+    files = {SWEEP_ROWS: sweep_rows} if sweep_rows else {}
+    for path in dict.fromkeys([*(path.expanduser().absolute() for path in data), *downloads]):
+        stem, dot, suffixes = (path.resolve() if path.name == ".." else path).name.partition(".")
+        names = (f"{stem}{'' if number == 1 else f'-{number}'}{dot}{suffixes}" for number in count(1))
+        files[next(name for name in names if name not in files)] = path
+    return files
