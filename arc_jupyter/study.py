@@ -14,7 +14,7 @@ from arc_jupyter.journal.history import History
 from arc_jupyter.journal.live import request_stop
 from arc_jupyter.journal.manifest import read_manifest
 from arc_jupyter.journal.progress import Listener, unheard
-from arc_jupyter.journal.recording import FIXED_IN_REPLAY, save_recording
+from arc_jupyter.journal.recording import FIXED_IN_REPLAY
 from arc_jupyter.journal.status import Status, read_status
 from arc_jupyter.models.provider import Provider
 from arc_jupyter.pipeline.results import StageResult
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from arc_jupyter.evidence.registry import Registry
     from arc_jupyter.pipeline.session import Session
     from arc_jupyter.pipeline.verification import Verification
+    from arc_jupyter.privacy.recording import RecordingContents
 
 # The stages' modules are imported only by the methods that run them, so that opening a study is quick.
 
@@ -175,9 +176,14 @@ class Study:
 
         return run_sync(verify_study(self._session(), rerun))
 
-    def record(self, folder: str | Path) -> None:
-        """Save the replies and decisions, so that `Study(..., recording=folder)` can replay them."""
-        save_recording(self.directory, Path(folder).expanduser().absolute())
+    def record(self, folder: str | Path) -> "RecordingContents":
+        """Save the replies and decisions, so that `Study(..., recording=folder)` can replay them.
+
+        Returns the list of your files that were copied with them.
+        """
+        from arc_jupyter.privacy.recording import save_recording
+
+        return save_recording(self.directory, Path(folder).expanduser().absolute())
 
     def _session(self) -> "Session":
         from arc_jupyter.pipeline.session import Session

@@ -1,6 +1,5 @@
 """The work under review, and what a reviewer may read of it."""
 
-import os
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -13,10 +12,10 @@ from arc_jupyter.evidence.briefing import registered_results
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.trials.briefing import briefing
 from arc_jupyter.journal.files import digest
-from arc_jupyter.models.redaction import Redactor
 from arc_jupyter.paper.document import Document, exhibit_name
 from arc_jupyter.paper.markdown_source import MarkdownWriter
 from arc_jupyter.paper.markup import fill
+from arc_jupyter.privacy.code import may_review, without_secrets
 from arc_jupyter.schema.figures import FigureSpec, TableSpec
 from arc_jupyter.schema.manuscript import Manuscript, Section
 from arc_jupyter.schema.review import Scope
@@ -26,12 +25,6 @@ from arc_jupyter.settings import Settings
 LEDGER_HEADING = "Claim ledger"
 MOST_CODE = 60_000
 _HEADING = re.compile(r"^(?:#{1,2} +(.+)|\\section\*?\{(.+?)\}|\\begin\{(abstract)\})", re.MULTILINE)
-_SECRET_FILE = re.compile(r"(?:^|/)\.|secret|credential|password|service.?account|id_rsa|\.(?:pem|key|env)$", re.I)
-_SECRET_VALUE = re.compile(
-    r"""(?i)((?:api.?key|access.?key|secret|passw(?:or)?d|token)(?:.?key)?["'\]]*[ \t]*[:=][ \t]*)"""
-    r"""(?:(["'])[^"'\s]{8,}\2|[\w/+-]*\d[\w/+=-]{6,}$)|(://[^\s:/@]+:)[^\s/@]+(?=@)|\b(?:sk-|ghp_|hf_)[\w-]{20,}""",
-    re.MULTILINE,
-)
 
 
 def sections_of(manuscript: Manuscript) -> list[Section]:
@@ -58,12 +51,8 @@ class Code:
     def shareable(self, settings: Settings, *, own: bool = True) -> list[SourceFile]:
         """Without secrets, and without the user's files unless the reviewer is local or the user consents."""
         own = own and reviewer_may_read_own_code(settings)
-        redactor = Redactor(os.environ)
-        return [
-            SourceFile(path=file.path, text=_SECRET_VALUE.sub(r"\1\3[secret]", redactor.scrub(file.text)))
-            for file in self.files
-            if (own or file.path not in self.own) and not _SECRET_FILE.search(file.path)
-        ]
+        allowed = (file for file in self.files if own or file.path not in self.own)
+        return [without_secrets(file) for file in allowed if may_review(file, settings)]
 
 
 def listing(files: Sequence[SourceFile]) -> str:

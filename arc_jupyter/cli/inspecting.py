@@ -62,5 +62,4 @@ def verify(
 
 def record(directory: Folder, to: Annotated[Path, typer.Argument(help="A folder for the recording.")]) -> None:
     """Save a study's model replies, literature replies and decisions, for `arc demo --recording`."""
-    Study(directory).record(to)
-    console.print(f"Saved the recording in {to}.")
+    console.print(str(Study(directory).record(to)), markup=False)

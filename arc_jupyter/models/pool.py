@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from arc_jupyter.errors import ArcError, BadInput, ProviderUnavailable
@@ -13,7 +13,6 @@ from arc_jupyter.models.faults import Fault, Retries, Silence
 from arc_jupyter.models.prices import Price, how_to_price, price_of
 from arc_jupyter.models.programs import ClaudeProgram, CodexProgram
 from arc_jupyter.models.provider import Provider, Request
-from arc_jupyter.models.redaction import Redactor, ScrubbedStream
 from arc_jupyter.models.specs import (
     PROGRAMS,
     WAYS_TO_SET_A_MODEL,
@@ -22,6 +21,8 @@ from arc_jupyter.models.specs import (
     parse_spec,
     program_environment,
 )
+from arc_jupyter.privacy.code import study_redactor
+from arc_jupyter.privacy.secrets import ScrubbedStream
 from arc_jupyter.schema.calls import Reply, Usage
 from arc_jupyter.settings import Settings
 
@@ -63,7 +64,7 @@ class ModelPool:
         self._provider = provider
         self._retries = retries or Retries()
         self._environment = dict(os.environ)
-        self._redactor = Redactor(self._environment)
+        self._redactor = study_redactor(settings)
         self._budget = Budget(spent, settings.max_tokens, settings.max_cost)
         self._slots = asyncio.Semaphore(settings.concurrency)
         self._specs = {"executor": settings.executor, "reviewer": settings.reviewer or settings.executor}
@@ -86,13 +87,15 @@ class ModelPool:
 
     async def complete(self, request: Request, on_text: OnText) -> Reply:
         model = self._model(self._specs[request.role])
+        scrub = self._redactor.scrub
+        messages = [message.model_copy(update={"text": scrub(message.text)}) for message in request.messages]
+        request = replace(request, system=scrub(request.system), messages=messages)
         try:
             async with self._slots:
                 reply = await self._persist(model, request, on_text)
         except ArcError as error:
-            message = self._redactor.scrub(error.message)[:_LONGEST_MESSAGE]
-            raise type(error)(message, self._redactor.scrub(error.remedy)) from None
-        scrub = self._redactor.scrub
+            message = scrub(error.message)[:_LONGEST_MESSAGE]
+            raise type(error)(message, scrub(error.remedy)) from None
         return reply.model_copy(
             update={"text": scrub(reply.text), "model": scrub(reply.model), "notes": list(map(scrub, reply.notes))}
         )

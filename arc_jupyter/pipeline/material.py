@@ -9,6 +9,9 @@ from arc_jupyter.experiment.user_code import describe_code
 from arc_jupyter.experiment.user_data import describe_data
 from arc_jupyter.paper.document import exhibit_name
 from arc_jupyter.paper.markup import references
+from arc_jupyter.privacy.code import shown_text
+from arc_jupyter.privacy.consent import data_consent
+from arc_jupyter.privacy.trials import shown_artifact
 from arc_jupyter.schema.analysis import Findings
 from arc_jupyter.schema.discovery import HypothesisDebate
 from arc_jupyter.schema.evidence import Evidence
@@ -18,7 +21,7 @@ from arc_jupyter.settings import Settings
 
 _LONGEST_CODE = 24_000
 _READABLE = (".csv", ".tsv", ".txt", ".md", ".json")
-_MOST_ARTIFACTS, _ARTIFACT_START = 6, 2000
+_MOST_ARTIFACTS = 6
 
 
 def card_notes(cards: Cards | None, *, brief: bool = False) -> list[dict[str, object]]:
@@ -51,20 +54,19 @@ def run_notes(evidence: Evidence) -> dict[str, object]:
     return {"changes": evidence.history, "failed_trials": len(failed) or None, "first_failures": failed[:10]}
 
 
-def artifact_notes(root: Path, evidence: Evidence) -> dict[str, str]:
+def artifact_notes(root: Path, evidence: Evidence, settings: Settings) -> dict[str, str]:
     """The start of the last table or text of each name that the trials returned."""
     paths = {
         path.name: path for name in evidence.artifacts if (path := root / name).suffix in _READABLE and path.is_file()
     }
-    return {
-        name: path.read_bytes()[:_ARTIFACT_START].decode(errors="replace")
-        for name, path in list(paths.items())[:_MOST_ARTIFACTS]
-    }
+    consent = data_consent(settings, evidence.project.files if evidence.project else [])
+    names = consent.showable_levels(paths)[:_MOST_ARTIFACTS]
+    return {name: shown_artifact(paths[name], consent) for name in names}
 
 
 def code_listing(evidence: Evidence) -> str:
     files = evidence.project.files if evidence.project else []
-    listing = "\n\n".join(f"# file: {file.path}\n{file.text}" for file in files)
+    listing = "\n\n".join(f"# file: {file.path}\n{shown_text(file)}" for file in files)
     return listing if len(listing) <= _LONGEST_CODE else f"{listing[:_LONGEST_CODE]}\n# (the rest is not shown)"
 
 

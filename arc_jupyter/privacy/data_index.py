@@ -9,13 +9,11 @@ from pathlib import Path
 import pandas as pd
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.evidence.tables import read_table
-from arc_jupyter.privacy.files import visible_files
+from arc_jupyter.evidence.readers.data_files import files_under, read_tables
 from arc_jupyter.privacy.identifiers import identifier_columns
 from arc_jupyter.privacy.rows import Units, units_of
 from arc_jupyter.privacy.texts import PrivateText, TextIndex
 
-_TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".pq", ".xlsx", ".xlsm")
 _TEXT_BYTES_READ = 20_000_000
 _FEW_FILES = 12
 _FIELD_SEPARATOR = re.compile(r"""[\n\r\t,;|"<>{}\[\]]+|[.:!?]\s""")
@@ -36,24 +34,23 @@ def index_table(table: pd.DataFrame) -> DataIndex:
 
 def index_paths(paths: Sequence[Path]) -> Iterator[DataIndex]:
     for path in paths:
-        files = visible_files(path)
+        files = files_under(path)
         if len(files) > _FEW_FILES:
             # A scan or a recording for each subject is usually named after them.
             yield index_table(pd.DataFrame({"file name": [file.stem for file in files]}))
         for file in files:
             status = file.stat()
-            yield _index_file(file.resolve(), status.st_mtime_ns, status.st_size)
+            yield from _index_file(file.resolve(), status.st_mtime_ns, status.st_size)
 
 
 @lru_cache(maxsize=4096)
-def _index_file(path: Path, _modified: int, _size: int) -> DataIndex:
-    if path.suffix.lower() not in _TABLE_SUFFIXES:
-        return _index_text(path)
+def _index_file(path: Path, _modified: int, _size: int) -> list[DataIndex]:
     try:
-        return index_table(read_table(path))
+        tables = read_tables(path)
     except BadInput:
         # A cell may still read what our reader refuses.
-        return _index_text(path)
+        tables = []
+    return [index_table(table.frame) for table in tables] or [_index_text(path)]
 
 
 def _index_text(path: Path) -> DataIndex:

@@ -7,7 +7,7 @@ from pathlib import PurePath
 MASK = "[secret]"
 _SECRET_VARIABLE = re.compile(r"(?:^|_)(?:API_?KEY|KEY|KEY_ID|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?)$", re.I)
 # Servers that check no key are given words such as "ollama" or "anything", which replies need too.
-_PLACEHOLDER = re.compile(r".{0,7}|[A-Za-z]{8,12}|~?(?:/[\w.-]+){2,}|[A-Z]+(?:_[A-Z]+)+")
+_PLACEHOLDER = re.compile(r".{0,7}|[A-Za-z]{8,12}|~?(?:/[\w.-]+){2,}|[A-Z]+(?:_[A-Z]+)+|[a-z]+_[a-z]+")
 _CREDENTIAL_FILE = re.compile(
     r"secret|credential|password|service.?account|api.?keys?\b|^(?:tokens?|auth|kaggle)\.json$|^id_(?:rsa|ecdsa|ed25519)"
     r"|\.(?:pem|key|env|p12|pfx)$",

@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.evidence.tables import read_table
+from arc_jupyter.evidence.readers.data_files import read_table
 from arc_jupyter.privacy.consent import DataConsent
 from arc_jupyter.schema.trials import TrialResult
 
@@ -34,7 +34,7 @@ def shown_artifact(path: Path, consent: DataConsent) -> str:
         return path.read_bytes()[:_ARTIFACT_START].decode(errors="replace")
     if path.suffix in (".csv", ".tsv"):
         try:
-            table = read_table(path)
+            table = read_table(path).frame
         except BadInput:
             pass
         else:

@@ -108,7 +108,7 @@ async def result_analysis(ctx: StageContext, evidence: Evidence, debate: Hypothe
     findings = await asker.ask(
         "synthesizer",
         "findings",
-        material | {"artifacts": artifact_notes(ctx.root, evidence), "debate": voices},
+        material | {"artifacts": artifact_notes(ctx.root, evidence, ctx.settings), "debate": voices},
         returns=Findings,
         check=lambda findings: _check_findings(findings, registry, evidence, debate),
     )

@@ -8,6 +8,7 @@ from pydantic_core import to_json
 from arc_jupyter.journal.history import History
 from arc_jupyter.memory.lessons import LessonStore
 from arc_jupyter.pipeline.contract import StageContext, stage
+from arc_jupyter.privacy.code import shareable_files
 from arc_jupyter.schema.analysis import Analysis
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.writing import Archive
@@ -20,10 +21,11 @@ def _bundle(ctx: StageContext, evidence: Evidence) -> bytes:
         index |= {"seeds": evidence.plan.seeds, "results_sha256": evidence.results.sha256}
         swept["plan.json"] = to_json(evidence.plan, indent=1)
         swept["results.csv"] = (ctx.root / evidence.results.path).read_bytes()
+    code = shareable_files(evidence.project.files if evidence.project else [])
     members = {
         "index.json": to_json(index, indent=1),
         **swept,
-        **{f"code/{file.path}": file.text.encode() for file in (evidence.project.files if evidence.project else [])},
+        **{f"code/{file.path}": file.text.encode() for file in code},
     }
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
