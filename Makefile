@@ -1,10 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo lab test lint bench
+.PHONY: demo lab test lint bench record
 
 demo: .venv/.installed
-	rm -rf runs/demo
 	$(BIN)/arc demo --dir runs/demo
 
 lab: .venv/.installed
@@ -24,6 +23,13 @@ bench: .venv/.installed-dev
 	@for name in $(basename $(notdir $(wildcard benchmarks/*.py))); do \
 		echo "== $$name"; PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python -m benchmarks.$$name || failed=1; \
 	done; test -z "$$failed"
+
+# Side by side, with the models that ARC_EXECUTOR and ARC_REVIEWER name. WSL sets NAME, so the variable is not read.
+NAME = $(notdir $(wildcard templates/recordings/*))
+record: .venv/.installed
+	@printf '%s\n' $(NAME) | xargs -P 6 -n 1 $(BIN)/python -m arc_jupyter.cli.renewing \
+		$(if $(filter 1,$(CHECK)),--check) $(if $(filter 1,$(PROMPTS)),--prompts) \
+		$(if $(FROM),--from $(FROM)) $(if $(AGAIN),--again $(AGAIN))
 
 $(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "arc-jupyter needs Python 3.11 or later: make PYTHON=python3.11")'

@@ -9,6 +9,7 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
 from arc_jupyter.errors import ArcError
+from arc_jupyter.journal.generated import regenerating
 from arc_jupyter.journal.history import History
 from arc_jupyter.pipeline.study_notebook import own_kernel, python_notebook
 from arc_jupyter.resources import TEMPLATES
@@ -74,7 +75,9 @@ def run_stage_by_stage(study: Study, on_notebook: Callable[[Path], None]) -> Non
         running = study.directory / "notebooks" / "running.ipynb"
         error = execute_template("stage", running, {"directory": str(study.directory)})
         stage = History(study.directory)[name]
-        saved = running.replace(running.with_name(f"{stage.number:02}_{name}_{len(stage.attempts) or 1}.ipynb"))
+        saved = running.with_name(f"{stage.number:02}_{name}_{len(stage.attempts) or 1}.ipynb")
+        with regenerating(study.directory, saved, print):
+            running.replace(saved)
         if error:
             raise ArcError(error, f"The executed notebook is {saved}.")
         on_notebook(saved)

@@ -18,8 +18,8 @@ _TAKEOVER = "live.json"
 _LIVE = math.inf
 """The generation of a reply that is written now. A recorded one has the position of its recording."""
 _HOW_TO_GO_LIVE = (
-    "A live model can go on from here, and its calls are paid for. Choose Go on live in the panel or the sidebar, "
-    "pass live=True to Study, or run: arc resume DIR --live --executor PROVIDER:MODEL --max-tokens N"
+    "A live model can go on from here, and its calls are paid for. Choose Go on live in the study's panel or "
+    "the sidebar, pass live=True to Study, or run: arc resume DIR --live --executor PROVIDER:MODEL --max-tokens N"
 )
 
 

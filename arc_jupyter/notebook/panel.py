@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable
 from contextvars import copy_context
 from functools import partial
+from typing import Any
 from uuid import uuid4
 
 import ipywidgets as widgets
@@ -13,7 +14,7 @@ from arc_jupyter.errors import ArcError, DecisionClosed
 from arc_jupyter.journal.decisions import Answer
 from arc_jupyter.journal.status import Status
 from arc_jupyter.notebook.actions import Actions, Drawer, question_drawer
-from arc_jupyter.notebook.controls import button, row, show_controls
+from arc_jupyter.notebook.controls import button, hint, row, show_controls
 from arc_jupyter.notebook.progress import watch
 from arc_jupyter.notebook.studies import remember, study_at
 from arc_jupyter.notebook.templating import render
@@ -21,6 +22,7 @@ from arc_jupyter.notebook.views import stage_view
 from arc_jupyter.pipeline.results import StageResult
 from arc_jupyter.study import Study
 
+_SUGGESTED_CAP = 500_000
 _SAID = {
     "approve": "Approved.",
     "edit": "Your edit is saved.",
@@ -60,6 +62,8 @@ class Panel:
             fallback = f'Without widgets, answer from Python: study.decide("{result.decision.id}", "approve")'
         elif result and result.state == "done" and hasattr(result.output, "voices"):
             fallback = f'Ask a follow-up question with study.discuss("{result.name}", "…", role="…")'
+        elif self._needs_live():
+            fallback = "To go on with a live model: Study(folder, live=True, max_tokens=…).run()"
         else:
             return
         self._view, self._message, self._progress = widgets.HTML(), widgets.HTML(), widgets.HTML()
@@ -104,12 +108,34 @@ class Panel:
             actions = Actions(self._study, result, result.decision, self._submit)
             openers = [self._opener(title, build) for title, build in actions.drawers().items()]
             self._offer(button("Approve", actions.approve, "primary"), *openers)
+        elif self._needs_live():
+            self._offer_to_continue()
         elif result:
             self._offer(self._opener("Ask a debater", partial(question_drawer, self._study, result, self._submit)))
 
     def _offer_to_continue(self) -> None:
-        self._offer()
-        self._onward.layout.display = None
+        if self._needs_live():
+            self._offer(self._opener("Go on live", self._live_drawer))
+        else:
+            self._offer()
+            self._onward.layout.display = None
+
+    def _needs_live(self) -> bool:
+        failure = self._study.status().failure
+        return failure is not None and failure.needs_live
+
+    def _live_drawer(self) -> Drawer:
+        settings = self._study.settings
+        model = widgets.Text(settings.executor, description="Model", placeholder="PROVIDER:MODEL")
+        cap = widgets.IntText(settings.max_tokens or _SUGGESTED_CAP, description="Token cap")
+
+        def run_live() -> None:
+            chosen: dict[str, Any] = {"live": True, "executor": model.value.strip() or None, "max_tokens": cap.value}
+            self._study = Study(self._study.directory, model=self._study._model, **chosen)
+            self._run_on()
+
+        pay = button("Pay for live calls", lambda: self._start("Running live…", run_live), "primary")
+        return [hint("The recording ends here. A live model can go on, up to this cap."), model, cap, row(pay)]
 
     def _opener(self, title: str, build: Callable[[], Drawer]) -> widgets.Button:
         """A drawer keeps what was typed while another is open."""

@@ -57,9 +57,8 @@ class Runner:
         return last
 
     def _named_replay(self) -> Replayer | None:
-        name, live = self._session.manifest.recording, self._session.settings.live
-        if name and live:
-            self._session.models.require()
+        session = self._session
+        name, live = session.manifest.recording, session.settings.live and session.models.configured
         return Replayer(self._root, [load_recording(name)], live=live, bundled=is_bundled(name)) if name else None
 
     def _is_nearly_done(self, history: History, far_enough: Callable[[str], bool]) -> bool:

@@ -12,7 +12,7 @@ from tornado import web
 
 from arc_jupyter.errors import ArcError, AwaitingDecision, BadInput, DecisionClosed, StudyBusy
 from arc_jupyter.server import notebooks
-from arc_jupyter.server.messages import NewStudy, Target, Verdict
+from arc_jupyter.server.messages import GoLive, NewStudy, Target, Verdict
 from arc_jupyter.server.root import NotFound
 from arc_jupyter.server.workspace import Workspace
 
@@ -98,6 +98,13 @@ class ResumeHandler(_Handler):
         await self.reply_with(lambda: self.workspace.resume(self.body_as(Target).path))
 
 
+class GoLiveHandler(_Handler):
+    @web.authenticated
+    @authorized(action="execute")  # type: ignore[untyped-decorator]
+    async def post(self) -> None:
+        await self.reply_with(lambda: self.workspace.go_live(self.body_as(GoLive)))
+
+
 class StopHandler(_Handler):
     @web.authenticated
     @authorized(action="execute")  # type: ignore[untyped-decorator]
@@ -111,5 +118,6 @@ ROUTES = {
     "notebook": NotebookHandler,
     "decide": DecideHandler,
     "resume": ResumeHandler,
+    "live": GoLiveHandler,
     "stop": StopHandler,
 }

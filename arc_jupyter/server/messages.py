@@ -29,6 +29,9 @@ class Listed(Record):
     problem: str = ""
     paper: str | None = None
     replayed: bool = False
+    went_live: bool = False
+    needs_live: bool = False
+    """The replay has stopped, and only a live model can go on."""
     map: StageMap | None = None
     """Only for the study that the request names."""
 
@@ -71,6 +74,12 @@ class Verdict(Target):
     id: str
     action: Literal["approve", "reject"]
     text: str = ""
+
+
+class GoLive(Target):
+    executor: str = ""
+    """Empty for the model that is set already."""
+    max_tokens: int
 
 
 class Opened(Target):

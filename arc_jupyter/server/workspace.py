@@ -13,7 +13,8 @@ from arc_jupyter.api.background import (
 )
 from arc_jupyter.errors import ArcError, BadInput
 from arc_jupyter.journal.status import Status
-from arc_jupyter.server.messages import Listed, Listing, StageMap, Verdict
+from arc_jupyter.models.specs import parse_spec
+from arc_jupyter.server.messages import GoLive, Listed, Listing, StageMap, Verdict
 from arc_jupyter.server.notebooks import notebook_beside
 from arc_jupyter.server.root import NotFound, Root
 from arc_jupyter.server.statuses import Statuses
@@ -48,6 +49,13 @@ class Workspace:
         folder = self.root.study(name)
         resume_in_background(folder, notebook_beside(self.root, folder).parent)
 
+    def go_live(self, choice: GoLive) -> None:
+        folder = self.root.study(choice.path)
+        executor = choice.executor.strip() or Study(folder).settings.executor
+        parse_spec(executor)
+        Study(folder, live=True, executor=executor, max_tokens=choice.max_tokens)
+        self.resume(choice.path)
+
     def stop(self, name: str) -> None:
         if not stop_runner(self.root.study(name)):
             raise BadInput("The study is not running.")
@@ -65,7 +73,7 @@ class Workspace:
         listed.map = StageMap(stages=status.stages, loops=status.loops) if with_map else None
         if status.state in ("ready", "failed"):
             if run.alive:
-                listed.state, listed.problem = "starting", ""
+                listed.state, listed.problem, listed.needs_live = "starting", "", False
             elif run.complaint and not run.stopped:
                 listed.problem = run.complaint
         return listed
@@ -86,4 +94,6 @@ def _summary(path: str, status: Status) -> Listed:
         progress=status.progress.summary if status.progress else status.usage.summary,
         problem=f"{failure.message}\n{failure.remedy}".strip() if failure else "",
         replayed=status.replayed,
+        went_live=status.went_live,
+        needs_live=failure is not None and failure.needs_live,
     )

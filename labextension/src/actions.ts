@@ -44,6 +44,10 @@ export class Actions {
     return this.change(this.client.resume(path));
   }
 
+  goLive({ path }: Study, executor: string, cap: string): Promise<void> {
+    return this.change(this.client.goLive(path, executor, cap));
+  }
+
   stop({ path }: Study): Promise<void> {
     return this.change(this.client.stop(path));
   }

@@ -42,6 +42,8 @@ export interface Study {
   problem: string;
   paper: string | null;
   replayed: boolean;
+  went_live: boolean;
+  needs_live: boolean;
   map: { stages: Stage[]; loops: Loop[] } | null;
 }
 
@@ -105,6 +107,10 @@ export class Client {
 
   async resume(path: string): Promise<void> {
     await this.request('resume', { path });
+  }
+
+  async goLive(path: string, executor: string, cap: string): Promise<void> {
+    await this.request('live', { path, executor, max_tokens: cap });
   }
 
   async stop(path: string): Promise<void> {

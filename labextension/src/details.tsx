@@ -5,6 +5,7 @@ import * as React from 'react';
 import { type Actions, canContinue, canStop } from './actions';
 import { messageOf, type Study } from './client';
 import { DecisionBox } from './decision';
+import { GoLiveBox } from './live';
 import { StageMap } from './map';
 
 export function Details({ study, actions }: { study: Study; actions: Actions }): React.JSX.Element {
@@ -50,6 +51,7 @@ export function Details({ study, actions }: { study: Study; actions: Actions }):
           {problem}
         </p>
       )}
+      {study.needs_live && <GoLiveBox onChoose={(model, cap) => attempt(() => actions.goLive(study, model, cap))} />}
       <div className="arclab-buttons" ref={buttons}>
         {canContinue(study) && (
           <>

@@ -15,6 +15,13 @@ const STATES: Record<StudyState, string> = {
   damaged: 'Unreadable',
 };
 
+function sourceOf(study: Study): string {
+  if (study.went_live) {
+    return 'Live: ';
+  }
+  return study.replayed ? 'Replayed: ' : '';
+}
+
 interface Props {
   study: Study;
   selected: boolean;
@@ -41,9 +48,7 @@ export function Row({ study, selected, onToggle }: Props): React.JSX.Element {
       <span className="arclab-quiet arclab-line" title={study.path}>
         {study.path || 'The root folder'}
       </span>
-      {study.progress && (
-        <span className="arclab-quiet">{study.replayed ? `Replayed: ${study.progress}` : study.progress}</span>
-      )}
+      {study.progress && <span className="arclab-quiet">{`${sourceOf(study)}${study.progress}`}</span>}
     </button>
   );
 }

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from arc_jupyter import Study
+from arc_jupyter import ReplayStopped, Study
 from arc_jupyter.paper.inspection import pdf_text
 from tests.support.studies import arc
 
@@ -44,11 +44,23 @@ def test_a_version_1_study_opens_whole(tmp_path):
     assert study.verify().problems == []
 
 
-def test_a_version_1_recording_replays_with_its_decisions_whatever_variables_are_set(tmp_path, monkeypatch):
-    for name, value in {"ARC_EFFORT": "max", "ARC_ASSURANCE": "submission", "ARC_OFFLINE": "0"}.items():
+def test_a_version_1_recording_replays_while_the_steps_are_the_same_and_then_stops(tmp_path, monkeypatch):
+    for name, value in {
+        "ARC_EFFORT": "max",
+        "ARC_ASSURANCE": "submission",
+        "ARC_OFFLINE": "0",
+        "ARC_LIVE": "1",
+    }.items():
         monkeypatch.setenv(name, value)
     study = Study(tmp_path, recording=STORED / "recording", sandbox="none", save_notebook=False)
 
     assert study.settings.offline
-    assert study.run().state == "done"
-    assert "shrinkage matters" in (tmp_path / "paper/paper.md").read_text()
+    with pytest.raises(ReplayStopped, match=r"(?s)The replay stops here\..*arc resume DIR --live"):
+        study.run()
+
+    status = study.status()
+    assert [stage.state for stage in status.stages[:8]] == ["done"] * 8
+    assert (status.state, status.replayed, status.usage.tokens) == ("failed", True, 0)
+    debate = study.show("hypothesis_gen")
+    assert [answer.action for answer in debate.answers] == ["edit", "approve"]
+    assert "shrinkage matters" in debate.output.model_dump_json()

@@ -10,7 +10,7 @@ import httpx2
 import nbformat
 import pytest
 
-from arc_jupyter import Study
+from arc_jupyter import ReplayStopped, Study
 from arc_jupyter.api.background import DEEPEST, MOST_FOLDERS
 from arc_jupyter.journal.live import study_lock
 from tests.support.lab import serve_lab
@@ -18,7 +18,7 @@ from tests.support.model_server import serve_model
 from tests.support.scripted import ScriptedModel
 from tests.support.studies import LIBRARY, TOPIC, new_study
 
-ACTIONS = ("notebook", "decide", "resume", "stop")
+ACTIONS = ("notebook", "decide", "resume", "live", "stop")
 
 
 @dataclass
@@ -39,7 +39,8 @@ class Server:
         return study
 
     def act(self, route, path):
-        return self.post(route, path=path, **({"id": "any", "action": "approve"} if route == "decide" else {}))
+        details = {"decide": {"id": "any", "action": "approve"}, "live": {"max_tokens": 1000}}
+        return self.post(route, path=path, **details.get(route, {}))
 
 
 @pytest.fixture(scope="module")
@@ -244,6 +245,23 @@ def test_a_resumed_study_runs_under_its_own_cap_and_can_be_stopped_and_resumed(s
     server.models.delay = 0
     server.act("resume", "study")
     assert server.wait_for("study", lambda study: study["decision"] or study["problem"])["decision"]["stage"] == 1
+
+
+def test_a_replay_goes_live_only_through_its_own_route_and_is_then_listed_as_live(server, waiting):
+    study = Study(server.root / "study", recording=waiting, pause_after="search_strategy")
+    with pytest.raises(ReplayStopped):
+        study.run()
+    stopped = server.listed()["study"]
+    assert (stopped["needs_live"], stopped["replayed"], stopped["went_live"]) == (True, True, False)
+    assert server.post("live", path="study", max_tokens=90_000).status_code == 400
+    assert not study.settings.live
+
+    server.post("live", path="study", executor=server.models.env["ARC_EXECUTOR"], max_tokens="90000")
+
+    live = server.wait_for("study", lambda study: study["decision"] or study["problem"])
+    assert (live["needs_live"], live["replayed"], live["went_live"]) == (False, False, True)
+    assert live["progress"].startswith("1 call")
+    assert study.settings.max_tokens == 90_000
 
 
 def test_a_study_can_be_stopped_while_its_process_starts(server):

@@ -5,7 +5,7 @@ import threading
 import ipywidgets as widgets
 import pytest
 
-from arc_jupyter import Study
+from arc_jupyter import ReplayStopped, Study
 from arc_jupyter.notebook.editors import editor
 from tests.notebook.front_end import WIDGET_VIEW, text_of, wait_for
 from tests.support.model_server import serve_model
@@ -31,6 +31,25 @@ def test_approve_and_continue_lead_to_the_next_panel_in_place(paused_at):
     assert "Idea Workshop" in panel.text
     assert "Literature review" not in panel.text
     assert {"Approve", "Edit…", "Guide…", "Discuss…", "Reject…", "Roll back…", "Abort…"} < set(panel.buttons)
+
+
+def test_a_stopped_replay_goes_live_at_a_click_under_the_cap_typed_there(notebook, tmp_path, model):
+    new_study(tmp_path / "recorded").step("topic_init")
+    study = Study(tmp_path / "study", recording=tmp_path / "recorded", model=model, pause_after="problem_decompose")
+    with pytest.raises(ReplayStopped):
+        study.run()
+    panel = notebook.show(study)
+    assert "replayed from a recording" in panel.text
+
+    panel.click("Go on live")
+    assert not model.calls
+    panel.fill(Token_cap=70_000)
+    panel.click("Pay for live calls")
+
+    assert [call.step for call in model.calls] == ["problem_decompose/1/questions"]
+    assert study.settings.max_tokens == 70_000
+    assert "live model calls" in panel.text
+    assert "replayed from a recording" not in panel.text
 
 
 @pytest.mark.parametrize("clicks", [["Approve"], ["Change queries", "Save the edit"]])

@@ -23,11 +23,14 @@ _STUDY, _FILES, _NOTEBOOK = "study", "files", "executed.ipynb"
 def run_on_worker(client: "Client", root: Path, notebook: Path) -> str:
     """Send the study with the files that it names, and bring back what it has become."""
     with study_lock(root):
-        packed, executed, error = client.submit(
-            _run_packed, client.scatter(_pack_study(root), hash=False), pure=False
-        ).result()
+        parcel = _pack_study(root)
+        with zipfile.ZipFile(io.BytesIO(parcel)) as archive:
+            sent = {item.filename: item.CRC for item in archive.infolist()}
+        packed, executed, error = client.submit(_run_packed, client.scatter(parcel, hash=False), pure=False).result()
         with zipfile.ZipFile(io.BytesIO(packed)) as archive:
-            archive.extractall(root, [name for name in archive.namelist() if name not in (MANIFEST, ".lock")])
+            # What came back as it went may have been edited here meanwhile.
+            changed = [item for item in archive.infolist() if sent.get(f"{_STUDY}/{item.filename}") != item.CRC]
+            archive.extractall(root, [item for item in changed if item.filename not in (MANIFEST, ".lock")])
     write_whole(notebook, executed)
     return str(error)
 
