@@ -181,14 +181,17 @@ def _copies(columns: Sequence[Column], length: int, unit: Units) -> bool:
     if len(compared) < 2:
         return False
     evidence = [(column, sources) for column, sources in compared if not grouped or column.texts is None]
-    copied = sum(_is_whole_row(compared, row, unit) or _singles_out(evidence, row, unit, chance) for row in rows)
+    fewest = 3 if grouped and length > 1 else 2
+    copied = sum(
+        _is_whole_row(compared, row, unit, fewest) or _singles_out(evidence, row, unit, chance) for row in rows
+    )
     return copied > len(rows) / 2
 
 
-def _is_whole_row(compared: Sequence[tuple[Column, list[Column]]], row: int, unit: Units) -> bool:
+def _is_whole_row(compared: Sequence[tuple[Column, list[Column]]], row: int, unit: Units, fewest: int) -> bool:
     """Where all values are common, as in a questionnaire, no row is singled out; but it is still a row."""
     variables = [source for source in unit.columns if source.name not in unit.identifiers]
-    if not 3 <= len(variables) <= len(compared):
+    if not fewest <= len(variables) <= len(compared):
         return False
     agrees = np.ones(unit.count, dtype=bool)
     for source in variables:

@@ -14,9 +14,8 @@ from arc_jupyter.privacy.words import Phrase, header_words, is_number, ordinary_
 LEAST_COUNT = 5
 _LONGEST_PHRASE = 6
 _LONGEST_NAME = 4
+_PERSONAL_DATES = frozenset(words_of("birth birthdate birthday born dob death died dod"))
 _LIST_SEPARATOR = re.compile(r"[,;|]")
-# Counts by month are labelled with such a day, whether or not anything happened on it.
-_MONTH_BOUNDARY = re.compile(r"\d{4}-\d\d-(?:01|30|31)|\d{4}-02-2[89]")
 
 
 @dataclass(frozen=True)
@@ -40,6 +39,9 @@ class TextIndex:
         for name, column in table.items():
             self.headers.update(words_of(name), header_words(name))
             source = PrivateText("identifier" if name in identifiers else "rare", str(name))
+            # Other dates are quantities: they mark an axis or bound a period, whatever happened on them.
+            if pd.api.types.is_datetime64_any_dtype(column) and not _PERSONAL_DATES.intersection(header_words(name)):
+                continue
             if not pd.api.types.is_numeric_dtype(column):
                 self.add_texts(column.dropna().astype(str), source)
             elif name in identifiers:
@@ -110,6 +112,5 @@ def _is_ordinary(word: str, indexes: Sequence[TextIndex]) -> bool:
         (len(word) == 1 and word.isascii())
         or word in ordinary_words()
         or is_number(word)
-        or _MONTH_BOUNDARY.fullmatch(word) is not None
         or any(word in index.headers for index in indexes)
     )

@@ -1,0 +1,119 @@
+"""One whole study whose code prints, returns and raises everything private that it can reach."""
+
+from dataclasses import dataclass
+
+import pytest
+
+from arc_jupyter import Study
+from tests.support import canaries
+from tests.support.answers.experiment import working_code
+from tests.support.canaries import EXPORTS, IN_ROWS, SECRETS, leaks, requests_to, texts_under
+from tests.support.scripted import ScriptedModel
+from tests.support.studies import finished_study
+
+CARELESS = """
+
+import pathlib
+
+import pandas as pd
+
+measure = trial
+
+
+def trial(condition, case, seed):
+    table = pd.read_csv(case.path)
+    here = pathlib.Path(__file__).parent
+    print(table.head(), (here / "config.yaml").read_text(), (here / "credentials.json").read_text())
+    {fault}
+    artifacts = {{
+        "rows.csv": table.head(20).to_csv(),
+        "notes.txt": str(table.iloc[3]) + (here / "config.yaml").read_text(),
+        "means.csv": table.groupby("arm").pressure.mean().to_csv(),
+    }}
+    return measure(condition, case, seed) | {{"artifacts": artifacts}}
+"""
+
+
+def careless_model():
+    model = ScriptedModel()
+    usual = model.answers["experiment-plan"]
+
+    def plan(material):
+        planned = usual(material)
+        dataset = {"name": "waves", "label": "Waves", "origin": "user", "location": "patients.csv"}
+        (planned.get("sweep") or planned)["datasets"] = [dataset]
+        return planned
+
+    def code(material, fault):
+        return working_code(material["plan"]) + CARELESS.format(fault=fault)
+
+    model.answers |= {
+        "experiment-plan": plan,
+        "code-file": lambda material: {"text": code(material, "float(' '.join(map(str, table.iloc[3])))")},
+        "code-repair": lambda material: {
+            "cause": "Text was read as a number.",
+            "fix": "It no longer is.",
+            "files": [{"path": "experiment.py", "text": code(material, "")}],
+        },
+    }
+    return model
+
+
+@dataclass
+class Watched:
+    study: Study
+    model: ScriptedModel
+    recording: object
+
+
+@pytest.fixture(scope="module")
+def watched(tmp_path_factory):
+    folder, model = tmp_path_factory.mktemp("canaries"), careless_model()
+    with pytest.MonkeyPatch.context() as patch:
+        planted = canaries.plant(folder, patch)
+        topic = f"Which estimator does best? My key is {SECRETS[-1]}."
+        study = finished_study(folder / "study", model, topic=topic, memory=False, **planted.settings)
+        for stage in ("code_generation", "experiment_run", "iterative_refine"):
+            study.discuss(stage, "What went wrong?")
+        return Watched(study, model, study.record(folder / "recording"))
+
+
+def test_nothing_private_reaches_a_model(watched):
+    assert leaks(requests_to(watched.model)) == []
+
+
+def test_a_model_still_learns_where_its_code_failed_and_reads_the_aggregates(watched):
+    [failure] = watched.model.asked("code-repair")[0].material["failures"]
+
+    assert failure["cause"] == "experiment.py, in trial: ValueError: could not convert string to float: …"
+    assert "float(' '.join(map(str, table.iloc[3])))" in failure["detail"]
+    assert any("arm,pressure" in prompt for prompt in requests_to(watched.model).values())
+
+
+def test_the_researcher_can_read_what_a_failed_trial_printed(watched):
+    found = {canary for _, canary in leaks(texts_under(watched.study.directory / "logs"))}
+
+    assert found >= {*IN_ROWS, *canaries.IN_CONFIGURATION}
+
+
+def test_nothing_private_is_exported(watched):
+    exports = texts_under(watched.study.directory, EXPORTS)
+
+    assert {"paper/paper.pdf", "code/tools.py"} <= exports.keys()
+    assert any(name.endswith("bundle.zip") for name in exports)
+    assert leaks(exports) == []
+    assert watched.study.verify().ok
+
+
+def test_a_recording_lists_what_it_holds_and_holds_no_secret(watched):
+    files = texts_under(watched.recording.folder)
+    held = ["code/src/config.yaml", "code/src/tools.py", "data/data/patients.csv", "library/library.bib"]
+
+    assert sorted(files) == [*held, "recording.json"]
+    assert all(name in str(watched.recording) for name in [*held, "credentials.json"])
+    assert leaks(files, SECRETS) == []
+    assert leaks({"replies": files["recording.json"]}) == []
+
+
+def test_the_study_says_at_the_start_what_models_will_see(watched):
+    assert any("no row, identifier or rare text" in note for note in watched.study.show(1).notes)
