@@ -1,81 +1,88 @@
-"""The researcher's data, profiled for a model: shapes, types and ranges, but never a row."""
+"""The researcher's data, profiled for a model: how to read each file and what its structure is, but never a row."""
 
-from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import pandas as pd
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.evidence.tables import read_table
+from arc_jupyter.evidence.readers.data_files import files_under, is_documentation, read_tables
+from arc_jupyter.evidence.readers.data_table import DataTable
+from arc_jupyter.experiment.data_profile.documents import describe_other_file, showable_lines
+from arc_jupyter.experiment.data_profile.folders import Entry, folder_entries
+from arc_jupyter.experiment.data_profile.tables import describe_table, profiled_columns
+from arc_jupyter.privacy.consent import DataConsent
 
-_TABLE_SUFFIXES = {".csv", ".tsv", ".parquet", ".pq", ".xlsx", ".xlsm"}
-_MOST_COLUMNS = 60
-_MOST_LEVELS = 12
-_MOST_FILES_NAMED = 12
-_MOST_TABLES_PROFILED = 4
-
-
-def files_under(path: Path) -> list[Path]:
-    """The file itself, or a folder's files without the hidden ones and those that office programs leave."""
-    if path.is_file():
-        return [path]
-    if not path.is_dir():
-        raise BadInput(f"{path} does not exist.", "Check the path.")
-    return sorted(
-        file
-        for file in path.rglob("*")
-        if file.is_file() and not any(part.startswith((".", "~$")) for part in file.relative_to(path).parts)
-    )
+MOST_CELLS = 5_000_000
+_MOST_FILES_DESCRIBED = 30
+_MOST_FILES_NAMED = 200
+_MOST_CHARACTERS = 120_000
+_MOST_CODEBOOK_ROWS = 500
 
 
-def describe_data(paths: Sequence[Path]) -> str:
-    """Each file or folder under the name by which a plan refers to it."""
-    return "\n\n".join(_describe_folder(path) if path.is_dir() else _describe_file(path, path.name) for path in paths)
+def describe_data(paths: Sequence[Path], share_data: bool = False) -> str:
+    """Each file under the name by which a plan refers to it and a notebook opens it."""
+    paths = [path.expanduser() for path in paths]
+    statuses = [(file, file.stat()) for path in paths for file in files_under(path)]
+    versions = tuple((file.absolute(), status.st_ctime_ns, status.st_size) for file, status in statuses)
+    return _describe(tuple(paths), share_data, versions)
 
 
-def _describe_folder(folder: Path) -> str:
-    files = files_under(folder)
-    if not files:
-        raise BadInput(f"The folder {folder} holds no data file.", "Check the path.")
-    names = {file: file.relative_to(folder).as_posix() for file in files}
-    kinds = Counter(file.suffix.lower() or "without a suffix" for file in files)
-    examples = list(names.values())[:: max(1, len(files) // _MOST_FILES_NAMED)]
-    head = (
-        f"{folder.name}: a folder of {len(files)} files "
-        f"({', '.join(f'{count} {kind}' for kind, count in kinds.most_common(6))}), such as {', '.join(examples)}"
-    )
-    tables = [file for file in files if file.suffix.lower() in _TABLE_SUFFIXES][:_MOST_TABLES_PROFILED]
-    return "\n\n".join([head, *(_describe_file(file, f"{folder.name}/{names[file]}") for file in tables)])
+@lru_cache(maxsize=8)
+def _describe(paths: tuple[Path, ...], share_data: bool, versions: tuple[object, ...]) -> str:
+    entries = [entry for path in paths for entry in (folder_entries(path) if path.is_dir() else [Entry(path, path.name)])]
+    tables = {entry: _tables(entry.path, given=entry.path in paths) for entry in entries[:_MOST_FILES_DESCRIBED]}
+    frames = [
+        profiled_columns(table.frame)
+        for entry, found in tables.items()
+        for table in found
+        if not _is_codebook(table, entry, tables)
+    ]
+    consent = DataConsent(frames or [pd.DataFrame()], share_data=share_data)
+    parts = [f"{path.name}: a folder of {len(files_under(path)):,} files" for path in paths if path.is_dir()]
+    described = 0
+    while described < len(tables) and sum(map(len, parts)) < _MOST_CHARACTERS:
+        parts += _describe_entry(entries[described], tables, consent)
+        described += 1
+    if rest := entries[described:]:
+        parts.append(f"{len(rest):,} more are not described: {', '.join(e.name for e in rest[:_MOST_FILES_NAMED])}")
+    return "\n\n".join(parts)
 
 
-def _describe_file(path: Path, name: str) -> str:
-    if not path.is_file():
-        raise BadInput(f"The data file {path} does not exist.", "Check the path.")
-    if path.suffix.lower() not in _TABLE_SUFFIXES:
-        return f"{name}: a file of {path.stat().st_size:,} bytes, not read as a table"
-    table = read_table(path)
-    columns = list(table.columns)
-    # The target is often the last column.
-    shown = columns if len(columns) <= _MOST_COLUMNS else [*columns[: _MOST_COLUMNS - 5], *columns[-5:]]
-    head = f"{name}: a table of {len(table)} rows and {len(columns)} columns"
-    if len(shown) < len(columns):
-        head += f", of which the first {_MOST_COLUMNS - 5} and the last 5 follow"
-    return "\n".join([head, *(f"- {column}: {_describe_column(table[column])}" for column in shown)])
+def _tables(path: Path, *, given: bool) -> list[DataTable]:
+    """A broken file that the user named stops the study. One that only lies in a folder is a file like any other."""
+    try:
+        return read_tables(path, MOST_CELLS)
+    except BadInput:
+        if given:
+            raise
+        return []
 
 
-def _describe_column(column: pd.Series) -> str:
-    present = column.dropna()
-    if present.empty:
-        return "empty"
-    missing = f", {len(column) - len(present)} missing" if len(present) < len(column) else ""
-    numeric = pd.api.types.is_numeric_dtype(present) and not pd.api.types.is_bool_dtype(present)
-    counts = (present if numeric else present.astype(str)).value_counts().sort_index()
-    # Values that hardly repeat are not categories, and may be names or identifiers.
-    if len(counts) <= min(_MOST_LEVELS, len(present) / 2):
-        levels = ", ".join(f"{str(level)[:40]} ({count})" for level, count in counts.items())
-        return f"{'numbers' if numeric else 'categories'} {levels}{missing}"
-    if numeric:
-        return f"numbers from {present.min():.4g} to {present.max():.4g}, mean {present.mean():.4g}{missing}"
-    kind = "dates" if pd.api.types.is_datetime64_any_dtype(present) else "text"
-    return f"{kind}, {len(counts)} distinct values{missing}"
+def _describe_entry(entry: Entry, tables: dict[Entry, list[DataTable]], consent: DataConsent) -> list[str]:
+    parts = [
+        _quote_codebook(table, entry.name, consent)
+        if _is_codebook(table, entry, tables)
+        else describe_table(table, entry.name, consent)
+        for table in tables[entry]
+    ] or [describe_other_file(entry.path, entry.name, consent)]
+    if not entry.series:
+        return parts
+    head = f"{entry.name}: {entry.series}. List them with glob, and put each in place of the pattern. The first is"
+    return [f"{head}\n{parts[0]}", *parts[1:]]
+
+
+def _is_codebook(table: DataTable, entry: Entry, tables: dict[Entry, list[DataTable]]) -> bool:
+    """Its rows are about the columns of another table, and not about subjects."""
+    if len(table.frame) > _MOST_CODEBOOK_ROWS or not (is_documentation(entry.path) or table.sheet):
+        return False
+    columns = {name.lower() for found in tables.values() for t in found if t is not table for name in t.frame.columns}
+    keys = (cells.dropna().astype(str).str.lower() for _, cells in table.frame.iloc[:, :3].items())
+    return any(cells.nunique() > 1 and cells.isin(columns).mean() > 0.5 for cells in keys)
+
+
+def _quote_codebook(table: DataTable, name: str, consent: DataConsent) -> str:
+    rows = ["; ".join(f"{key} = {value}" for key, value in row.dropna().items()) for _, row in table.frame.iterrows()]
+    sheet = f", sheet {table.sheet!r}" if table.sheet else ""
+    return f"{name}{sheet}: a codebook, which reads:\n{showable_lines(rows, consent)}"

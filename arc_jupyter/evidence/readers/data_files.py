@@ -1,19 +1,25 @@
 """The one reader of the user's data files."""
 
 import csv
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 from zipfile import BadZipFile
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.evidence.readers.data_table import DataTable, call
+from arc_jupyter.evidence.readers.data_table import DataTable, call, rows_within
 from arc_jupyter.evidence.readers.json_files import read_json_table
 from arc_jupyter.evidence.readers.labelled_files import READERS, read_labelled
 from arc_jupyter.evidence.readers.spreadsheets import read_text_table, read_workbook
 from arc_jupyter.evidence.readers.tidying import tidy
 
 MOST_BYTES = 1 << 30
+MOST_JSON_BYTES = 200_000_000
+_DOCUMENTATION = re.compile(
+    r"(?i)read[-_ ]?me|code[-_ ]?book|data[-_ ]?(dictionary|description|sheet)|documentation|\.names$"
+    r"|^(about|description|dictionary|variables|columns|license|licence|citation)(\.\w+)?$"
+)
 _DELIMITED = {".csv", ".tsv"}
 _TEXT = {".txt", ".dat", ".data", ".tab", ".psv", ".asc", ".out", ".xy"}
 _JSON = {".json", ".jsonl", ".ndjson"}
@@ -42,27 +48,31 @@ def reading_requirements(paths: Sequence[Path]) -> list[str]:
     return sorted({_PACKAGES[kind] for kind in kinds if kind in _PACKAGES})
 
 
-def may_hold_a_table(path: Path) -> bool:
-    return _kind(path) in {*_DELIMITED, *_TEXT, *_JSON, *_PACKAGES}
+def is_documentation(path: Path) -> bool:
+    """Whether the file's name says that it describes data, as a README or a codebook does."""
+    return bool(_DOCUMENTATION.search(path.name))
 
 
 def read_tables(path: Path, most_cells: int | None = None) -> list[DataTable]:
     """One for each sheet that holds a table, and none for a file of another kind.
 
-    With `most_cells`, only the first rows of a larger table are read, where its format allows that.
+    With `most_cells`, only the first rows of a larger table are read.
     Callers share the result, and must not change it.
     """
-    if not may_hold_a_table(path):
+    kind = _kind(path)
+    if kind not in {*_DELIMITED, *_TEXT, *_JSON, *_PACKAGES} or (kind in _TEXT and is_documentation(path)):
         return []
     try:
         status = path.stat()
-        if status.st_size > MOST_BYTES and not (most_cells and _kind(path) in {*_DELIMITED, *_TEXT, *READERS}):
+        if kind in _JSON and status.st_size > MOST_JSON_BYTES:
+            return []
+        if status.st_size > MOST_BYTES and not (most_cells and kind in {*_DELIMITED, *_TEXT, *READERS}):
             raise BadInput(f"{path} is larger than 1 GB.", "Keep only the rows and columns that are needed.")
         return _read_once(path.absolute(), most_cells, (status.st_mtime_ns, status.st_ctime_ns, status.st_size))
     except OSError as error:
         raise BadInput(f"{path} could not be read: {error.strerror or error}.", "Check the path.") from None
     except (ValueError, KeyError, EOFError, RecursionError, BadZipFile, csv.Error) as error:
-        if _kind(path) in _TEXT:
+        if kind in _TEXT or (kind == ".sav" and not _is_spss(path)):
             return []
         if isinstance(error, UnicodeDecodeError):
             raise BadInput(f"{path} is not UTF-8 text.", 'Save it as "CSV UTF-8", .xlsx or Parquet.') from None
@@ -87,6 +97,12 @@ def _kind(path: Path) -> str:
     return inner if path.suffix.lower() == ".gz" and inner in _DELIMITED | _TEXT else path.suffix.lower()
 
 
+def _is_spss(path: Path) -> bool:
+    """Pickled models and IDL's files are called .sav too."""
+    with path.open("rb") as file:
+        return file.read(3) == b"$FL"
+
+
 @lru_cache(maxsize=8)
 def _read_once(path: Path, most_cells: int | None, version: tuple[int, ...]) -> list[DataTable]:
     kind = _kind(path)
@@ -101,4 +117,10 @@ def _read_once(path: Path, most_cells: int | None, version: tuple[int, ...]) -> 
         found = [read_json_table(path)]
     else:
         found = [read_text_table(path, certain=kind in _DELIMITED, most_cells=most_cells)]
-    return [tidy(table) for table in found if table]
+    return [tidy(_first_rows(table, most_cells)) for table in found if table]
+
+
+def _first_rows(table: DataTable, most_cells: int | None) -> DataTable:
+    if (most_rows := rows_within(most_cells, table.frame.shape[1])) and len(table.frame) > most_rows:
+        table.frame, table.cut_short = table.frame.head(most_rows).copy(), True
+    return table

@@ -15,6 +15,7 @@ import pandas as pd
 
 from arc_jupyter.errors import BadInput
 
+_LEAST_ROWS = 200
 FILE = "FILE"
 """Stands for the file's name in an opening line."""
 
@@ -32,6 +33,8 @@ class DataTable:
     """Columns of digits that are kept as text."""
     nested: set[str] = field(default_factory=set)
     """Columns whose cells are lists or objects."""
+    unread_dates: set[str] = field(default_factory=set)
+    """Columns of dates that were left as text."""
     cut_short: bool = False
     """True if `frame` holds only the first rows."""
     labels: dict[str, str] = field(default_factory=dict)
@@ -80,6 +83,10 @@ class DataTable:
     def code(self, name: str) -> str:
         """Leaves the table in `data`, given pandas as `pd` and the file under that name."""
         return "\n".join([naming(self.opening, name), *self.steps])
+
+
+def rows_within(most_cells: int | None, width: int) -> int | None:
+    return max(_LEAST_ROWS, most_cells // max(1, width)) if most_cells else None
 
 
 def call(function: str, **options: Any) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 
@@ -40,18 +41,18 @@ def can_be_read_either_way(texts: list[str]) -> bool:
     return any(map(_EITHER_WAY.fullmatch, texts))
 
 
-def date_options(texts: list[str], day_first: bool) -> Iterator[str]:
+def date_options(texts: list[str], day_first: bool) -> Iterator[dict[str, Any]]:
     """Arguments for `pd.to_datetime` to try, the quickest first."""
-    zone = ", utc=True" if any(map(_ZONE.search, texts)) else ""
+    zone = {"utc": True} if any(map(_ZONE.search, texts)) else {}
     if all(map(_ISO.fullmatch, texts)):
-        yield f'format="ISO8601"{zone}'
+        yield {"format": "ISO8601"} | zone
     if match := _EITHER_WAY.fullmatch(texts[0]):
         fields = [*(("%d", "%m") if day_first else ("%m", "%d")), "%Y" if len(match[4]) == 4 else "%y"]
         for time in ("", " %H:%M", " %H:%M:%S"):
-            yield f'format="{match[2].join(fields)}{time}"'
+            yield {"format": match[2].join(fields) + time}
     # With `dayfirst`, pandas would turn 2024-03-04 round as well.
     if not (day_first and any(text[:4].isdigit() for text in texts)):
-        yield f'format="mixed"{", dayfirst=True" if day_first else ""}{zone}'
+        yield {"format": "mixed"} | ({"dayfirst": True} if day_first else {}) | zone
 
 
 def are_compact_dates(numbers: pd.Series) -> bool:

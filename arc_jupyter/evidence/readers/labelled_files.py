@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from arc_jupyter.evidence.readers.data_table import DataTable, call
+from arc_jupyter.evidence.readers.data_table import DataTable, call, rows_within
 
 READERS = {
     ".sav": "read_sav",
@@ -26,11 +26,11 @@ def read_labelled(path: Path, most_cells: int | None) -> DataTable:
     try:
         declared = {"user_missing": True} if reader == "read_sav" else {}
         _, meta = getattr(pyreadstat, reader)(str(path), metadataonly=True, **declared)
-        most_rows = max(1000, most_cells // max(1, meta.number_columns)) if most_cells else 0
-        table = DataTable.opened(opening(row_limit=most_rows), path)
+        most_rows = rows_within(most_cells, meta.number_columns)
+        table = DataTable.opened(opening(row_limit=most_rows + 1 if most_rows else 0), path)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
         raise ValueError(error) from None
-    table.opening, table.cut_short = opening(), len(table.frame) == most_rows
+    table.opening = opening()
     table.labels = {name: label for name, label in meta.column_names_to_labels.items() if label}
     table.value_labels = meta.variable_value_labels
     for name, ranges in meta.missing_ranges.items():

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from arc_jupyter.evidence.readers.data_table import DataTable, call
+from arc_jupyter.evidence.readers.data_table import DataTable, call, rows_within
 from arc_jupyter.evidence.readers.layout import (
     ROWS_SAMPLED,
     WHITESPACE,
@@ -39,6 +39,8 @@ def read_text_table(path: Path, *, certain: bool, most_cells: int | None) -> Dat
     if not separator:
         return None
     rows = split_rows(content, separator)
+    if not certain and sum(map(any, rows)) < 2:
+        return None
     layout = find_layout(rows, path)
     if certain and skipped and not layout.has_header and not layout.start:
         # A header may itself begin with the sign, as in "# of visits".
@@ -58,8 +60,7 @@ def read_text_table(path: Path, *, certain: bool, most_cells: int | None) -> Dat
     decimal = decimal_mark(cell for row in layout.body for cell in row)
     if decimal == "," and separator != ",":
         options["decimal"] = ","
-    most_rows = max(1000, most_cells // len(layout.names)) if most_cells else None
-    table = _read("pd.read_csv", options, path, layout, most_rows)
+    table = _read("pd.read_csv", options, path, layout, most_cells)
     table.decimal = decimal or ("." if separator == "," else "")
     table.comments = [comment for comment in comments if comment]
     return _with_annotations(table, rows, layout)
@@ -74,8 +75,7 @@ def read_workbook(path: Path, most_cells: int | None) -> list[DataTable]:
         rows = [[cell.strip() for cell in row] for row in head.to_numpy()]
         layout = find_layout(rows, path)
         options = ({"sheet_name": sheet} if len(heads) > 1 else {}) | _layout_options(layout, 0, [])
-        most_rows = max(1000, most_cells // len(layout.names)) if most_cells else None
-        table = _read("pd.read_excel", options, path, layout, most_rows)
+        table = _read("pd.read_excel", options, path, layout, most_cells)
         table.sheet = sheet if len(filled) > 1 else ""
         table.decimal = decimal_mark(cell for row in layout.body for cell in row) or "."
         table.comments = [" ".join(filter(None, row)) for row in rows[: layout.start] if any(row)]
@@ -136,13 +136,15 @@ def _names_in(comments: list[str], width: int) -> list[str]:
     return []
 
 
-def _read(function: str, options: dict[str, Any], path: Path, layout: Layout, most_rows: int | None) -> DataTable:
+def _read(function: str, options: dict[str, Any], path: Path, layout: Layout, most_cells: int | None) -> DataTable:
     """Pandas would take "None" and Namibia's "NA" for gaps, so the words for a gap are named, once they are known."""
 
     def opening(**more: Any) -> str:
         return f"data = {call(function, **options, keep_default_na=False, **more)}"
 
-    limit = {"nrows": most_rows} if most_rows else {}
+    # One row more than is wanted shows that there are more.
+    most_rows = rows_within(most_cells, len(layout.names))
+    limit = {"nrows": most_rows + 1} if most_rows else {}
     if codes := [at for at, cells in enumerate(columns_of(layout.body, len(layout.names))) if _are_codes(cells)]:
         names = DataTable.opened(opening(nrows=1), path).frame.columns
         shift = len(layout.body[0]) - len(names) if "index_col" not in options else 0
@@ -151,7 +153,7 @@ def _read(function: str, options: dict[str, Any], path: Path, layout: Layout, mo
     gaps = ["", *_gaps_everywhere(table.frame)]
     if len(gaps) > 1:
         table = DataTable.opened(opening(na_values=gaps, **limit), path)
-    table.opening, table.cut_short = opening(na_values=gaps), len(table.frame) == most_rows
+    table.opening = opening(na_values=gaps)
     table.codes = {str(name).strip() for name in options.get("dtype", {})}
     if not layout.has_header and "names" not in options:
         table.run('data.columns = [f"column_{number + 1}" for number in range(data.shape[1])]  # there is no header')

@@ -1,6 +1,5 @@
 """From a table as pandas opens it to one of numbers, dates and levels, with nothing in it but data."""
 
-import datetime
 import re
 
 import numpy as np
@@ -191,18 +190,17 @@ def _read_dates(table: DataTable, texts: dict[str, list[str]]) -> None:
         elif way := _as_dates(table, name, values, order == {True} and dates.can_be_read_either_way(values)):
             ways[name] = way
     table.convert({str(name): way for name, way in ways.items()})
+    table.unread_dates = {name for name in table.doubts if name in texts and any(map(dates.is_date, texts[name][:9]))}
 
 
 def _as_dates(table: DataTable, name: str, values: list[str], day_first: bool) -> str:
-    typed = isinstance(table.frame[name].dropna().iloc[0], datetime.date)
     for options in dates.date_options(values, day_first):
         try:
-            DataTable("", pd.DataFrame({"dates": values}), variables=table.variables).run(
-                f"pd.to_datetime(data.dates, {options})"
-            )
+            pd.to_datetime(pd.Series(values), **options)
         except ValueError:
             continue
-        return f"pd.to_datetime({_CELL if typed else _as_text(table, name)}, {options})"
+        arguments = ", ".join(f"{key}={value!r}" for key, value in options.items())
+        return f"pd.to_datetime({_as_text(table, name)}, {arguments})"
     table.note(name, "dates left as text, since some do not exist or are spelled in another order")
     table.doubts[name] = BadInput(
         f'The column "{name}" holds dates, but some do not exist or are spelled in another order.',
@@ -218,9 +216,9 @@ def _join_spellings(table: DataTable, texts: dict[str, list[str]]) -> None:
         if not twins or 2 * (len(values) - len(twins)) > table.frame[name].count():
             continue
         if any(map(case_has_meaning, twins)):
-            table.note(name, f"{len(twins)} short codes occur in more than one letter case, and are kept apart")
+            table.note(name, f"levels that differ only by case or spaces, kept apart as short codes may be: {len(twins)}")
             continue
-        table.note(name, f"{len(twins)} of its levels had several spellings that differ only by case or spaces")
+        table.note(name, f"levels with spellings that differ only by case or spaces, which the code joins: {len(twins)}")
         text = _as_text(table, name)
         key = f'{text}.str.lower().str.split().str.join(" ")'
         ways[name] = f"{text}.groupby({key}).transform(lambda spellings: spellings.mode().iloc[-1])"

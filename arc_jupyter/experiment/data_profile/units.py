@@ -1,0 +1,84 @@
+"""What makes the rows of a table depend on each other: units that repeat, and time."""
+
+import pandas as pd
+from pandas.api.types import is_bool_dtype, is_datetime64_any_dtype, is_numeric_dtype
+
+from arc_jupyter.evidence.readers.data_table import DataTable
+from arc_jupyter.privacy.identifiers import identifier_columns
+from arc_jupyter.privacy.words import header_words
+
+_CLUSTERS = frozenset(
+    """batch cage center centre city classroom clinic cluster company country county device doctor family farm firm
+    hospital lab litter machine plate player plot rater school session site speaker station store teacher team unit
+    village""".split()
+)
+_KEYS = frozenset(("id", "code", "name", "no", "nr", "number"))
+_PERIODS = frozenset(("year", "yr", "timestamp", "date", "datetime", "epoch", "period", "quarter", "wave"))
+_LEAST_UNITS = 5
+_LEAST_UNNAMED_UNITS = 10
+_LEAST_REPEATS = 20
+_MOST_COLUMNS_COMPARED = 150
+
+
+def repeated_units(frame: pd.DataFrame) -> list[str]:
+    """Columns that name a subject or a cluster with several rows; those with the most units first."""
+    identifiers = identifier_columns(frame)
+    found = [name for name in frame.columns if _repeats(frame[name]) and (name in identifiers or _is_unit(frame, name))]
+    return sorted(found, key=lambda name: -frame[name].nunique())
+
+
+def constant_within(frame: pd.DataFrame, unit: str) -> list[str]:
+    """The columns that vary between units but within none."""
+    others = [name for name in frame.columns[:_MOST_COLUMNS_COMPARED] if name != unit and frame[name].nunique() > 1]
+    within = frame.groupby(unit, observed=True, sort=False)[others].nunique()
+    return [name for name in others if within[name].max() <= 1]
+
+
+def time_columns(table: DataTable) -> list[str]:
+    """Dates, read or not, and numbers whose header makes them years or periods. Birth does not order observations."""
+    return [
+        name
+        for name, cells in table.frame.items()
+        if isinstance(name, str)
+        and not {"birth", "dob", "born", "birthday", "birthdate"}.intersection(header_words(name))
+        and (is_datetime64_any_dtype(cells) or name in table.unread_dates or _counts_periods(name, cells))
+        and cells.nunique() > 1
+    ]
+
+
+def _counts_periods(name: str, cells: pd.Series) -> bool:
+    words = header_words(name)
+    return is_numeric_dtype(cells) and bool(words) and words[-1] in _PERIODS and "per" not in words
+
+
+def _repeats(cells: pd.Series) -> bool:
+    if is_datetime64_any_dtype(cells) or is_bool_dtype(cells):
+        return False
+    if is_numeric_dtype(cells) and (cells.dropna() % 1 != 0).any():
+        return False
+    return 3 <= cells.nunique() <= 0.98 * cells.count()
+
+
+def _is_unit(frame: pd.DataFrame, name: str) -> bool:
+    cells, words = frame[name].dropna(), header_words(name)
+    levels, stem = cells.nunique(), [word for word in words if word not in _KEYS]
+    if levels >= _LEAST_UNITS and (words[-1:] == ("id",) or (stem and stem[-1] in _CLUSTERS)):
+        return True
+    if not _LEAST_UNNAMED_UNITS <= levels <= len(cells) / 2 or _counts_periods(name, cells):
+        return False
+    # Whatever it is called, a unit's rows stand together, or they share a trait.
+    together = (cells != cells.shift()).sum() == levels
+    numbered = not is_numeric_dtype(cells) or (cells.min() in (0, 1) and cells.max() < 2 * levels)
+    if together and numbered:
+        return True
+    traits = constant_within(frame, name) if len(cells) - levels >= _LEAST_REPEATS else []
+    return any(_is_trait(frame, name, trait) for trait in traits)
+
+
+def _is_trait(frame: pd.DataFrame, unit: str, other: str) -> bool:
+    """Not so a column that is computed from the first, as an age group is from age, or one that hardly varies."""
+    values = frame.groupby(unit, observed=True)[other].first().dropna()
+    runs = (values != values.shift()).sum()
+    monotonic = is_numeric_dtype(values) and (values.is_monotonic_increasing or values.is_monotonic_decreasing)
+    binned = not is_numeric_dtype(values) and runs == values.nunique()
+    return not (monotonic or binned) and runs >= len(values) / 4
