@@ -75,7 +75,7 @@ class Lab:
 
     @cached_property
     def _data_profile(self) -> str:
-        return describe_data(self.settings.data)
+        return describe_data(self.settings.data, self.settings.share_data)
 
 
 @asynccontextmanager

@@ -1,6 +1,6 @@
 """The researcher's data, profiled for a model: how to read each file and what its structure is, but never a row."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -22,25 +22,36 @@ _MOST_CODEBOOK_ROWS = 500
 
 
 def describe_data(paths: Sequence[Path], share_data: bool = False) -> str:
-    """Each file under the name by which a plan refers to it and a notebook opens it."""
-    paths = [path.expanduser() for path in paths]
-    statuses = [(file, file.stat()) for path in paths for file in files_under(path)]
+    """Each file or folder under its own name, by which a plan refers to it."""
+    return _describe_named([(path.name, path.expanduser()) for path in paths], share_data)
+
+
+def describe_files(files: Mapping[str, Path], share_data: bool = False) -> str:
+    """Each file or folder under the name that it has in a notebook's working folder."""
+    return _describe_named(list(files.items()), share_data)
+
+
+def _describe_named(named: list[tuple[str, Path]], share_data: bool) -> str:
+    statuses = [(file, file.stat()) for _, path in named for file in files_under(path)]
     versions = tuple((file.absolute(), status.st_ctime_ns, status.st_size) for file, status in statuses)
-    return _describe(tuple(paths), share_data, versions)
+    return _describe(tuple(named), share_data, versions)
 
 
 @lru_cache(maxsize=8)
-def _describe(paths: tuple[Path, ...], share_data: bool, versions: tuple[object, ...]) -> str:
-    entries = [entry for path in paths for entry in (folder_entries(path) if path.is_dir() else [Entry(path, path.name)])]
-    tables = {entry: _tables(entry.path, given=entry.path in paths) for entry in entries[:_MOST_FILES_DESCRIBED]}
+def _describe(named: tuple[tuple[str, Path], ...], share_data: bool, versions: tuple[object, ...]) -> str:
+    folders = {name: path for name, path in named if path.is_dir()}
+    given = [Entry(path, name) for name, path in named if not path.is_dir()]
+    entries = given + [entry for name, path in folders.items() for entry in folder_entries(path, name)]
+    tables = {entry: _tables(entry.path, given=entry in given) for entry in entries[:_MOST_FILES_DESCRIBED]}
     frames = [
         profiled_columns(table.frame)
         for entry, found in tables.items()
         for table in found
         if not _is_codebook(table, entry, tables)
     ]
+    # Text files are private too, so the door stays shut where there is no table.
     consent = DataConsent(frames or [pd.DataFrame()], share_data=share_data)
-    parts = [f"{path.name}: a folder of {len(files_under(path)):,} files" for path in paths if path.is_dir()]
+    parts = [f"{name}: a folder of {len(files_under(path)):,} files" for name, path in folders.items()]
     described = 0
     while described < len(tables) and sum(map(len, parts)) < _MOST_CHARACTERS:
         parts += _describe_entry(entries[described], tables, consent)

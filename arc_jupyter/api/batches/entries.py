@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.evidence.tables import read_table
+from arc_jupyter.evidence.readers.data_files import read_table
 from arc_jupyter.journal.files import digest
 from arc_jupyter.journal.recording import is_bundled
 from arc_jupyter.settings import with_paths
@@ -53,7 +53,8 @@ def _yaml_rows(path: Path) -> list[dict[Any, Any]]:
 
 
 def _table_rows(path: Path) -> list[dict[Any, Any]]:
-    return [_tidy(row.dropna().to_dict()) for _, row in read_table(path).convert_dtypes().astype(object).iterrows()]
+    rows = read_table(path).frame.convert_dtypes().astype(object)
+    return [_tidy(row.dropna().to_dict()) for _, row in rows.iterrows()]
 
 
 def _tidy(row: dict[Any, Any]) -> dict[str, Any]:

@@ -216,9 +216,13 @@ def _join_spellings(table: DataTable, texts: dict[str, list[str]]) -> None:
         if not twins or 2 * (len(values) - len(twins)) > table.frame[name].count():
             continue
         if any(map(case_has_meaning, twins)):
-            table.note(name, f"levels that differ only by case or spaces, kept apart as short codes may be: {len(twins)}")
+            table.note(
+                name, f"levels that differ only by case or spaces, kept apart as short codes may be: {len(twins)}"
+            )
             continue
-        table.note(name, f"levels with spellings that differ only by case or spaces, which the code joins: {len(twins)}")
+        table.note(
+            name, f"levels with spellings that differ only by case or spaces, which the code joins: {len(twins)}"
+        )
         text = _as_text(table, name)
         key = f'{text}.str.lower().str.split().str.join(" ")'
         ways[name] = f"{text}.groupby({key}).transform(lambda spellings: spellings.mode().iloc[-1])"

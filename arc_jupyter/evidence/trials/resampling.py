@@ -18,6 +18,8 @@ FAILURES_COUNTED = "a rank or sign test that counts each failed trial against th
 def overlap(dataset: Dataset | None) -> float:
     """Test rows for each training row: the share of one split's variance that more splits cannot average away."""
     if dataset and (supervised := dataset.supervised):
+        if supervised.time and not supervised.group:
+            return 1  # each seed scores half of the test period, and the deviation of halves is the standard error
         training = 1 - supervised.test_fraction - supervised.validation_fraction
         return supervised.test_fraction / max(training, 0.01)
     if not (dataset and dataset.resampling) or dataset.resampling.scheme == "none":

@@ -23,19 +23,19 @@ class Entry:
     """What is known of the files that `path` stands for."""
 
 
-def folder_entries(folder: Path) -> list[Entry]:
+def folder_entries(folder: Path, name: str) -> list[Entry]:
     """Many files of one kind are usually named after subjects, so the first stands for all, under a pattern."""
     kinds: dict[tuple[int, str], list[Path]] = defaultdict(list)
     for file in files_under(folder):
         kinds[len(file.parts), file.suffix].append(file)
     if not kinds:
         raise BadInput(f"The folder {folder} holds no data file.", "Check the path.")
-    entries = [entry for files in kinds.values() for entry in _entries(files, folder)]
+    entries = [entry for files in kinds.values() for entry in _entries(files, folder, name)]
     return sorted(entries, key=lambda entry: (not is_documentation(entry.path), entry.name.count("/"), entry.name))
 
 
-def _entries(files: list[Path], folder: Path) -> Iterator[Entry]:
-    names = {file: f"{folder.name}/{file.relative_to(folder).as_posix()}" for file in files}
+def _entries(files: list[Path], folder: Path, name: str) -> Iterator[Entry]:
+    names = {file: f"{name}/{file.relative_to(folder).as_posix()}" for file in files}
     series = [] if len(files) <= _FEW_FILES else _series(files)
     members = set(series)
     yield from (Entry(file, names[file]) for file in files if file not in members)

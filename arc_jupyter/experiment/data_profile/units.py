@@ -8,9 +8,42 @@ from arc_jupyter.privacy.identifiers import identifier_columns
 from arc_jupyter.privacy.words import header_words
 
 _CLUSTERS = frozenset(
-    """batch cage center centre city classroom clinic cluster company country county device doctor family farm firm
-    hospital lab litter machine plate player plot rater school session site speaker station store teacher team unit
-    village""".split()
+    [
+        "batch",
+        "cage",
+        "center",
+        "centre",
+        "city",
+        "classroom",
+        "clinic",
+        "cluster",
+        "company",
+        "country",
+        "county",
+        "device",
+        "doctor",
+        "family",
+        "farm",
+        "firm",
+        "hospital",
+        "lab",
+        "litter",
+        "machine",
+        "plate",
+        "player",
+        "plot",
+        "rater",
+        "school",
+        "session",
+        "site",
+        "speaker",
+        "station",
+        "store",
+        "teacher",
+        "team",
+        "unit",
+        "village",
+    ]
 )
 _KEYS = frozenset(("id", "code", "name", "no", "nr", "number"))
 _PERIODS = frozenset(("year", "yr", "timestamp", "date", "datetime", "epoch", "period", "quarter", "wave"))

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.imports import import_results
+from arc_jupyter.evidence.readers.data_files import files_under
 from arc_jupyter.evidence.trials.collapse import check_collapse
 from arc_jupyter.experiment.release import release_flags
-from arc_jupyter.experiment.user_data import files_under
 from arc_jupyter.pipeline.contract import StageContext, stage
 from arc_jupyter.schema.base import StoredFile
 from arc_jupyter.schema.evidence import Evidence
