@@ -23,6 +23,7 @@ from arc_jupyter.pipeline.remembering import lessons_for, remember_attempt, reme
 from arc_jupyter.pipeline.session import Session
 from arc_jupyter.pipeline.smart_pause import SMART_PAUSE, THRESHOLD, assess
 from arc_jupyter.pipeline.study_notebook import NotebookSaver
+from arc_jupyter.privacy.consent import data_consent
 
 # These shape the questions that an attempt asks. The rest, such as caps and models, may change under it.
 _FROZEN_SETTINGS = {"effort", "assurance", "seeds", "profile", "review_scope", "review_difficulty"}
@@ -121,6 +122,8 @@ class Runner:
     async def _run_stage(self, history: History, attempt: Attempt) -> tuple[StageContext, BaseModel]:
         session, stage = self._session, self._session.process[attempt.stage]
         ctx = session.context(history, attempt, self._tell, self._replay)
+        if session.settings.data and attempt.stage == history.stages[0].name:
+            ctx.note(data_consent(session.settings).regime)
         if self._replay:
             self._replay.begin_stage(ctx.note)
         try:
