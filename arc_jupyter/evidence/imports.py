@@ -12,7 +12,10 @@ import pandas as pd
 from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.columns import Layout, find_layout, find_name
 from arc_jupyter.evidence.config import add_settings
-from arc_jupyter.evidence.known_metrics import describe_metric, direction_of
+from arc_jupyter.evidence.directions import direction_of
+from arc_jupyter.evidence.formatting import setting_text
+from arc_jupyter.evidence.imported_design import add_resampling, factor_columns, factors_in
+from arc_jupyter.evidence.known_metrics import describe_metric
 from arc_jupyter.evidence.tables import distinct_texts, read_cells, to_numbers, with_named_index
 from arc_jupyter.evidence.trials import frames
 from arc_jupyter.evidence.trials.measured import Trials
@@ -45,9 +48,16 @@ def import_results(
         raise BadInput("The results hold no finite value.", "Check that the file is the one with the measurements.")
     rows = _name_lone_splits(rows)
     paired = "seed" in layout.roles and bool(rows.groupby("seed")["condition"].nunique().max() > 1)
-    plan = _plan(rows, _metrics(rows, minimize, maximize), paired, notes)
+    plan = _plan(rows, _metrics(rows, minimize, maximize), paired)
+    plan.factors = factors_in(rows, layout)
     add_settings(plan, config or {})
+    add_resampling(plan, rows, notes)
+    plan.summary = " ".join(["The results were imported.", *notes])
     return Trials(rows.assign(provenance="imported"), plan)
+
+
+def _identity(layout: Layout) -> list[str]:
+    return [*_IDENTITY, *factor_columns(layout)]
 
 
 def _long_rows(table: pd.DataFrame, layout: Layout, notes: list[str]) -> pd.DataFrame:
@@ -62,6 +72,12 @@ def _long_rows(table: pd.DataFrame, layout: Layout, notes: list[str]) -> pd.Data
     keys = pd.DataFrame({role: _text(table, roles.get(role, [])) for role in ("condition", "dataset", "split", "unit")})
     keys["step"] = _numbers(table, roles["step"][0]) if "step" in roles else np.nan
     keys["seed"] = _text(table, roles.get("seed", []))
+    keys["fold"], keys["provenance"] = (_text(table, roles.get(role, [])[-1:]) for role in ("fold", "provenance"))
+    for name, column in factor_columns(layout).items():
+        numbers, unread = to_numbers(table[column], table.attrs.get("decimal", "."))
+        keys[name] = (
+            _text(table, [column]) if unread.any() else numbers.map(setting_text, na_action="ignore").fillna("")
+        )
     parts = [
         keys.assign(
             metric=_text(table, roles["metric"]) if "metric" in roles else column,
@@ -146,7 +162,7 @@ def _seed_numbers(labels: "pd.Series[str]") -> np.ndarray:
 
 def _count_repeats(rows: pd.DataFrame, layout: Layout, notes: list[str]) -> "pd.Series[int]":
     """With no seed column, rows that repeat a condition are its runs, unless another column tells them apart."""
-    counts = rows.groupby([name for name in _IDENTITY if name != "seed"], dropna=False, sort=False).cumcount()
+    counts = rows.groupby([name for name in _identity(layout) if name != "seed"], dropna=False, sort=False).cumcount()
     if counts.any():
         if unexplained := [name for name in layout.others if name not in set(rows["metric"])]:
             raise BadInput(
@@ -159,12 +175,13 @@ def _count_repeats(rows: pd.DataFrame, layout: Layout, notes: list[str]) -> "pd.
 
 
 def _without_repeats(rows: pd.DataFrame, layout: Layout, notes: list[str]) -> pd.DataFrame:
-    if not rows.duplicated(_IDENTITY).any():
+    identity = _identity(layout)
+    if not rows.duplicated(identity).any():
         return rows
-    distinct = rows.drop_duplicates([*_IDENTITY, "value"])
-    clashes = distinct[distinct.duplicated(_IDENTITY, keep=False)]
+    distinct = rows.drop_duplicates([*identity, "value"])
+    clashes = distinct[distinct.duplicated(identity, keep=False)]
     if len(clashes):
-        group = clashes.groupby(_IDENTITY, dropna=False, sort=False).ngroup()
+        group = clashes.groupby(identity, dropna=False, sort=False).ngroup()
         first, second = clashes.index[group == 0][:2]
         clash = clashes.iloc[0]
         candidates = f" ({', '.join(layout.others[:8])})" if layout.others else ""
@@ -172,7 +189,7 @@ def _without_repeats(rows: pd.DataFrame, layout: Layout, notes: list[str]) -> pd
             f"Rows {first} and {second} give different values of {clash['metric']} for {clash['condition']} "
             "with the same dataset and seed.",
             f"Delete one, or name the column that tells them apart{candidates} with --column ROLE=COLUMN, "
-            "where ROLE is dataset, seed, split or step.",
+            "where ROLE is dataset, factor, seed, fold, split or step.",
         )
     notes.append("Rows that repeat another row exactly were counted once.")
     return distinct
@@ -206,7 +223,7 @@ def _metrics(rows: pd.DataFrame, minimize: Sequence[str], maximize: Sequence[str
     return list(metrics.values())
 
 
-def _plan(rows: pd.DataFrame, metrics: list[Metric], paired: bool, notes: list[str]) -> Sweep:
+def _plan(rows: pd.DataFrame, metrics: list[Metric], paired: bool) -> Sweep:
     names = rows["condition"].unique()
     if len(names) > MOST_CONDITIONS:
         raise BadInput(
@@ -215,7 +232,6 @@ def _plan(rows: pd.DataFrame, metrics: list[Metric], paired: bool, notes: list[s
         )
     primary = min(metrics, key=lambda metric: (metric.direction == "none", metric.timing))
     return Sweep(
-        summary=" ".join(["The results were imported.", *notes]),
         conditions=[
             Condition(name=name, label=name, role="baseline" if _is_baseline(name) else "proposed") for name in names
         ],

@@ -7,11 +7,13 @@ from typing import TypeVar
 from pydantic import Field
 
 from arc_jupyter.errors import Unacceptable
+from arc_jupyter.evidence.trials.resampling import overlap
+from arc_jupyter.experiment.sweep_checks import design_faults
 from arc_jupyter.sandbox.guide import plan_problems
 from arc_jupyter.schema.base import Record
-from arc_jupyter.schema.plan import Condition, Dataset, Metric, Parameter, PlannedTest, Sweep
+from arc_jupyter.schema.plan import Condition, Dataset, Factor, Metric, Parameter, PlannedTest, Sweep
 
-Named = TypeVar("Named", bound=Condition | Dataset | Metric | Parameter)
+Named = TypeVar("Named", bound=Condition | Dataset | Factor | Metric | Parameter)
 
 
 class Amendment(Record):
@@ -23,6 +25,7 @@ class Amendment(Record):
     """Settings that all conditions share."""
     conditions: list[Condition] = []
     datasets: list[Dataset] = []
+    factors: list[Factor] = []
     metrics: list[Metric] = []
     """New ones only."""
     tests: list[PlannedTest] = []
@@ -38,11 +41,13 @@ def amend(plan: Sweep, amendment: Amendment) -> Sweep:
             "parameters": _merged(plan.parameters, amendment.parameters),
             "conditions": _merged(plan.conditions, amendment.conditions),
             "datasets": _merged(plan.datasets, amendment.datasets),
+            "factors": _merged(plan.factors, amendment.factors),
             "metrics": _merged(plan.metrics, [metric for metric in amendment.metrics if metric.name not in known]),
             "tests": [*plan.tests, *(test for test in amendment.tests if test not in plan.tests)],
         }
     )
-    if amended != plan and (problems := [*_weakened_data(plan, amended), *plan_problems(amended)]):
+    brought = [fault for fault in design_faults(amended) if fault not in design_faults(plan)]
+    if amended != plan and (problems := [*_weakened_data(plan, amended), *plan_problems(amended), *brought]):
         raise Unacceptable(f"The amendment cannot be made. {' '.join(problems)}")
     return amended
 
@@ -64,6 +69,8 @@ def _weakened_data(plan: Sweep, amended: Sweep) -> Iterator[str]:
             yield f"{old.name} is the researcher's own data and cannot be replaced."
         if old.supervised and not new.supervised:
             yield f"{old.name} must stay supervised, so that its test labels stay withheld."
+        if overlap(old) and not overlap(new):
+            yield f"{old.name} must keep its `resampling`, on which the tests depend."
 
 
 def scaled_equally(plan: Sweep, amended: Sweep) -> bool:
@@ -85,9 +92,14 @@ def amendment_record(plan: Sweep, amended: Sweep) -> list[str]:
         changes.append(f"seeds from {len(plan.seeds)} to {len(amended.seeds)} for every condition")
     changes += _item_changes("condition", plan.conditions, amended.conditions)
     changes += _item_changes("dataset", plan.datasets, amended.datasets)
+    changes += [
+        f"set the levels of {factor.name} to {', '.join(map(str, factor.levels))}"
+        for factor in amended.factors
+        if factor not in plan.factors
+    ]
     changes += [f"added the metric {metric.name}" for metric in amended.metrics[len(plan.metrics) :]]
     changes += [
-        f"added a test of {test.condition} against {test.against} after the first results were known"
+        f"added a test of {test.condition} against {test.against or test.value} after the first results were known"
         for test in amended.tests[len(plan.tests) :]
     ]
     return [f"The plan was amended: {'; '.join(changes)}."] if changes else []

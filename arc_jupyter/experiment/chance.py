@@ -29,13 +29,20 @@ def chance_levels(plan: Sweep, user_data: Sequence[Path]) -> dict[str, float]:
 
 
 def at_chance(registry: Trials, levels: dict[str, float]) -> list[Failure]:
-    """A baseline or an ablation may be meant to guess, so only the proposed conditions count."""
+    """A baseline or an ablation may be meant to guess, so only the proposed conditions count, at their best level."""
     plan = registry.plan
-    means = {dataset: registry.means(dataset, _accuracy(plan)) for dataset in levels}
+    best: dict[tuple[str, str], float] = {}
+    for dataset in registry.datasets:
+        for name, mean in registry.means(dataset, _accuracy(plan)).items():
+            planned = (
+                registry.crossing.variant("condition", name).base,
+                registry.crossing.variant("dataset", dataset).base,
+            )
+            best[planned] = max(mean, best.get(planned, mean))
 
     def guesses(name: str) -> bool:
         return all(
-            means[dataset].get(name, np.inf) <= level + _MARGIN * (1 - level) for dataset, level in levels.items()
+            best.get((name, dataset), np.inf) <= level + _MARGIN * (1 - level) for dataset, level in levels.items()
         )
 
     names = [

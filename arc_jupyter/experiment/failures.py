@@ -108,7 +108,7 @@ def _diverged(result: TrialResult, plan: Sweep) -> str | None:
         curves = defaultdict(list)
         for row in result.rows:
             if row.metric == metric and row.step is not None:
-                curves[row.split].append((row.step, row.value))
+                curves[row.split, *row.levels.items()].append((row.step, row.value))
         for curve in map(sorted, curves.values()):
             first, middle, last = curve[0][1], curve[len(curve) // 2][1], curve[-1][1]
             if 0 < first < middle and last > DIVERGENCE * middle:
@@ -174,9 +174,9 @@ def _aborted(results: Sequence[TrialResult]) -> bool:
 def time_failures(plan: Sweep, results: Sequence[TrialResult]) -> list[Failure]:
     """What it means that some trials did not finish. A condition is unfinished if most of its trials are."""
     late = Counter(result.condition for result in unfinished(results))
-    each = len(plan.datasets) * len(plan.seeds)
+    each = Counter(result.condition for result in results)
     cause = f"{late.total()} of {len(results)} trials did not run to their end."
-    if sum(2 * count > each for count in late.values()) > len(plan.conditions) / 2 and not _aborted(results):
+    if sum(2 * count > each[name] for name, count in late.items()) > len(plan.conditions) / 2 and not _aborted(results):
         return [Failure(kind="time_exhausted", signature="time_exhausted", cause=cause, conditions=list(late))]
     never = late.keys() - {result.condition for result in results if result.status == "done"}
     failures = list(_absent(plan, never, "time ran out for"))
@@ -186,13 +186,12 @@ def time_failures(plan: Sweep, results: Sequence[TrialResult]) -> list[Failure]:
 
 
 def missing_metrics(plan: Sweep, results: Sequence[TrialResult]) -> list[Failure]:
-    """Planned metrics that no finished trial reports. One may well apply to some conditions only, unless it decides."""
+    """Planned metrics that no finished trial reports. One that is not tested may apply to some conditions only."""
     reported: dict[str, set[str]] = defaultdict(set)
     for result in results:
         if result.status == "done":
             reported[result.condition] |= {row.metric for row in result.rows}
-    needed = {(name, plan.primary_metric) for name in reported}
-    needed |= {(name, test.metric) for test in plan.tests for name in (test.condition, test.against)}
+    needed = {(name, test.metric) for test in plan.tests for name in (test.condition, test.against)}
     failures = []
     for metric in (metric.name for metric in plan.metrics):
         without = [name for name, metrics in reported.items() if metric not in metrics]
@@ -201,6 +200,24 @@ def missing_metrics(plan: Sweep, results: Sequence[TrialResult]) -> list[Failure
             cause = f"The planned metric {metric} is not reported."
             failures.append(
                 Failure(kind="missing_metric", signature=f"missing_metric: {metric}", cause=cause, conditions=lacking)
+            )
+    return failures
+
+
+def missing_levels(plan: Sweep, results: Sequence[TrialResult]) -> list[Failure]:
+    """Factors that vary within a trial, and of which no finished trial names a level."""
+    done = [result for result in results if result.status == "done"]
+    failures = []
+    for factor in (factor for factor in plan.factors if factor.within_trial):
+        own = [result for result in done if factor.applies_to(result.condition, result.dataset)]
+        if own and not any(factor.name in row.levels for result in own for row in result.rows):
+            failures.append(
+                Failure(
+                    kind="missing_metric",
+                    signature=f"missing_metric: levels of {factor.name}",
+                    cause=f'No trial returns a dict for each level of {factor.name}, with "{factor.name}" set to it.',
+                    conditions=list(dict.fromkeys(result.condition for result in own)),
+                )
             )
     return failures
 

@@ -141,7 +141,8 @@ def duplicated_conditions(trees: Iterable[ast.Module], plan: Sweep) -> Iterator[
         told_apart = any(len(text) > 2 and (text in a.name) != (text in b.name) for text in fragments)
         same = codes == treatments[b.name] and mentions[a.name] == mentions[b.name] == len(codes) > 0
         tied = any({a.name, b.name} <= set(tie.conditions) for tie in plan.ties)
-        if same and a.parameters == b.parameters and not told_apart and not tied:
+        crossed_alike = all((a.name in factor.only) == (b.name in factor.only) for factor in plan.factors)
+        if same and a.parameters == b.parameters and crossed_alike and not told_apart and not tied:
             yield f"The conditions {a.name} and {b.name} run the same code with the same parameters."
 
 

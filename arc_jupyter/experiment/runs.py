@@ -53,7 +53,7 @@ class Run:
 
     @cached_property
     def registry(self) -> Trials:
-        return Trials(frame_of(self.done), self.setup.plan)
+        return Trials(frame_of(self.done), self.setup.plan, self.results)
 
     @property
     def is_valid(self) -> bool:
@@ -76,6 +76,7 @@ class Run:
         return [
             *failures.trial_failures(plan, self.setup.project, self.results),
             *failures.missing_metrics(plan, self.results),
+            *failures.missing_levels(plan, self.results),
         ]
 
     @cached_property
@@ -92,11 +93,9 @@ class Run:
     def tallies(self) -> list[Tally]:
         plan = self.setup.plan
         done = Counter((result.condition, result.dataset) for result in self.done)
-        return [
-            Tally(condition=c.name, dataset=d.name, done=(n := done[c.name, d.name]), failed=len(plan.seeds) - n)
-            for c in plan.conditions
-            for d in plan.datasets
-        ]
+        planned = Counter((cell.condition, cell.dataset) for cell in planned_cells(plan))
+        pairs = [(condition.name, dataset.name) for condition in plan.conditions for dataset in plan.datasets]
+        return [Tally(condition=c, dataset=d, done=done[c, d], failed=planned[c, d] - done[c, d]) for c, d in pairs]
 
     @cached_property
     def completeness(self) -> tuple[bool, int, bool, int, int]:
@@ -146,11 +145,11 @@ def _without_private_output(lab: Lab, setup: Setup, results: Sequence[TrialResul
 async def run_the_rest(lab: Lab, setup: Setup, kept: Sequence[TrialResult]) -> Run:
     """A whole pass, in which the `kept` results stand for their trials."""
     cells = planned_cells(setup.plan)
-    known = {_cell(result): result for result in kept}
+    known = {Cell.of(result): result for result in kept}
     fresh = await run_trials(lab, setup, [cell for cell in cells if cell not in known])
     if fresh.measured.setup_failure:
         return fresh
-    known |= {_cell(result): result for result in fresh.results}
+    known |= {Cell.of(result): result for result in fresh.results}
     return Run(setup, fresh.measured.model_copy(update={"results": [known[cell] for cell in cells]}))
 
 
@@ -161,21 +160,18 @@ async def rerun(lab: Lab, before: Run, setup: Setup, affected: Collection[str]) 
     reproduces its first seed on every dataset. So all values of a condition come from code that behaves alike.
     """
     old, new = before.setup.plan, setup.plan
-    same_cases = (old.parameters, old.datasets) == (new.parameters, new.datasets[: len(old.datasets)])
+    same_cases = (old.parameters, old.factors) == (new.parameters, new.factors)
+    same_cases = same_cases and old.datasets == new.datasets[: len(old.datasets)]
     if not (affected and same_cases and old.metrics == new.metrics):
         return await run_trials(lab, setup)
     names = {condition.name for condition in old.conditions if condition in new.conditions}
     names -= {*affected, *(r.condition for r in before.results if r.status != "done" or r.stopped_early)}
     probes = [cell for cell in cells_of(old, old.seeds[:1]) if cell.condition in names]
-    earlier = {_cell(result): result for result in before.done}
+    earlier = {Cell.of(result): result for result in before.done}
     for probe in (await run_trials(lab, setup, probes)).results:
-        if _values(probe, new) != _values(earlier[_cell(probe)], new):
+        if _values(probe, new) != _values(earlier[Cell.of(probe)], new):
             names.discard(probe.condition)
     return await run_the_rest(lab, setup, [result for result in before.done if result.condition in names])
-
-
-def _cell(result: TrialResult) -> Cell:
-    return Cell(result.condition, result.dataset, result.seed)
 
 
 def _values(result: TrialResult, plan: Sweep) -> object:

@@ -8,7 +8,6 @@ from arc_jupyter.experiment.lab import Lab
 from arc_jupyter.experiment.patches import Setup, ask_for_patch, record_patch
 from arc_jupyter.experiment.runs import cells_of, dead_end, run_trials
 from arc_jupyter.experiment.vetting import smoke
-from arc_jupyter.sandbox.bench import planned_cells
 from arc_jupyter.sandbox.running import STOP_FRACTION
 from arc_jupyter.schema.experiment import Failure, Schedule, TrialCost
 from arc_jupyter.schema.plan import Sweep
@@ -22,7 +21,7 @@ TARGET_SHARE = 0.6
 def costs_of(results: Iterable[TrialResult]) -> list[TrialCost]:
     """For a trial that was cut off, this is a lower bound."""
     return [
-        TrialCost(condition=result.condition, dataset=result.dataset, seconds=result.seconds)
+        TrialCost(condition=result.condition, dataset=result.dataset, levels=result.levels, seconds=result.seconds)
         for result in results
         if result.status != "not_run"
     ]
@@ -30,11 +29,15 @@ def costs_of(results: Iterable[TrialResult]) -> list[TrialCost]:
 
 def estimate(plan: Sweep, costs: Sequence[TrialCost], workers: int) -> float:
     """Seconds for one pass. Of repeated timings the least counts: imports and a busy machine only add time."""
-    least = {(cost.condition, cost.dataset): cost.seconds for cost in sorted(costs, key=lambda cost: -cost.seconds)}
+    least = {_trial_name(cost): cost.seconds for cost in sorted(costs, key=lambda cost: -cost.seconds)}
     if not least:
         return 0
-    trials = len(plan.conditions) * len(plan.datasets) * len(plan.seeds)
-    return max(fmean(least.values()) * trials / workers, *least.values())
+    return max(fmean(least.values()) * plan.trial_count / workers, *least.values())
+
+
+def _trial_name(cost: TrialCost) -> str:
+    levels = "".join(f", {name} = {level}" for name, level in cost.levels.items())
+    return f"{cost.condition} on {cost.dataset}{levels}"
 
 
 async def fit_to_budget(lab: Lab, setup: Setup, costs: list[TrialCost], gpus: list[str]) -> Schedule:
@@ -57,7 +60,7 @@ async def fit_to_budget(lab: Lab, setup: Setup, costs: list[TrialCost], gpus: li
     return Schedule(
         plan=plan,
         project=setup.project,
-        trials=len(planned_cells(plan)),
+        trials=plan.trial_count,
         workers=workers,
         gpus=gpus if plan.needs_gpu else [],
         estimated_seconds=round(seconds, 1),
@@ -85,7 +88,7 @@ async def _scale_down(
             kind="time_exhausted",
             signature="time_exhausted",
             cause=f"One pass would take at least {seconds:.0f} s of a budget of {budget:g} s.",
-            detail="\n".join(f"{cost.condition} on {cost.dataset}: {cost.seconds:.1f} s a trial" for cost in slowest),
+            detail="\n".join(f"{_trial_name(cost)}: {cost.seconds:.1f} s a trial" for cost in slowest),
         )
     ]
     if number > SCALING_ROUNDS:

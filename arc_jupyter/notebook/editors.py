@@ -23,6 +23,7 @@ _PAGES: dict[type[BaseModel], dict[str, str]] = {
     Plan: {
         "Conditions": "sweep.conditions",
         "Data sets": "sweep.datasets",
+        "Factors": "sweep.factors",
         "Metrics": "sweep.metrics sweep.primary_metric",
         "Seeds": "sweep.seeds sweep.replication_unit sweep.paired sweep.deterministic",
         "Tests": "sweep.tests",

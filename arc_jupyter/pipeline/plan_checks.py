@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from arc_jupyter.experiment.sweep_checks import design_faults
 from arc_jupyter.sandbox.guide import plan_problems
 from arc_jupyter.sandbox.requirements import requirement_problems
 from arc_jupyter.schema.design import Plan
@@ -12,7 +13,6 @@ from arc_jupyter.schema.discovery import HypothesisDebate
 from arc_jupyter.schema.plan import Sweep
 from arc_jupyter.settings import Settings
 
-MOST_TRIALS = 1_000_000
 _IDENTIFIER = re.compile(r"[a-z][a-z0-9_]{0,59}")
 
 
@@ -58,7 +58,7 @@ def sweep_only_faults(plan: Plan) -> list[str]:
 
 
 def sweep_faults(sweep: Sweep, debate: HypothesisDebate | None) -> list[str]:
-    return [*_naming_faults(sweep), *_dangling_names(sweep, debate), *plan_problems(sweep)]
+    return [*_naming_faults(sweep), *_dangling_names(sweep, debate), *plan_problems(sweep), *design_faults(sweep)]
 
 
 def _analysis_faults(plan: Plan, debate: HypothesisDebate | None) -> Iterator[str]:
@@ -99,13 +99,11 @@ def _naming_faults(plan: Sweep) -> Iterator[str]:
             yield f"Two conditions have the label {label!r}."
     if len(set(plan.seeds)) < len(plan.seeds) or not all(0 <= seed < 2**31 for seed in plan.seeds):
         yield "Seeds must be distinct whole numbers from 0 to 2147483647."
-    if len(plan.conditions) * len(plan.datasets) * len(plan.seeds) > MOST_TRIALS:
-        yield f"The plan has more than {MOST_TRIALS:,} trials."
 
 
 def _dangling_names(plan: Sweep, debate: HypothesisDebate | None) -> Iterator[str]:
     used = {
-        "condition": [name for test in plan.tests for name in (test.condition, test.against)]
+        "condition": [name for test in plan.tests for name in (test.condition, test.against) if name]
         + [name for tie in plan.ties for name in tie.conditions],
         "data set": [name for test in plan.tests for name in test.datasets],
         "metric": [
@@ -127,6 +125,3 @@ def _dangling_names(plan: Sweep, debate: HypothesisDebate | None) -> Iterator[st
             for name in names
             if name not in known[kind]
         )
-    for test in plan.tests:
-        if test.condition == test.against:
-            yield f"A test of {test.hypothesis} compares {test.condition} with itself."

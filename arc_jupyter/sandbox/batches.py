@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
@@ -12,8 +13,8 @@ from arc_jupyter.journal.files import digest, file_digest, write_whole
 from arc_jupyter.sandbox.backend import HARNESS, Backend, Job
 from arc_jupyter.sandbox.data import Data
 from arc_jupyter.sandbox.environment import Environment
-from arc_jupyter.schema.plan import Parameter, Sweep
-from arc_jupyter.schema.trials import Project
+from arc_jupyter.schema.plan import Level, Parameter, Sweep
+from arc_jupyter.schema.trials import Project, TrialResult
 
 # The harness ends trials at the deadline and reports them; the backend's own deadline is the backstop.
 GRACE_SECONDS = 5
@@ -25,11 +26,28 @@ class Cell(NamedTuple):
     condition: str
     dataset: str
     seed: int
+    levels: tuple[tuple[str, Level], ...] = ()
+    """Of the factors that vary between trials."""
+
+    @classmethod
+    def of(cls, result: TrialResult) -> "Cell":
+        return cls(result.condition, result.dataset, result.seed, tuple(result.levels.items()))
+
+    def fields(self) -> dict[str, Any]:
+        return self._asdict() | {"levels": dict(self.levels)}
 
 
 def planned_cells(plan: Sweep) -> list[Cell]:
     """Seed by seed, so that a run cut short has treated all conditions alike."""
-    return [Cell(c.name, d.name, seed) for seed in plan.seeds for d in plan.datasets for c in plan.conditions]
+    combinations = [
+        (c.name, d.name, levels)
+        for d in plan.datasets
+        for c in plan.conditions
+        for levels in product(
+            *([(f.name, level) for level in f.levels] for f in plan.factors_of(c.name, d.name, within_trial=False))
+        )
+    ]
+    return [Cell(name, dataset, seed, levels) for seed in plan.seeds for name, dataset, levels in combinations]
 
 
 @dataclass(frozen=True)
@@ -46,7 +64,8 @@ class Experiment:
     def key(self, cell: Cell) -> str:
         if cell.condition not in self._conditions or cell.dataset not in self._datasets:
             raise BadInput(f"The plan has no trial of {cell.condition} on {cell.dataset}.", "Check the names.")
-        return digest(self._shared_key, self._conditions[cell.condition], self._dataset_keys[cell.dataset], cell)[:32]
+        condition, dataset = self._conditions[cell.condition], self._dataset_keys[cell.dataset]
+        return digest(self._shared_key, condition, dataset, cell, self._factors(cell))[:32]
 
     def withholds_labels(self, dataset: str) -> bool:
         return dataset in self._withheld
@@ -73,7 +92,7 @@ class Experiment:
             if labelled := self.data[dataset].labelled:
                 labelled.write(seed, folder / str(number), tables=self._uses_tables)
                 files[dataset, seed] = {f.stem: f"job/{number}/{f.name}" for f in (folder / str(number)).iterdir()}
-        return [{**cell._asdict(), "files": files[cell.dataset, cell.seed]} for cell in cells]
+        return [cell.fields() | self._factors(cell) | {"files": files[cell.dataset, cell.seed]} for cell in cells]
 
     def job(self, trials: list[dict[str, Any]], folder: Path, workers: int, stop_after: float, seconds: float) -> Job:
         datasets = {trial["dataset"] for trial in trials}
@@ -93,6 +112,11 @@ class Experiment:
         mounts = {mount: path for name in datasets for mount, path in self.data[name].mounts.items()}
         mounts |= {"job": folder, **self.environment.mounts}
         return Job("harness/supervise.py", seconds + GRACE_SECONDS, mounts=mounts, gpu=self.plan.needs_gpu)
+
+    def _factors(self, cell: Cell) -> dict[str, Any]:
+        """As the trial's parameters: its own level of a factor, or all levels of one that varies within it."""
+        inner = {f.name: f.levels for f in self.plan.factors_of(cell.condition, cell.dataset, within_trial=True)}
+        return {"factors": dict(cell.levels) | inner, "within": list(inner)}
 
     def _params(self, own: Iterable[Parameter]) -> dict[str, Any]:
         return {parameter.name: parameter.value for parameter in (*self.plan.parameters, *own)}
@@ -127,7 +151,8 @@ class Experiment:
     @cached_property
     def _dataset_keys(self) -> dict[str, str]:
         return {
-            d.name: digest(self.data[d.name].sha256, d.supervised, self._datasets[d.name]) for d in self.plan.datasets
+            d.name: digest(self.data[d.name].sha256, d.supervised, d.resampling, self._datasets[d.name])
+            for d in self.plan.datasets
         }
 
     @cached_property

@@ -11,14 +11,18 @@ MAX_TRIALS = 100_000
 RESERVED_METRICS = ("step", "split", "unit", "rows", "metrics", "model", "artifacts", "predictions", "probabilities")
 
 _HARNESS = """\
-`experiment.py` defines `trial(condition, case, seed)`. The harness calls it once for each condition, data set and seed,
-in a fresh process with one thread, no network and an empty working folder (the only writable place). Import at the top
-of the file; write no loop over conditions or seeds, and no main block. Printed numbers never count.
+`experiment.py` defines `trial(condition, case, seed)`. The harness calls it once for each condition, data set, seed
+and combination of levels of the factors, in a fresh process with one thread, no network and an empty working folder
+(the only writable place). Import at the top of the file; write no loop over conditions or seeds, and no main block.
+Printed numbers never count.
 
 Arguments
 - `condition.name` and `case.name` are the plan's names. `condition.params` and `case.params` are dicts of their
   parameters, each with the plan's shared parameters; `condition.alpha` and `condition.get("alpha", 1)` work too.
+- Each of the plan's `factors` that applies is in both dicts under its name: this trial's level or, for a factor that is
+  `within_trial`, the list of all its levels. `condition.name` and `case.name` never include a level.
 - `seed` is an int: take all randomness from it, as in `np.random.default_rng(seed)` and `random_state=seed`.
+  Draw data and splits first, from the seed and the case alone, so that every condition meets the same ones.
 - `case.should_stop()` turns true at 80% of the time budget: leave a long loop and return what you have.
 
 Data. Read planned data only through `case`; results of a trial that does not are discarded.
@@ -32,7 +36,8 @@ Data. Read planned data only through `case`; results of a trial that does not ar
 - Generated data set: make the data from `case.params` and `seed`.
 
 Return a dict
-- `{"metric_name": number}` for each planned metric that has no scorer. Values must be finite. Other names are dropped.
+- `{"metric_name": number}` for each planned metric that has no scorer and applies to this trial; leave the others out.
+  Values must be finite. Other names are dropped.
 - For metrics that have a scorer, `"model": fitted` (the harness calls `predict`, and `predict_proba` if there is one,
   on the test and validation rows, so keep preprocessing inside it), or else `"predictions"` for the rows of
   `case.X_test` and, if a scorer needs them, `"probabilities"` (rows by classes); with validation rows also
@@ -42,6 +47,10 @@ Return a dict
 For a curve or repeated measurements, return a list of such dicts (or yield them), each with `"step"` (a number; the
 last step is the trial's result) or `"unit"` (a fold, a subject), and optionally `"split"`
 ("train", "validation" or "test").
+For a `within_trial` factor, do the shared work once and return a dict for each level, which names it:
+`[{"alpha": a, "coverage": ...} for a in case.params["alpha"]]`. A metric that does not depend on it goes in a dict
+without it. If a data set's `resampling` is cross_validation, return every metric for each split, with the split's
+number as `"unit"`, and not their mean: the tests need the single splits.
 
 ```python
 def trial(condition, case, seed):
@@ -50,7 +59,7 @@ def trial(condition, case, seed):
 ```"""
 
 _PLANNING = """\
-One trial runs for each condition, data set and seed, with one thread and no network.
+One trial runs for each condition, data set, seed and combination of levels, with one thread and no network.
 
 Origins of a data set
 - generated: the code makes it from the parameters and the seed. It cannot be `supervised`.
@@ -58,6 +67,21 @@ Origins of a data set
 - download: `location` is the URL of one file: https on a public host, unless the researcher gave it.
 - bundled: `location` is one of these, whose target column is "target":
 {bundled}
+
+Factors. Whatever is varied over levels is one of `factors`, never a list of near-copies: 3 methods x 6 sizes x 8 noise
+levels is 3 conditions, 1 data set and 2 factors. Each factor becomes a column of the results, which tables, figures and
+analyses can put on an axis. Put it `on` conditions if it is a setting of a method or if a test compares its levels, and
+else on datasets; `only` limits it to some of them. Set `within_trial` where one fit or one sample serves all levels, or
+where each would take under a tenth of a second.
+
+Resampling. Splits of the same rows are not independent, so the tests are corrected for them. The harness knows its own
+splits. For any other fixed data (bundled, user, download, or generated once for all seeds) set `resampling`. More seeds
+cannot make up for few rows, and a large `held_out` share widens the intervals: keep it near 0.2 if you can.
+
+Tests. A test holds `condition` less `against`, or `condition` alone if `against` is empty, against `value`: so no
+condition is needed to stand for a nominal level or a threshold. `no_difference` needs a `margin`, and is met only if
+the estimate is shown to lie within it. A test is made at each data set and level unless `datasets` and `at` narrow it,
+and `against` is taken at the same levels unless `against_at` gives others. Narrow it to where the hypothesis speaks.
 
 Set `supervised` on a table when a trial is one fit and one prediction: the harness then splits it by the seed, keeps
 the test labels and scores the predictions. Leave it out when trials need all the labels, as in studies of resampling or
@@ -88,7 +112,7 @@ def plan_problems(plan: Sweep) -> list[str]:
     """Why the harness could not run this plan, in words that the planner can act on."""
     problems = [problem for dataset in plan.datasets for problem in _dataset_problems(dataset, plan)]
     problems += [problem for metric in plan.metrics for problem in _metric_problems(metric, plan)]
-    if (trials := len(plan.conditions) * len(plan.datasets) * len(plan.seeds)) > MAX_TRIALS:
+    if (trials := plan.trial_count) > MAX_TRIALS:
         problems.append(f"The plan has {trials:,} trials; the most is {MAX_TRIALS:,}. Do more within each trial.")
     if not all(0 <= seed < 2**32 for seed in plan.seeds):
         problems.append("Seeds must lie between 0 and 4294967295.")

@@ -7,9 +7,12 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Base64Bytes, BaseModel, Field
 
+from arc_jupyter.evidence.formatting import setting_text
+from arc_jupyter.evidence.trials.resampling import splits_within_trials
+from arc_jupyter.sandbox.batches import Cell
 from arc_jupyter.sandbox.scorers import SCORERS, Array
 from arc_jupyter.sandbox.splits import LabelledTable
-from arc_jupyter.schema.plan import Metric
+from arc_jupyter.schema.plan import Factor, Level, Metric, Sweep
 from arc_jupyter.schema.trials import Provenance, Row
 
 Status = Literal["done", "crashed", "timeout", "out_of_memory", "non_finite", "no_metrics", "not_run"]
@@ -22,12 +25,14 @@ class Measured(BaseModel):
     split: str
     step: float | None
     unit: str
+    levels: dict[str, Level] = {}
 
 
 class Predicted(BaseModel):
     split: Literal["test", "validation"]
     step: float | None
     unit: str
+    levels: dict[str, Level] = {}
     predictions: Any
     probabilities: Any
 
@@ -55,19 +60,38 @@ class Refusal(Exception):
 
 
 def accepted_rows(
-    report: Report, metrics: Sequence[Metric], labelled: LabelledTable | None, seed: int, provenance: Provenance
+    report: Report, plan: Sweep, cell: Cell, labelled: LabelledTable | None, provenance: Provenance
 ) -> list[Row]:
     """`provenance` is that of scores made here. Raises Refusal unless the whole report can be used."""
+    metrics = plan.metrics
     rows = list(_self_reported(report, {metric.name: metric for metric in metrics}))
     if labelled:
-        rows += _scored(report, metrics, labelled, seed, provenance)
+        rows += _scored(report, metrics, labelled, cell.seed, provenance)
     if not rows:
         returned = f" It returned {', '.join(report.unplanned)}." if report.unplanned else ""
         planned = ", ".join(metric.name for metric in metrics)
         raise Refusal(f"trial() returned none of the planned metrics ({planned}).{returned} Printing does not count.")
-    if len({(row.metric, row.split or "test", row.step, row.unit) for row in rows}) < len(rows):
-        raise Refusal('trial() returned a metric twice. Give repeated values a "step" or a "unit" each.')
+    factors = {factor.name: factor for factor in plan.factors_of(cell.condition, cell.dataset, within_trial=True)}
+    for row in rows:
+        row.levels = {name: _planned_level(factors.get(name), name, level) for name, level in row.levels.items()}
+    if len({(row.metric, row.split or "test", row.step, row.unit, *row.levels.items()) for row in rows}) < len(rows):
+        levels = f", or their level of {' and '.join(factors)}" if factors else ""
+        raise Refusal(f'trial() returned a metric twice. Give repeated values a "step" or a "unit" each{levels}.')
+    dataset = next(dataset for dataset in plan.datasets if dataset.name == cell.dataset)
+    if splits_within_trials(dataset) and not any(row.unit for row in rows):
+        raise Refusal(
+            f'The plan cross-validates {cell.dataset}, so trial() must return a dict for each split, with "unit" set '
+            "to the split's number. A mean over splits cannot be tested."
+        )
     return rows
+
+
+def _planned_level(factor: Factor | None, name: str, level: Level) -> Level:
+    """As the plan writes it, so that 1 - 0.9 is the level 0.1."""
+    planned = {setting_text(each): each for each in (factor.levels if factor else [])}
+    if setting_text(level) not in planned:
+        raise Refusal(f"trial() returned a level of {name} that the plan lacks. Its levels are: {', '.join(planned)}.")
+    return planned[setting_text(level)]
 
 
 def _self_reported(report: Report, metrics: dict[str, Metric]) -> Iterator[Row]:
@@ -142,4 +166,5 @@ def _row(metric: str, value: float, split: str, place: Measured | Predicted, pro
     if not (math.isfinite(value) and math.isfinite(place.step or 0)):
         where = "" if place.step is None else f" at step {place.step:g}"
         raise Refusal(f"{metric} is {value}{where}, and only finite values are accepted.", "non_finite")
-    return Row(metric=metric, value=value, split=split, step=place.step, unit=place.unit, provenance=provenance)
+    where_from = place.model_dump(include={"step", "unit", "levels"})
+    return Row(metric=metric, value=value, split=split, provenance=provenance, **where_from)

@@ -115,7 +115,7 @@ class Pass:
         provenance: Provenance = "labels withheld" if experiment.withholds_labels(cell.dataset) else "harness-scored"
         labelled = experiment.data[cell.dataset].labelled
         try:
-            result.rows = accepted_rows(report, experiment.plan.metrics, labelled, cell.seed, provenance)
+            result.rows = accepted_rows(report, experiment.plan, cell, labelled, provenance)
         except Refusal as refusal:
             result.status, result.error = refusal.status, str(refusal)
         result.artifacts = self.store.put_artifacts(result.key, report.artifacts)
@@ -130,7 +130,7 @@ class Pass:
         self.store.journal.emit(Event("trials", done=len(self.results), total=len(self.keys)))
 
     def _result(self, cell: Cell, status: Status, error: str) -> TrialResult:
-        return TrialResult(key=self.keys[cell], status=status, error=error, **cell._asdict())
+        return TrialResult(key=self.keys[cell], status=status, error=error, **cell.fields())
 
 
 def _ending(exit_code: int, limits: Limits) -> tuple[Status, str]:

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from arc_jupyter.schema.base import Record, StoredFile, Text
 from arc_jupyter.schema.evidence import CollapseFlag
-from arc_jupyter.schema.plan import Sweep
+from arc_jupyter.schema.plan import Level, Sweep
 from arc_jupyter.schema.trials import Project
 
 Author = Literal["built-in agent", "external agent", "user"]
@@ -76,6 +76,7 @@ class Failure(Record):
 class TrialCost(Record):
     condition: str
     dataset: str
+    levels: dict[str, Level] = {}
     seconds: float
 
 

@@ -1,5 +1,6 @@
 """The experiment plan: fixed before any code is written, and binding afterwards."""
 
+import math
 from typing import Literal
 
 from pydantic import Field
@@ -173,6 +174,22 @@ class Sweep(Record):
     """Packages beyond those of the environment."""
     needs_gpu: bool = False
     demands: Demands = Demands()
+
+    def factors_of(self, condition: str, dataset: str, *, within_trial: bool) -> list[Factor]:
+        return [f for f in self.factors if f.applies_to(condition, dataset) and f.within_trial == within_trial]
+
+    def combinations(self, *, within_trials: bool = False) -> int:
+        """Of conditions, data sets and the levels that have trials of their own, or else all levels."""
+        factors = [factor for factor in self.factors if within_trials or not factor.within_trial]
+        return sum(
+            math.prod(len(factor.levels) for factor in factors if factor.applies_to(condition.name, dataset.name))
+            for condition in self.conditions
+            for dataset in self.datasets
+        )
+
+    @property
+    def trial_count(self) -> int:
+        return self.combinations() * len(self.seeds)
 
     @property
     def labels(self) -> dict[str, str]:

@@ -25,12 +25,12 @@ def _implied_tests(registry: Trials) -> list[PlannedTest]:
             hypothesis="",
             metric=metric.name,
             condition=condition.name,
-            against=baseline,
+            against=baseline.name,
             expect="higher" if metric.direction == "maximize" else "lower",
         )
         for condition in registry.plan.conditions
-        for baseline in registry.baselines
-        if condition.role == "proposed" and metric.direction != "none"
+        for baseline in registry.plan.conditions
+        if (condition.role, baseline.role) == ("proposed", "baseline") and metric.direction != "none"
     ]
 
 
@@ -39,7 +39,9 @@ def _winners(registry: Trials) -> list[str]:
     plan = registry.plan
     tested = registry
     if not plan.tests:
-        tested = Trials(registry.to_frame(), plan.model_copy(update={"tests": _implied_tests(registry)}))
+        tested = Trials(
+            registry.to_frame(), plan.model_copy(update={"tests": _implied_tests(registry)}), registry.failures
+        )
     met = [item.test for item in outcomes(tested) if item.result == "met" and item.test.expect != "no_difference"]
     involved = {name for test in met for name in (test.condition, test.against)}
     return [item.name for item in plan.conditions if item.role == "proposed" and item.name in involved]
@@ -48,6 +50,11 @@ def _winners(registry: Trials) -> list[str]:
 def _amendment(planned: Ablations, plan: Sweep) -> Amendment:
     return Amendment(
         conditions=[item.condition.model_copy(update={"role": "ablation"}) for item in planned.ablations],
+        factors=[
+            factor.model_copy(update={"only": [*factor.only, *heirs]})
+            for factor in plan.factors
+            if (heirs := [item.condition.name for item in planned.ablations if item.of in factor.only])
+        ],
         tests=[
             PlannedTest(
                 hypothesis=f"A{number}",
@@ -64,7 +71,8 @@ def _amendment(planned: Ablations, plan: Sweep) -> Amendment:
 def _checked(planned: Ablations, plan: Sweep) -> Ablations:
     names = [condition.name for condition in (*plan.conditions, *(item.condition for item in planned.ablations))]
     reject_if([f"The name {name} is taken." for name in names if names.count(name) > 1])
-    reject_if(sweep_faults(amend(plan, _amendment(planned, plan)), None))
+    faults = sweep_faults(amend(plan, _amendment(planned, plan)), None)
+    reject_if([fault for fault in faults if fault not in sweep_faults(plan, None)])
     return planned
 
 
@@ -111,7 +119,7 @@ async def ablation_run(ctx: StageContext, evidence: Evidence, planned: Ablations
         return evidence
     async with lab_of(ctx) as lab:
         extended = await refine(lab, evidence, _REQUEST, _amendment(planned, evidence.required_plan))
-    measured = Trials.load(ctx.root, extended).conditions
+    measured = set(Trials.load(ctx.root, extended).summaries()["condition"])
     if missing := [item.condition.name for item in planned.ablations if item.condition.name not in measured]:
         ctx.note(f"These ablations could not be measured: {', '.join(missing)}.")
     return extended

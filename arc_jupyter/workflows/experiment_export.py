@@ -4,10 +4,12 @@ import csv
 import io
 from dataclasses import astuple, dataclass, fields
 
+import pandas as pd
+
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.pipeline.contract import StageContext, stage
 from arc_jupyter.pipeline.outputs import publish, publish_evidence
-from arc_jupyter.sandbox.bench import planned_cells
+from arc_jupyter.sandbox.bench import Cell, planned_cells
 from arc_jupyter.sandbox.store import TrialStore
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.experiment import Implementation
@@ -27,23 +29,33 @@ class _Run:
     seconds: float | None
     estimated_seconds: float | None
     slow: bool
+    levels: str
 
 
 def _runs(ctx: StageContext, evidence: Evidence, implementation: Implementation) -> list[_Run]:
     store = TrialStore(ctx.root, ctx.journal)
     frame = Trials.load(ctx.root, evidence).to_frame()
-    keys = dict(zip(zip(frame["condition"], frame["dataset"], frame["seed"], strict=True), frame["trial"], strict=True))
-    failed = {(trial.condition, trial.dataset, trial.seed): trial for trial in evidence.failures}
+    between = [factor.name for factor in evidence.required_plan.factors if not factor.within_trial]
+    keys = {
+        (row["condition"], row["dataset"], row["seed"], tuple((f, row[f]) for f in between if pd.notna(row[f]))): row[
+            "trial"
+        ]
+        for row in frame.drop_duplicates(["condition", "dataset", "seed", *between]).to_dict("records")
+    }
+    failed = {Cell.of(trial): trial for trial in evidence.failures}
     roles = {condition.name: condition.role for condition in evidence.required_plan.conditions}
-    estimates = {(cost.condition, cost.dataset): round(cost.seconds, 3) for cost in implementation.costs}
+    estimates = {
+        (cost.condition, cost.dataset, *cost.levels.items()): round(cost.seconds, 3) for cost in implementation.costs
+    }
     runs = []
     for cell in planned_cells(evidence.required_plan):
         trial = failed.get(cell) or store.get(keys.get(cell, ""))
         # Only a trial that was told to stop early has measurements and no stored result.
         status, seconds = (trial.status, round(trial.seconds, 3)) if trial else ("stopped_early", None)
-        estimate = estimates.get((cell.condition, cell.dataset))
+        estimate = estimates.get((cell.condition, cell.dataset, *cell.levels))
         slow = seconds is not None and estimate is not None and seconds > max(2 * estimate, _LEAST_SLOW_SECONDS)
-        runs.append(_Run(*cell, roles[cell.condition], status, seconds, estimate, slow))
+        levels = ", ".join(f"{name} = {level}" for name, level in cell.levels)
+        runs.append(_Run(*cell[:3], roles[cell.condition], status, seconds, estimate, slow, levels))
     return runs
 
 

@@ -59,7 +59,8 @@ def _judged(root: Path, evidence: Evidence) -> Pilot:
     if "contradicted" in results:
         signal = "mixed" if "met" in results else "negative"
     reason = " ".join(
-        f"{registry.label(item.test.condition)} against {registry.label(item.test.against)} in "
+        f"{registry.label(item.contrast.condition)} against "
+        f"{registry.label(item.contrast.against) or item.test.value} in "
         f"{registry.label(item.test.metric)} on {registry.label(item.dataset)}, "
         f"expected {item.test.expect.replace('_', ' ')}: {item.reason}."
         for item in found

@@ -11,6 +11,7 @@ from arc_jupyter.evidence.imports import import_results
 from arc_jupyter.evidence.known_metrics import describe_metric
 from arc_jupyter.evidence.tables import read_table, to_numbers
 from arc_jupyter.evidence.trials.collapse import check_collapse
+from tests.evidence.test_factors import TRIALS
 
 CLEAN = "method,seed,accuracy,loss\nsvm,0,0.91,1.5\nsvm,1,0.93,1.25\nknn,0,0.85,2.5\nknn,1,0.8,2.75\n"
 SAVED = {
@@ -137,3 +138,76 @@ def test_well_known_names_give_direction_and_unit(name, direction, unit):
 def test_any_number_is_read_exactly_with_either_decimal_mark(values, mark):
     numbers, _ = to_numbers(pd.Series([repr(value).replace(".", mark) for value in values]), mark)
     assert numbers.tolist() == values
+
+
+@pytest.mark.parametrize(
+    ("direction", "names"),
+    [
+        (
+            "none",
+            "survival_time time_to_failure weight_loss accuracy_rank 1-accuracy -loss 1/rmse reaction_time "
+            "hearing_loss "
+            "sleep_duration memory_score wind_speed hr drug_auc rmse_ratio_vs_baseline attack_success_rate fitness "
+            "error_reduction std_error cells_per_second kernel_bandwidth loss_aversion cost_savings Δacc uptime_hours",
+        ),
+        (
+            "maximize",
+            "memory_bandwidth val/acc cifar10_accuracy macro_f1 roc_auc recall@10 mAP50 episode_return success_rate "
+            "throughput_gb_s f1_score average_precision metrics.test_acc",
+        ),
+        (
+            "minimize",
+            "top1_err forecast_rmse mean_fit_time p99_latency_ms peak_memory_mb mean_absolute_error log_loss seconds "
+            "train_seconds ms_per_token word_error_rate mse_loss wall_clock_time brier_score error_rate",
+        ),
+    ],
+)
+def test_a_metric_is_ranked_only_if_its_whole_name_is_understood(direction, names):
+    assert [name for name in names.split() if describe_metric(name, 0, 1).direction != direction] == []
+
+
+def test_a_time_that_is_an_outcome_is_no_timing():
+    assert [describe_metric(name, 0, 9).timing for name in ("survival_time", "fit_time")] == [False, True]
+
+
+def folds(header, cell, count=10):
+    lines = (f"{name},{cell(n)},{0.8 + 0.01 * (n % 3) * (name == 'a')}" for name in "ab" for n in range(count))
+    return "\n".join([f"model,{header},accuracy", *lines])
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "share"),
+    [
+        (folds("Fold", str), {}, 0.1),
+        (folds("repeat,fold_id", lambda n: f"{n // 5},{n % 5}"), {}, 0.2),
+        (folds("split", str, 4), {}, 0.25),
+        (folds("run", lambda n: f"fold_{n}", 5), {}, 0.2),
+        (folds("part", str, 5), {"columns": ["fold=part"]}, 0.2),
+        (folds("fold", str, 50), {}, 0.1),
+        (folds("fold", str, 50), {"config": {"cv": {"n_splits": 5}}}, 0.2),
+        (folds("seed,provenance", lambda n: f"{n},harness-scored"), {}, 0.25),
+    ],
+    ids=range(8),
+)
+def test_folds_get_the_corrected_test(load, text, options, share):
+    trials = load(text, **options)
+    assert trials.dataset("all").resampling.held_out == share
+    assert trials.compare("a", "b", "all", "accuracy").test == "corrected resampled t"
+
+
+def test_seeds_are_independent_runs(load):
+    assert load(folds("seed", str)).compare("a", "b", "all", "accuracy").test == "paired t"
+
+
+def test_a_factorial_studys_results_file_is_read_with_its_factors(load):
+    again = load(TRIALS.to_csv()).summaries()
+    keys = ["condition", "metric", "size", "noise", "alpha"]
+    assert again.groupby(keys)["mean"].mean().to_dict() == pytest.approx(
+        TRIALS.summaries().groupby(keys)["mean"].mean().to_dict()
+    )
+    assert len(again) == len(TRIALS.summaries())
+
+
+def test_a_column_can_be_named_as_a_factor(load):
+    trials = load("model;Train size;loss\na;0,5;1\na;10;2\nb;0,5;3\nb;10;4\n", columns=["factor=train size"])
+    assert trials.summaries()["train_size"].tolist() == [0.5, 0.5, 10, 10]

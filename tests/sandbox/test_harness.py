@@ -205,7 +205,7 @@ def test_chosen_cells_come_back_in_their_order(tmp_path):
 
     results = on_bench(tmp_path, lambda bench: bench.run(make_project(STAMPED), make_plan("ab"), cells))
 
-    assert [(result.condition, result.dataset, result.seed) for result in results] == cells
+    assert [Cell.of(result) for result in results] == cells
 
 
 def test_a_file_cannot_be_written_outside_the_experiments_folder(tmp_path):

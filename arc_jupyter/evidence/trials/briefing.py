@@ -20,8 +20,9 @@ _MOST_PLACES = 4
 _MOST_GRID_VALUES = 900
 
 _GRAMMAR = """Never type a result. Write its key in double braces, and the value is printed there: {{{{{example}}}}}.
-CONDITION.DATASET.METRIC.STAT, STAT: mean, median, min, max, n, failed, rank; with several seeds std, sem, mean_std ("a ± b"), \
-ci ("[a, b]"). For a metric marked fraction, add _pct (mean_pct prints "91.2%").
+CONDITION.DATASET.METRIC.STAT, STAT: mean, median, min, max, n, failed, rank; with several seeds std, sem, \
+mean_std ("a ± b"), ci ("[a, b]"). \
+For a metric marked fraction, add _pct (mean_pct prints "91.2%").
 A.vs.B.DATASET.METRIC.STAT, for any two conditions, STAT: diff (A minus B), abs_diff, relative and abs_relative (print \
 "4.2%" of B), ratio, wins, losses, ties, n (seeds); where tested ci, effect_size, p, p_adjusted (both print the whole \
 "p = 0.012" or "p < 0.001"). For a fraction, abs_diff_points prints the number of percentage points. Use abs_ forms \
@@ -165,10 +166,11 @@ def _outcomes(registry: Trials) -> Iterator[str]:
         total = sum(map(len, groups.values()))
         for result, found in groups.items():
             test = found[0].test
-            target = f" than {test.value:g}" if test.value or not test.against else ""
+            target = f", held against {test.value:g}" if test.value or not test.against else ""
             margin = f", margin {test.margin:g}" if test.margin else ""
             places = ", ".join(_bounded((_place(registry, outcome) for outcome in found), _MOST_PLACES))
-            yield f"{test.hypothesis}: expected {test.expect}{target}{margin}: {result} in {len(found)} of {total}: {places}"
+            expected = f"expected {test.expect}{target}{margin}"
+            yield f"{test.hypothesis}: {expected}: {result} in {len(found)} of {total}: {places}"
 
 
 def _place(registry: Trials, outcome: Outcome) -> str:

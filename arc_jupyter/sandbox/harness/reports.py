@@ -16,8 +16,10 @@ class Refused(Exception):
 
 
 class Report:
-    def __init__(self, case: Any) -> None:
+    def __init__(self, case: Any, factors: list[str]) -> None:
         self.case = case
+        self.factors = factors
+        """Those that vary within the trial, so that a record may name its level of each."""
         self.rows: list[dict[str, Any]] = []
         self.predictions: list[dict[str, Any]] = []
         self.artifacts: dict[str, str] = {}
@@ -33,9 +35,14 @@ class Report:
 
     def _add_record(self, record: dict[str, Any]) -> None:
         step, unit, split = record.pop("step", None), record.pop("unit", ""), record.pop("split", "")
-        place = {"step": None if step is None else _number("step", step), "unit": str(unit)}
         self.add(record.pop("rows", None))
         record.update(record.pop("metrics", None) or {})
+        levels = {name: _level(name, record.pop(name, None)) for name in self.factors}
+        place = {
+            "step": None if step is None else _number("step", step),
+            "unit": str(unit),
+            "levels": {name: level for name, level in levels.items() if level is not None},
+        }
         for name, content in (record.pop("artifacts", None) or {}).items():
             self._add_artifact(str(name), content)
         if (model := record.pop("model", None)) is not None:
@@ -106,6 +113,13 @@ def _number(name: str, value: Any) -> float:
         return float(value)
     except (TypeError, ValueError):
         raise Refused(f"{name} must be one number, not {value!r:.80}. Return one dict for each step or unit.") from None
+
+
+def _level(name: str, value: Any) -> Any:
+    level = value.tolist() if hasattr(value, "tolist") else value
+    if level is None or isinstance(level, (bool, int, float, str)):
+        return level
+    raise Refused(f"{name} must be one level, not {value!r:.80}. Return one dict for each level.")
 
 
 def _plain(values: Any) -> Any:

@@ -202,12 +202,12 @@ class Supervisor:
         partial.replace(partial.with_suffix(".json"))
 
     def measure(self, trial: Callable[..., Any], spec: dict[str, Any]) -> dict[str, Any]:
-        condition = Parameters(spec["condition"], self.job["conditions"][spec["condition"]])
+        condition = Parameters(spec["condition"], {**self.job["conditions"][spec["condition"]], **spec["factors"]})
         files = {name: MOUNTS / path for name, path in spec["files"].items()}
         dataset = self.job["datasets"][spec["dataset"]]
-        case = Case(spec["dataset"], dataset["params"], files, dataset["facts"], self.stop_at)
+        case = Case(spec["dataset"], {**dataset["params"], **spec["factors"]}, files, dataset["facts"], self.stop_at)
         seed_everything(spec["seed"])
-        report = Report(case)
+        report = Report(case, spec["within"])
         report.add(trial(condition, case, spec["seed"]))
         return {
             "status": "done",
