@@ -36,12 +36,10 @@ def _runs(ctx: StageContext, evidence: Evidence, implementation: Implementation)
     store = TrialStore(ctx.root, ctx.journal)
     frame = Trials.load(ctx.root, evidence).to_frame()
     between = [factor.name for factor in evidence.required_plan.factors if not factor.within_trial]
-    keys = {
-        (row["condition"], row["dataset"], row["seed"], tuple((f, row[f]) for f in between if pd.notna(row[f]))): row[
-            "trial"
-        ]
-        for row in frame.drop_duplicates(["condition", "dataset", "seed", *between]).to_dict("records")
-    }
+    keys = {}
+    for row in frame.drop_duplicates(["condition", "dataset", "seed", *between]).to_dict("records"):
+        levels = tuple((name, row[name]) for name in between if pd.notna(row[name]))
+        keys[Cell(row["condition"], row["dataset"], row["seed"], levels)] = row["trial"]
     failed = {Cell.of(trial): trial for trial in evidence.failures}
     roles = {condition.name: condition.role for condition in evidence.required_plan.conditions}
     estimates = {
@@ -54,8 +52,8 @@ def _runs(ctx: StageContext, evidence: Evidence, implementation: Implementation)
         status, seconds = (trial.status, round(trial.seconds, 3)) if trial else ("stopped_early", None)
         estimate = estimates.get((cell.condition, cell.dataset, *cell.levels))
         slow = seconds is not None and estimate is not None and seconds > max(2 * estimate, _LEAST_SLOW_SECONDS)
-        levels = ", ".join(f"{name} = {level}" for name, level in cell.levels)
-        runs.append(_Run(*cell[:3], roles[cell.condition], status, seconds, estimate, slow, levels))
+        at = ", ".join(f"{name} = {level}" for name, level in cell.levels)
+        runs.append(_Run(*cell[:3], roles[cell.condition], status, seconds, estimate, slow, at))
     return runs
 
 
