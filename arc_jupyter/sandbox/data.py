@@ -13,6 +13,7 @@ from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.tables import read_table
 from arc_jupyter.journal.files import digest, file_digest
 from arc_jupyter.sandbox.bundled import BUNDLED, load_bundled
+from arc_jupyter.sandbox.folders import shown_folder
 from arc_jupyter.sandbox.splits import LabelledTable
 from arc_jupyter.schema.plan import Dataset
 
@@ -67,17 +68,17 @@ def bundled_data(dataset: Dataset, staging: Path) -> Data:
 def stored_data(dataset: Dataset, path: Path, staging: Path) -> Data:
     """Of a file or folder of the user's, or a download."""
     try:
-        return _folder_data(dataset, path, staging.name) if path.is_dir() else _file_data(dataset, path, staging)
+        return _folder_data(dataset, path, staging) if path.is_dir() else _file_data(dataset, path, staging)
     except OSError as error:
         raise BadInput(f"{error.filename or path} cannot be used: {error.strerror}.", "Check access to it.") from error
 
 
-def _folder_data(dataset: Dataset, folder: Path, mount: str) -> Data:
+def _folder_data(dataset: Dataset, folder: Path, staging: Path) -> Data:
     if dataset.supervised:
         raise BadInput(f"{folder} is a folder, and a supervised data set is one table.", "Name a file in the plan.")
     files = sorted(path for path in folder.rglob("*") if path.is_file())
     sha256 = digest([(path.relative_to(folder).as_posix(), file_digest(path)) for path in files])
-    return Data(sha256, mounts={mount: folder.resolve()}, files={"path": mount})
+    return Data(sha256, mounts={staging.name: shown_folder(folder, staging)}, files={"path": staging.name})
 
 
 def _file_data(dataset: Dataset, path: Path, staging: Path) -> Data:

@@ -14,6 +14,10 @@ from arc_jupyter.sandbox.requirements import requirement_problems, unmet
 from arc_jupyter.schema.base import Record
 
 PHASE_SECONDS = 1800
+_INSTALL_REMEDY = (
+    "Correct them, or check access to the package index. "
+    "Install a package that has no wheel yourself, in this Python environment or in the image."
+)
 
 
 class SetupFailed(ArcError):
@@ -21,7 +25,7 @@ class SetupFailed(ArcError):
 
     def __init__(self, phase: int, log: str) -> None:
         work, remedy = (
-            ("Installing the experiment's requirements", "Correct them, or check access to the package index."),
+            ("Installing the experiment's requirements", _INSTALL_REMEDY),
             ("Fetching the planned data", "Check the address, or download the file and give it as your data."),
         )[phase]
         super().__init__(f"{work} failed:\n{log[-1500:].strip()}", remedy)

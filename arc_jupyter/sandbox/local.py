@@ -30,6 +30,11 @@ _NETWORK_FILES = ("/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf", "/etc/
 _TRUSTED_AUTHORITIES = ("/etc/ssl/cert.pem", "/etc/pki/tls/cert.pem", "/etc/pki/ca-trust/extracted")
 _CERTIFICATE_SETTINGS = ("PIP_CERT", "SSL_CERT_FILE")
 _ENVIRONMENT_PARTS = ("bin", "lib", "lib64", "pyvenv.cfg")
+# Where venv, pip, conda and Jupyter keep an environment's variables and passwords, and conda its other environments.
+_MAY_HOLD_KEYS = (
+    *(".*", "pip.conf", "bin/*activate*", "conda-meta/state", "envs"),
+    *("etc/conda", "etc/jupyter", "share/jupyter/kernels"),
+)
 
 
 @dataclass(frozen=True)
@@ -89,6 +94,7 @@ class Bubblewrap:
     def _views(self, job: Job) -> Iterator[str]:
         private = {path.resolve() for path in (Path.home(), *self.private) if path.exists()}
         shown = {*map(Path, _SYSTEM + _SYSTEM_SETTINGS), *_python_folders(private)}
+        private |= set(_settings_in_python_folders()) - {path.resolve() for path in shown}
         if job.network:
             yield "--share-net"
             shown |= set(map(Path, (*_NETWORK_FILES, *_TRUSTED_AUTHORITIES, *_certificates().values())))
@@ -129,6 +135,12 @@ def _python_folders(private: set[Path]) -> Iterator[Path]:
     if not any(linked.is_relative_to(prefix) for prefix in prefixes):
         yield linked
     yield from map(Path, _user_packages())
+
+
+def _settings_in_python_folders() -> Iterator[Path]:
+    for prefix in {Path(sys.prefix).resolve(), Path(sys.base_prefix).resolve()}:
+        for pattern in _MAY_HOLD_KEYS:
+            yield from (path for path in prefix.glob(pattern) if not path.is_symlink())
 
 
 def _user_packages() -> list[str]:

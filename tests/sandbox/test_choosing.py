@@ -74,6 +74,9 @@ def test_a_python_under_the_home_folder_works_while_the_rest_of_it_stays_hidden(
         path.parent.mkdir(exist_ok=True)
         path.touch()
     script = f"import os, sys; print(sys.prefix, os.listdir({str(home)!r}), os.listdir({str(environment / 'study')!r}))"
+    for name in ("bin/activate", "pip.conf", ".env"):
+        (environment / name).write_text("dummy-key")
+    script += f"; os.system('grep -rsl dummy-key {environment}; touch {environment}/study/a 2>/dev/null && echo wrote')"
     (tmp_path / "job").mkdir()
     (tmp_path / "job" / "look.py").write_text(script)
     job = Job("job/look.py", 60, mounts={"job": tmp_path / "job"})

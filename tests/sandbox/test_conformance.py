@@ -42,7 +42,7 @@ def test_a_script_gets_no_key_and_returns_its_output_and_status(tmp_path, any_ba
 def test_a_trial_is_confined(tmp_path, isolating, web, monkeypatch, arc_home):
     home, study, data = tmp_path / "home", tmp_path / "study", tmp_path / "data"
     private = [home / "key", study / "study.toml", arc_home / "lesson", tmp_path / "beside-the-data"]
-    for path in [*private, data / "given.txt"]:
+    for path in [*private, data / "given.txt", data / ".env", data / "old-study" / "study.toml"]:
         path.parent.mkdir(exist_ok=True)
         path.write_text("content")
     monkeypatch.setenv("HOME", str(home))
@@ -65,6 +65,7 @@ def test_a_trial_is_confined(tmp_path, isolating, web, monkeypatch, arc_home):
                 "be root": os.getuid() == 0,
                 "reach loopback": can(lambda: urllib.request.urlopen({web.url!r}, timeout=5)),
                 "see private files": any(map(os.path.exists, {list(map(str, private))!r})),
+                "see more than data": os.listdir(case.path) != ["given.txt"],
                 "change data": can(lambda: given.write_text("changed")) or can((case.path / "new").touch),
                 "change harness": os.access(sys.modules["__main__"].__file__, os.W_OK),
                 "change code": os.access(__file__, os.W_OK),
@@ -205,6 +206,17 @@ def test_packages_and_data_arrive_over_a_network_that_the_trial_then_lacks(tmp_p
     assert "tinytool==1.0" in prepared.packages
     assert prepared.data_hashes == {"case": hashlib.sha256(b"2").hexdigest()}
     assert web.requests == []
+
+
+def test_a_package_that_would_have_to_be_built_is_not_even_downloaded(tmp_path, web, monkeypatch):
+    (web.folder / "tinytool").mkdir()
+    (web.folder / "tinytool" / "tinytool-1.0.tar.gz").touch()
+    monkeypatch.setenv("PIP_INDEX_URL", web.url)
+
+    with pytest.raises(SetupFailed, match="has no wheel"):
+        run_trials(tmp_path, make_project("", requirements=["tinytool"]))
+
+    assert set(web.requests) == {"/tinytool/"}
 
 
 def test_a_failed_download_names_its_phase_and_is_tried_again(tmp_path, isolating, web):

@@ -14,6 +14,8 @@ def pip_install(*arguments: str) -> None:
     wheel = None if find_spec("pip") else next(wheels, None)
     pip = [f"{wheel}/pip"] if wheel else ["-m", "pip"]
     options = ["--no-input", "--disable-pip-version-check", "--progress-bar=off", "--retries=2"]
+    # A model names the packages. Building one would run its code here, with the network and the index's password.
+    options.append("--only-binary=:all:")
     if status := subprocess.call([sys.executable, *pip, "install", *options, *arguments]):
         sys.exit(status)
 

@@ -6,6 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from arc_jupyter.errors import BadInput
 from arc_jupyter.journal.files import write_whole
+from arc_jupyter.sandbox.folders import shown_folder
 
 
 def stage_files(files: Mapping[str, Path], staging: Path) -> dict[str, Path]:
@@ -18,7 +19,7 @@ def stage_files(files: Mapping[str, Path], staging: Path) -> dict[str, Path]:
         try:
             if path.is_dir():
                 places[name] = f"folder-{number}"
-                mounts[places[name]] = _shown_folder(path, staging / places[name])
+                mounts[places[name]] = shown_folder(path, staging / places[name])
             else:
                 # A copy, since mounting the file's own folder would show its neighbours.
                 places[name] = f"files/{name}"
@@ -39,10 +40,3 @@ def _check_name(name: str, files: Mapping[str, Path]) -> None:
     for parent in path.parents:
         if str(parent) in files:
             raise BadInput(f"{name} lies inside {parent}, which the notebook is given too.", "Give one of the two.")
-
-
-def _shown_folder(folder: Path, copy: Path) -> Path:
-    """The folder itself, or a copy where it holds hidden files, which may be keys, or links, which would break."""
-    if not any(path.name.startswith(".") or path.is_symlink() for path in folder.rglob("*")):
-        return folder.resolve()
-    return shutil.copytree(folder, copy, ignore=shutil.ignore_patterns(".*"), ignore_dangling_symlinks=True)
