@@ -17,7 +17,8 @@ from arc_jupyter.evidence.imports import import_results
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.experiment.user_code import read_code
 from arc_jupyter.journal.bridge import run_sync
-from arc_jupyter.journal.files import digest, write_whole
+from arc_jupyter.journal.files import digest
+from arc_jupyter.journal.generated import write_generated
 from arc_jupyter.journal.steps import Journal
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.models.pool import ModelPool
@@ -45,8 +46,9 @@ def cascade(
     audits.records.insert(0, audit_numbers(work, findings))
     blocking = [record.name for record in audits.records if record.state in BLOCKING]
     standing = f"Not cleared by these audits: {', '.join(blocking)}." if blocking else "No audit blocks the paper."
-    write_whole(folder / "audits.json", audits)
-    write_whole(folder / "readiness.md", readiness_report(path.name, standing, audits))
+    report = readiness_report(path.name, standing, audits)
+    for name, text in {"audits.json": f"{audits.model_dump_json(indent=1)}\n", "readiness.md": report}.items():
+        write_generated(folder, folder / name, text.encode(), print)
     return audits
 
 

@@ -10,7 +10,8 @@ import tomli_w
 from pydantic import Field, ValidationError
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.journal.files import write_once, write_whole
+from arc_jupyter.journal.comments import rewrite_toml
+from arc_jupyter.journal.files import write_once
 from arc_jupyter.schema.base import Record, now
 
 FORMAT_VERSION = 1
@@ -59,4 +60,4 @@ def create_manifest(root: Path, manifest: Manifest) -> None:
 
 
 def update_manifest(root: Path, manifest: Manifest) -> None:
-    write_whole(root / MANIFEST, tomli_w.dumps(manifest.model_dump()))
+    rewrite_toml(root / MANIFEST, manifest.model_dump())

@@ -8,10 +8,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-import tomli_w
 from pydantic import ValidationError
 
 from arc_jupyter.errors import BadInput
+from arc_jupyter.journal.comments import rewrite_toml
 from arc_jupyter.journal.files import DamagedFile, digest, write_whole
 from arc_jupyter.memory.shelf import VERSION, Shelf, require_version, writing
 from arc_jupyter.memory.terms import normalized, terms
@@ -117,7 +117,7 @@ class LessonStore:
 
     def _write(self, lesson: Lesson) -> Lesson:
         content = {"version": VERSION, **lesson.model_dump(exclude={"id"})}
-        write_whole(self.folder / f"{lesson.id}.toml", tomli_w.dumps(content))
+        rewrite_toml(self.folder / f"{lesson.id}.toml", content)
         return lesson
 
     def _existing(self, lesson_id: str) -> Path:

@@ -6,6 +6,7 @@ from typing import NamedTuple, get_args
 
 import yaml
 
+from arc_jupyter.journal.comments import comments_in
 from arc_jupyter.journal.files import digest
 from arc_jupyter.memory.shelf import VERSION, require_version
 from arc_jupyter.memory.terms import normalized, terms
@@ -84,9 +85,12 @@ def _targets(links: object) -> list[str]:
     return [re.split(r"[|#]", str(links).strip("[] "))[0].rpartition("/")[2]] if links else []
 
 
-def page_text(page: Page) -> str:
+def page_text(page: Page, before: str = "") -> str:
+    """`before` is the text that it replaces, whose comments stay."""
+    parts = _FRONT_MATTER.match(before)
+    comments = comments_in(parts[1], yaml.safe_load) if parts else ""
     front: dict[str, object] = {"version": VERSION, "status": page.status}
     front |= page.model_dump(exclude={"id", "kind", "body", "links"}, exclude_defaults=True)
     for relation, targets in page.links.items():
         front[relation] = [f"[[{target}]]" for target in targets]
-    return f"---\n{yaml.safe_dump(front, allow_unicode=True, sort_keys=False)}---\n\n{page.body}\n"
+    return f"---\n{comments}{yaml.safe_dump(front, allow_unicode=True, sort_keys=False)}---\n\n{page.body}\n"

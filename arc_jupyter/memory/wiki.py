@@ -152,7 +152,8 @@ class Wiki:
         return [item for name in ([kind] if kind else KINDS) for item in self._shelves[name].items()]
 
     def _save(self, page: Page, change: str) -> None:
-        write_whole(self.path(page), page_text(page))
+        path = self.path(page)
+        write_whole(path, page_text(page, path.read_text(encoding="utf-8-sig") if path.exists() else ""))
         with (self.folder / "log.md").open("a", encoding="utf-8") as log:
             log.write(f"- {now():%Y-%m-%d %H:%M:%S} UTC [[{page.id}]] {change}\n")
 

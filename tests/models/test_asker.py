@@ -1,7 +1,9 @@
 import pytest
 
 from arc_jupyter.errors import StageFailed, Unacceptable
-from arc_jupyter.schema.calls import Reply
+from arc_jupyter.models.prompts import prompt_hash, render_material
+from arc_jupyter.models.provider import Request
+from arc_jupyter.schema.calls import Message, Reply
 
 BAD = [
     ("I would rather chat.", "no JSON object"),
@@ -53,3 +55,17 @@ def test_resuming_pays_for_no_reply_twice(either_sdk, server):
         either_sdk.ask()
     assert either_sdk.ask() == either_sdk.ask()
     assert len(server.log) == either_sdk.spent.calls == 4
+
+
+def test_a_prompts_hash_is_the_same_on_another_machine_and_differs_with_its_words_or_schema():
+    def hashed(system="Score it.", schema=None, **material):
+        return prompt_hash(
+            Request("step", "executor", system, [Message(role="user", text=render_material(material))], schema)
+        )
+
+    here = {"hardware": {"cores": 2}, "log": "Failed in /home/ana/runs/a.py after 1.25 s", "claim": "Ridge wins."}
+    there = here | {"hardware": {"cores": 64, "gpus": ["A GPU"]}, "log": "Failed in /tmp/b/a.py after 1e-05 s"}
+
+    assert hashed(**here) == hashed(**there)
+    changes = [{}, {"claim": "Lasso wins."}, {"system": "Score it 1 to 5."}, {"schema": {"type": "object"}}]
+    assert len({hashed(**here | change) for change in changes}) == len(changes)

@@ -14,6 +14,7 @@ from arc_jupyter.api.batches.remote import run_on_worker
 from arc_jupyter.api.notebooks import execute_template
 from arc_jupyter.errors import ArcError, BadInput
 from arc_jupyter.journal.files import read_record, write_whole
+from arc_jupyter.journal.generated import regenerating
 from arc_jupyter.journal.live import request_stop
 from arc_jupyter.journal.manifest import FORMAT_VERSION, MANIFEST
 from arc_jupyter.schema.analysis import Analysis
@@ -63,7 +64,9 @@ def batch(
     write_whole(
         folder / _INDEX, BatchIndex(errors={entry.name: error for entry, error in zip(entries, errors, strict=True)})
     )
-    if error := execute_template("summary", folder / "summary.ipynb", {"directory": str(folder)}):
+    with regenerating(folder, folder / "summary.ipynb", print):
+        error = execute_template("summary", folder / "summary.ipynb", {"directory": str(folder)})
+    if error:
         raise ArcError(f"The studies ran, but summary.ipynb failed. {error}")
     return compare_batch(folder)
 
@@ -89,8 +92,10 @@ def _run_entry(run_one: RunOne, entry: Entry, folder: Path) -> str:
     try:
         settings: dict[str, Any] = {"mode": "full-auto", **entry.settings}
         study = Study(folder / "studies" / entry.name, entry.topic or None, recording=entry.recording, **settings)
-        finished = study.status().state == "done" and notebook.exists()
-        return "" if finished else run_one(study.directory, notebook)
+        if study.status().state == "done" and notebook.exists():
+            return ""
+        with regenerating(folder, notebook, print):
+            return run_one(study.directory, notebook)
     except ArcError as error:
         return str(error)
 
