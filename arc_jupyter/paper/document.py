@@ -12,7 +12,8 @@ from markdown_it.tree import SyntaxTreeNode
 from arc_jupyter.errors import ArcError
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.paper.markup import parse
-from arc_jupyter.paper.problems import markup_problems
+from arc_jupyter.paper.problems import markup_problems, registered_names
+from arc_jupyter.paper.registered import as_exhibit, printed_caption
 from arc_jupyter.schema.figures import FigureSpec, TableSpec
 from arc_jupyter.schema.literature import Paper
 from arc_jupyter.schema.manuscript import Manuscript, Section
@@ -28,7 +29,9 @@ class Unprintable(ArcError):
 class Exhibit:
     spec: TableSpec | FigureSpec
     kind: str
-    number: int
+    number: str
+    """Such as 2, or S1 in the supplement."""
+    caption: str
 
     @property
     def name(self) -> str:
@@ -43,6 +46,7 @@ class Exhibit:
 class Part:
     heading: str
     number: str
+    """Empty for the supplement."""
     appendix: bool
     blocks: Blocks
 
@@ -77,6 +81,7 @@ class Document:
         self._specs = {exhibit_name(spec): spec for spec in (*manuscript.tables, *manuscript.figures)}
         self.abstract = blocks_of(manuscript.abstract)
         self.parts = list(_numbered(manuscript.sections))
+        self._adopt_registered()
         self._place_exhibits()
         self.exhibits = self._number_exhibits()
         self.papers = {paper.key: paper for paper in manuscript.bibliography}
@@ -97,9 +102,29 @@ class Document:
         texts += [(f"Caption of {name}", spec.caption) for name, spec in self._specs.items()]
         require_printable(texts, self.registry, manuscript.bibliography, list(self._specs))
 
+    def _adopt_registered(self) -> None:
+        """A registered table or figure that the text or a caption names needs no spec."""
+        registry, registered = self.registry, registered_names(self.registry)
+        captions = [block for spec in self._specs.values() for block in blocks_of(spec.caption)]
+        blocks = [*self.abstract, *(block for part in self.parts for block in part.blocks), *captions]
+        for block in blocks:
+            for name in (node.content for node in block.walk() if node.type in ("exhibit", "exhibit_block")):
+                if registry and name in registered and name not in self._specs:
+                    self._specs[name] = as_exhibit(registry.results[name.partition(":")[2]], registry)
+                    blocks += blocks_of(self._specs[name].caption)
+
     def _place_exhibits(self) -> None:
         """Leave each exhibit once: where first placed, else after its first mention, else after the other exhibits."""
-        waiting = dict(self._specs)
+        supplement = [name for name, spec in self._specs.items() if getattr(spec, "supplement", False)]
+        named = [
+            node.content
+            for part in self.parts
+            for block in part.blocks
+            for node in block.walk()
+            if node.type.startswith("exhibit")
+        ]
+        supplement.sort(key=[*named, *supplement].index)
+        waiting = {name: spec for name, spec in self._specs.items() if name not in supplement}
         for part in self.parts:
             part.blocks[:] = [
                 block
@@ -114,15 +139,19 @@ class Document:
             raise Unprintable("The paper has tables or figures but no section to hold them.", "Add a section.")
         for name in waiting:
             (showing or body)[-1].blocks.append(_placement(name))
+        if supplement:
+            self.parts.append(Part("Supplementary material", "", True, list(map(_placement, supplement))))
 
     def _number_exhibits(self) -> dict[str, Exhibit]:
-        counts: Counter[str] = Counter()
+        counts: Counter[tuple[str, str]] = Counter()
         exhibits = {}
-        for block in (block for part in self.parts for block in part.blocks):
-            if block.type == "exhibit_block" and block.content in self._specs:
-                kind = block.content.partition(":")[0]
-                counts[kind] += 1
-                exhibits[block.content] = Exhibit(self._specs[block.content], kind, counts[kind])
+        for part in self.parts:
+            for name in (block.content for block in part.blocks if block.type == "exhibit_block"):
+                if spec := self._specs.get(name):
+                    kind, prefix = name.partition(":")[0], "" if part.number else "S"
+                    counts[kind, prefix] += 1
+                    number = f"{prefix}{counts[kind, prefix]}"
+                    exhibits[name] = Exhibit(spec, kind, number, printed_caption(spec, self.registry))
         return exhibits
 
     def _citations(self) -> Iterator[str]:

@@ -1,22 +1,96 @@
-"""The tables and figures that a paper on these results would show."""
+"""Choosing tables and figures: the ready-made ones of a sweep, a guide to specs, and the faults of a spec."""
 
 import re
-from collections.abc import Iterator, Sequence
-from pathlib import PurePosixPath
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path, PurePosixPath
 from typing import Literal
 
+from arc_jupyter.errors import ArcError
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.evidence.trials.standings import main_pairings, standings
+from arc_jupyter.paper.document import exhibit_name
+from arc_jupyter.paper.exhibit_labels import label_problems
 from arc_jupyter.paper.figures import MOST_COLUMNS, MOST_PANELS
+from arc_jupyter.paper.markup import literal
+from arc_jupyter.paper.pictures import TALLEST, draw
+from arc_jupyter.paper.problems import markup_problems
+from arc_jupyter.paper.tables import build_table
+from arc_jupyter.paper.tabular.rows import Rows
+from arc_jupyter.paper.tabular.sources import find_source, listing
 from arc_jupyter.schema.base import StoredFile
-from arc_jupyter.schema.figures import ChartSpec, FigureSpec, ImportedFigure, SweepTableSpec, TableSpec
+from arc_jupyter.schema.figures import (
+    ChartSpec,
+    FigureSpec,
+    ImportedFigure,
+    PlotSpec,
+    ResultTableSpec,
+    SweepTableSpec,
+    TableSpec,
+)
 
 _MOST_METRIC_TABLES = 4
 _MOST_CHARTS = 4
 _MOST_ROWS = 40
 _MOST_SERIES = 12
 _MOST_BARS = 72
+# Shrunk further than this, the smallest lettering falls below six points.
+_MOST_SHRINKING = 1.25
+
+
+def exhibit_problems(
+    specs: Sequence[TableSpec | FigureSpec], registry: Registry, citable: Collection[str] = ()
+) -> list[str]:
+    """One message for each fault, with its remedy; empty if all can be printed. What is held back does not exist."""
+    registry = registry.for_models()
+    names = [exhibit_name(spec) for spec in specs]
+    problems = [f"Several specs are {name}. Give each its own id." for name, n in Counter(names).items() if n > 1]
+    for spec, name in zip(specs, names, strict=True):
+        place = name.replace(":", " ").capitalize()
+        faults = markup_problems(spec.caption, registry=registry, citable=citable, exhibits=names)
+        problems += [f"{place}, caption: {fault}" for fault in faults]
+        try:
+            problems += [f"{place}: {fault}" for fault in _faults(spec, registry)]
+        except ArcError as error:
+            problems.append(f"{error.message} {error.remedy}".strip())
+    return problems
+
+
+def _faults(spec: TableSpec | FigureSpec, registry: Registry) -> Iterator[str]:
+    if isinstance(spec, TableSpec):
+        build_table(spec, registry)
+    elif not isinstance(spec, ImportedFigure):
+        height = draw(spec, registry, Path()).height
+        if isinstance(spec, PlotSpec) and height > _MOST_SHRINKING * TALLEST:
+            yield f"it would be {height / TALLEST:.1f} pages tall. Show fewer rows, series or panels, or split it."
+    if isinstance(spec, PlotSpec | ResultTableSpec):
+        yield from label_problems(spec, registry)
+
+
+def exhibit_guide(registry: Registry) -> str:
+    """For the prompt of a model that writes specs: how to, and what there is to show."""
+    registry = registry.for_models()
+    lines = [Path(__file__).with_name("exhibit_guide.md").read_text("utf-8"), "### What can be shown"]
+    for name, frame in registry.tables.items():
+        if frame.size > 1:
+            rows = Rows(find_source(registry, name), [])
+            columns = [_described(rows, column) for column in frame.columns]
+            lines.append(f"- table `{name}`, {len(frame):,} rows: {'; '.join(columns)}")
+    lines += [f"- figure `{name}`: {result.caption}".rstrip(": ") for name, result in registry.figures.items()]
+    if registry.trials:
+        lines.append(
+            "`measurements` has a row for each seed, `summaries` their statistics, and `comparisons` each pair of "
+            "conditions in both orders. Fix `metric` in `where`, or make it the `panel` or `across`."
+        )
+    return "\n".join(lines)
+
+
+def _described(rows: Rows, column: str) -> str:
+    is_named = column in rows.row_names or not rows.is_numeric(column)
+    if is_named and column not in ("seed", "step", "trial"):
+        return f"{column} ({listing(level or '(missing)' for level in rows.levels(column))})"
+    return column
 
 
 def default_exhibits(
@@ -38,13 +112,6 @@ def default_exhibits(
         for position, file in enumerate(imported, 1)
     ]
     return tables, figures
-
-
-def literal(text: str) -> str:
-    """Manuscript Markdown that prints as this text."""
-    # Doubled braces are refused as a broken reference even when escaped.
-    text = re.sub(r"([{}])(?=\1)", r"\1 ", text)
-    return re.sub(r"[\\`*\[\]{}<>$@&#|~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(text.split()))
 
 
 def _file_caption(file: StoredFile) -> str:

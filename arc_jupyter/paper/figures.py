@@ -7,7 +7,11 @@ from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.memo import Memo
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.trials.selection import Selection, select
-from arc_jupyter.schema.figures import ChartSpec, DiagramSpec, FigureSpec, ImportedFigure
+from arc_jupyter.paper.plotting.charts import chart_subplot
+from arc_jupyter.paper.plotting.panels import subplots_of
+from arc_jupyter.paper.tabular.sources import BadExhibit, listing, naming
+from arc_jupyter.schema.figures import CellFigure, ChartSpec, DiagramSpec, FigureSpec, ImportedFigure, PlotSpec
+from arc_jupyter.schema.results import Drawing
 
 MOST_CONDITIONS = 40
 MOST_PANELS = 12
@@ -18,19 +22,36 @@ _CHARTS = Memo[bytes](64)
 def render_figure(
     spec: FigureSpec, registry: Registry | None, root: Path, format: Literal["pdf", "svg", "png"]
 ) -> bytes:
-    from arc_jupyter.paper.drawing import charts, diagrams, imported, style
+    from arc_jupyter.paper.drawing import diagrams, imported, plots, style
 
     if isinstance(spec, ImportedFigure):
         return imported.convert(spec.file, root, format)
     if isinstance(spec, DiagramSpec):
         return style.render(lambda figure: diagrams.diagram(figure, spec), format)
-    shown = charted(spec, registry)
-    assert registry is not None
 
     def drawn() -> bytes:
-        return style.render(lambda figure: charts.CHARTS[spec.kind](figure, registry.required_trials, shown), format)
+        if isinstance(spec, CellFigure):
+            return imported.convert_drawing(_drawing(spec, registry), format)
+        if isinstance(spec, PlotSpec):
+            with naming(f"Figure {spec.id}: "):
+                subplots = subplots_of(spec, registry)
+                return style.render(lambda figure: plots.draw_plots(figure, subplots), format)
+        shown = charted(spec, registry)
+        assert registry is not None
+        with naming(f"Figure {spec.id}: "):
+            chart = chart_subplot(spec.kind, registry.required_trials, shown)
+        return style.render(lambda figure: plots.draw_plots(figure, [chart]), format)
 
-    return _CHARTS.get(drawn, registry, spec.model_dump(exclude={"caption"}), format)
+    return _CHARTS.get(drawn, registry, spec.model_dump(exclude={"caption", "supplement"}), format)
+
+
+def _drawing(spec: CellFigure, registry: Registry | None) -> Drawing:
+    name, figures = spec.figure or spec.id, registry.figures if registry else {}
+    if name not in figures or not (drawing := figures[name].drawing):
+        raise BadExhibit(
+            f'Figure {spec.id}: no cell registered a figure "{name}".', f"The figures are: {listing(figures)}."
+        )
+    return drawing
 
 
 def charted(spec: ChartSpec, registry: Registry | None) -> Selection:

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby, pairwise
 from unicodedata import east_asian_width
 
 _GUTTER = 3
@@ -17,6 +18,10 @@ class Box:
 
     source: str
     plain: str
+    group: "Box | None" = None
+    """In the header: the heading above this one, which neighbours share."""
+    names_rows: bool = False
+    """In the header: whether the column is known to say which row this is."""
 
 
 Grid = list[list[Box]]
@@ -33,9 +38,26 @@ class Panel:
 
 def numeric_columns(grid: Grid) -> list[bool]:
     return [
-        index > 0 and all(_NUMERIC.fullmatch(box.plain) for box in column[1:])
+        index > 0 and not column[0].names_rows and all(_NUMERIC.fullmatch(box.plain) for box in column[1:])
         for index, column in enumerate(zip(*grid, strict=True))
     ]
+
+
+def spanners(header: Sequence[Box]) -> list[tuple[str, int]]:
+    """The source of each heading above the header, and how many columns it spans. Empty if there are none."""
+    spans = [(group.source if group else "", len(list(run))) for group, run in groupby(box.group for box in header)]
+    return spans if any(box.group for box in header) else []
+
+
+def without_repeats(grid: Grid) -> Grid:
+    """An outer row label is printed only where it changes."""
+    header, *rows = grid
+    outer = sum(box.names_rows for box in header) - 1
+    thinned = [header, *rows[:1]]
+    for above, row in pairwise(rows):
+        same = next((index for index in range(outer) if row[index] != above[index]), max(0, outer))
+        thinned.append([*[Box("", "")] * same, *row[same:]])
+    return thinned
 
 
 def natural_width(grid: Grid) -> int:
@@ -45,12 +67,12 @@ def natural_width(grid: Grid) -> int:
 
 def panels(grid: Grid, *, characters: int, lines: int) -> Iterator[Panel]:
     """Pieces that each fit the given room. Every piece repeats the header and the columns that name the rows."""
-    for columns in _column_groups(_narrowest(grid), _label_columns(grid), characters):
+    for columns in _column_groups(grid, characters):
         piece = [[row[index] for index in columns] for row in grid]
         widths = _share_out(_narrowest(piece), _widest(piece), characters)
         shares = [width / sum(widths) for width in widths] if natural_width(piece) > characters else None
         for rows in _row_groups(piece[1:], widths, lines):
-            yield Panel([piece[0], *rows], numeric_columns(piece), shares)
+            yield Panel(without_repeats([piece[0], *rows]), numeric_columns(piece), shares)
 
 
 def _width(text: str) -> int:
@@ -73,15 +95,21 @@ def _narrowest(grid: Grid) -> list[int]:
 
 def _label_columns(grid: Grid) -> int:
     """How many columns come before the first numbers; one in a table of prose."""
+    if known := sum(box.names_rows for box in grid[0]):
+        return known
     numeric = numeric_columns(grid)
     return numeric.index(True) if True in numeric[: _MOST_LABEL_COLUMNS + 1] else 1
 
 
-def _column_groups(widths: Sequence[int], labels: int, room: int) -> list[list[int]]:
-    """As few groups as fit, evenly filled."""
+def _column_groups(grid: Grid, room: int) -> list[list[int]]:
+    """As few groups as fit, evenly filled. Columns under one heading stay together if they can."""
+    widths, labels = _narrowest(grid), _label_columns(grid)
     repeated, others = list(range(labels)), list(range(labels, len(widths)))
+    spans = spanners(grid[0][labels:])
+    together = spans[0][1] if spans[1:] else 1
     for count in range(1, len(others) + 1):
         size = math.ceil(len(others) / count)
+        size = math.ceil(size / together) * together if size > together else size
         groups = [repeated + others[start : start + size] for start in range(0, len(others), size)]
         if size == 1 or all(sum(widths[index] for index in group) <= room for group in groups):
             return groups

@@ -14,7 +14,7 @@ from arc_jupyter.errors import ArcError
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.paper.document import Document, Exhibit
 from arc_jupyter.paper.figures import render_figure
-from arc_jupyter.paper.grids import Grid, numeric_columns
+from arc_jupyter.paper.grids import Grid, numeric_columns, spanners, without_repeats
 from arc_jupyter.paper.maths import to_typst
 from arc_jupyter.paper.typeset import mathml
 from arc_jupyter.paper.writer import Writer
@@ -117,8 +117,12 @@ class _HtmlWriter(Writer):
             "".join(
                 f'<{tag} style="text-align:{side}">{box.source}</{tag}>' for box, side in zip(row, sides, strict=True)
             )
-            for tag, row in zip(["th", *["td"] * (len(grid) - 1)], grid, strict=True)
+            for tag, row in zip(["th", *["td"] * (len(grid) - 1)], without_repeats(grid), strict=True)
         )
+        above = "".join(
+            f'<th colspan="{count}" style="text-align:center">{source}</th>' for source, count in spanners(grid[0])
+        )
+        header = f"{above}</tr><tr>{header}" if above else header
         return (
             f'{self._caption(exhibit) if exhibit else ""}<div style="overflow-x:auto">'
             f'<table style="border-top:{_RULE};border-bottom:{_RULE}"><thead><tr>{header}</tr></thead>'
@@ -133,4 +137,4 @@ class _HtmlWriter(Writer):
         return self.wrap("paragraph", image) + self._caption(exhibit)
 
     def _caption(self, exhibit: Exhibit) -> str:
-        return self.wrap("paragraph", f"<strong>{exhibit.label}.</strong> {self.line(exhibit.spec.caption)}")
+        return self.wrap("paragraph", f"<strong>{exhibit.label}.</strong> {self.line(exhibit.caption)}")

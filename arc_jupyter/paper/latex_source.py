@@ -10,13 +10,17 @@ from jinja2 import Environment, StrictUndefined
 from arc_jupyter.paper import latex_text
 from arc_jupyter.paper.bibliography import bibtex_key, to_bibtex
 from arc_jupyter.paper.document import Document, Exhibit
-from arc_jupyter.paper.grids import Grid, Panel, natural_width, panels
-from arc_jupyter.paper.pictures import Picture
+from arc_jupyter.paper.grids import Grid, Panel, natural_width, panels, spanners
+from arc_jupyter.paper.pictures import TALLEST, Picture
 from arc_jupyter.paper.venues import Venue
 from arc_jupyter.paper.writer import Writer, breakable
 from arc_jupyter.resources import TEMPLATES
 
 _HEADINGS = {1: "section", 2: "subsection", 3: "subsubsection*"}
+_SUPPLEMENT_NUMBERS = "".join(
+    f"\\setcounter{{{kind}}}{{0}}\\renewcommand{{\\the{kind}}}{{S\\arabic{{{kind}}}}}\\def\\theH{kind}{{\\the{kind}}}\n"
+    for kind in ("figure", "table")
+)
 _CODE_BREAK = re.compile(r"[^_./ ]{1,20}[_./ ]?|.")
 
 
@@ -78,6 +82,8 @@ class LatexWriter(Writer):
         return f"\\url{{{address}}}" if bare else f"\\href{{{address}}}{{{content}}}"
 
     def heading(self, level: int, number: str, content: str) -> str:
+        if level == 1 and not number:
+            return f"\\clearpage\n\\section*{{{content}}}\n{_SUPPLEMENT_NUMBERS}\n"
         return f"\\{_HEADINGS[level]}{{{content}}}\n\n"
 
     def listing(self, items: Sequence[str], start: int | None) -> str:
@@ -107,15 +113,17 @@ class LatexWriter(Writer):
 
     def figure(self, exhibit: Exhibit) -> str:
         picture = self.pictures[exhibit.name]
-        limit = "[height=0.62\\textheight]" if picture.height > 430 else ""
+        limit = "[height=0.82\\textheight]" if picture.height > TALLEST else ""
         image = f"\\fitted{{\\includegraphics{limit}{{{picture.path}}}}}\n"
         return self._float("figure", picture.wide, image + self._caption(exhibit))
 
     def _caption(self, exhibit: Exhibit) -> str:
-        return f"\\caption{{{self.line(exhibit.spec.caption)}}}\\label{{{exhibit.name}}}\n"
+        return f"\\caption{{{self.line(exhibit.caption)}}}\\label{{{exhibit.name}}}\n"
 
     def _float(self, kind: str, wide: bool, body: str) -> str:
-        name, places = (f"{kind}*", "!tp") if wide and self.venue.columns > 1 else (kind, "htbp")
+        name, places = (
+            (f"{kind}*", "!tp") if wide and self.venue.columns > 1 else (kind, "!htbp" if self.in_appendix else "htbp")
+        )
         return f"\\begin{{{name}}}[{places}]\n\\centering\n{body}\\end{{{name}}}\n\n"
 
 
@@ -130,5 +138,22 @@ def _tabular(panel: Panel) -> str:
         columns = "".join("r" if numeric else "l" for numeric in panel.numeric)
     # A bracket or star that starts a row would be read as an option of the rule or break before it.
     header, *rows = (re.sub(r"^(?=[\[*])", "{}", " & ".join(box.source for box in row)) + " \\\\" for row in panel.rows)
-    lines = [f"\\begin{{tabular}}{{{columns}}}", "\\toprule", header, "\\midrule", *rows, "\\bottomrule"]
+    lines = [
+        f"\\begin{{tabular}}{{{columns}}}",
+        "\\toprule",
+        *_spanners(panel),
+        header,
+        "\\midrule",
+        *rows,
+        "\\bottomrule",
+    ]
     return "\\fitted{\\small\n" + "\n".join(lines) + "\n\\end{tabular}}\n"
+
+
+def _spanners(panel: Panel) -> list[str]:
+    cells, rules, start = [], "", 1
+    for source, count in spanners(panel.rows[0]):
+        cells.append(f"\\multicolumn{{{count}}}{{c}}{{{source}}}")
+        rules += f"\\cmidrule(lr){{{start}-{start + count - 1}}}" if source else ""
+        start += count
+    return [" & ".join(cells) + " \\\\", rules] if cells else []

@@ -79,7 +79,9 @@ class MarkdownWriter(Writer):
         return exhibit.label
 
     def table(self, grid: Grid, exhibit: Exhibit | None = None, note: str = "") -> str:
-        header, *rows = ([box.source.replace("|", "\\|") for box in row] for row in grid)
+        # Markdown has one row of headings.
+        sources = ([f"{box.group.source}: {box.source}" if box.group else box.source for box in row] for row in grid)
+        header, *rows = ([source.replace("|", "\\|") for source in row] for row in sources)
         rule = ["---:" if numeric else ":---" for numeric in numeric_columns(grid)]
         table = "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
         return "".join(f"{block}\n\n" for block in (self._caption(exhibit) if exhibit else "", table, note) if block)
@@ -88,4 +90,4 @@ class MarkdownWriter(Writer):
         return f"![{exhibit.label}](figures/{exhibit.spec.id}.png)\n\n{self._caption(exhibit)}\n\n"
 
     def _caption(self, exhibit: Exhibit) -> str:
-        return f"**{exhibit.label}.** {self.line(exhibit.spec.caption)}"
+        return f"**{exhibit.label}.** {self.line(exhibit.caption)}"

@@ -13,6 +13,7 @@ Entities and escapes are decoded into `text` tokens, so they can neither hide a 
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from markdown_it import MarkdownIt
@@ -40,6 +41,7 @@ MATHS_REFERENCE = re.compile(
 
 _BRACED = re.compile(r"\{\{([^{}\n]+)\}\}")
 _EXHIBIT = re.compile(r"(table|figure)\s*:\s*(\S+)")
+_OWN_WORD = {"table": re.compile(r"\bTables?\s$"), "figure": re.compile(r"\bFig(?:ures?|s?\.)\s$")}
 _PARENTHESISED = re.compile(r"\\\((.{1,4000}?)\\\)", re.DOTALL)
 _DISPLAY = {"$$": "$$", "\\[": "\\]"}
 _KEY = r"@(\w+(?:[-:./+]\w+)*)"
@@ -126,6 +128,14 @@ def _place_exhibits(state: StateCore) -> None:
     state.tokens = tokens
 
 
+def _name_exhibits_once(state: StateCore) -> None:
+    """A mention prints its own word, so "Figure {{figure:map}}" must not print it twice."""
+    for token in state.tokens:
+        for before, mention in pairwise(token.children or []):
+            if before.type == "text" and mention.type == "exhibit":
+                before.content = _OWN_WORD[mention.content.partition(":")[0]].sub("", before.content)
+
+
 def _parser() -> MarkdownIt:
     # A link definition would swallow a line such as "[@key]: a remark".
     parser = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["image", "reference"])
@@ -134,6 +144,7 @@ def _parser() -> MarkdownIt:
     for rule in (_braced, _citation, _placeholder, _parenthesised_maths):
         parser.inline.ruler.before("escape", rule.__name__, rule)
     parser.core.ruler.push("place_exhibits", _place_exhibits)
+    parser.core.ruler.push("name_exhibits_once", _name_exhibits_once)
     return parser
 
 
@@ -182,3 +193,10 @@ def substitute(text: str, value_of: Callable[[str], str]) -> str:
 def fill(text: str, registry: "Registry") -> str:
     """The same Markdown with each registry reference replaced by its printed value."""
     return substitute(text, lambda key: registry.resolve(key).formatted)
+
+
+def literal(text: str) -> str:
+    """Manuscript Markdown that prints as this text."""
+    # Doubled braces are refused as a broken reference even when escaped.
+    text = re.sub(r"([{}])(?=\1)", r"\1 ", text)
+    return re.sub(r"[\\`*\[\]{}<>$@&#|~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(text.split()))

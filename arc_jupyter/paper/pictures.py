@@ -13,6 +13,8 @@ from arc_jupyter.schema.figures import FigureSpec, TableSpec
 # Points. Anything wider would be hard to read once shrunk into one of two columns.
 _WIDEST_IN_A_COLUMN = 320
 _DOTS_PER_POINT = 3
+TALLEST = 540
+"""Points. A taller picture is shrunk, to leave room on the page for its caption."""
 
 
 @dataclass(frozen=True)

@@ -29,13 +29,20 @@ def markup_problems(
     problems += [
         f"[@{key}] is not in the bibliography.{_hint(key, citable)}" for key in citations(text) if key not in citable
     ]
+    placeable = [*exhibits, *registered_names(registry)]
     for token in walk(parse(text)):
-        problems += _token_problems(token, exhibits)
+        problems += _token_problems(token, placeable)
         try:
             require_glyphs(token.content if token.type != "inline" else "")
         except MissingGlyph as error:
             problems.append(f"{error.message} {error.remedy}")
     return list(dict.fromkeys(problems))
+
+
+def registered_names(registry: Registry | None) -> list[str]:
+    """Each as `table:NAME` or `figure:NAME`. They can be placed without a spec."""
+    results = registry.results.values() if registry else ()
+    return [f"{'figure' if result.drawing else 'table'}:{result.name}" for result in results]
 
 
 def _hint(name: str, known: Collection[str]) -> str:

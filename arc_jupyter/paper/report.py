@@ -7,7 +7,8 @@ from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.statistics import FAMILY
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.evidence.trials.standings import Pairing, standings
-from arc_jupyter.paper.exhibits import default_exhibits, literal
+from arc_jupyter.paper.exhibits import default_exhibits
+from arc_jupyter.paper.markup import literal
 from arc_jupyter.schema.base import StoredFile
 from arc_jupyter.schema.evidence import CollapseFlag
 from arc_jupyter.schema.manuscript import Manuscript, Section

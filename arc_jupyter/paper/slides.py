@@ -78,7 +78,9 @@ def _as_manuscript(
     exhibits: Sequence[TableSpec | FigureSpec],
     papers: Sequence[Paper],
 ) -> Manuscript:
-    shown = {page.exhibit: _find(page, exhibits) for page in pages if page.exhibit}
+    # Slides have no supplement: an exhibit stands on the page that names it.
+    named = {page.exhibit: _find(page, exhibits) for page in pages if page.exhibit}
+    shown = {name: spec.model_copy(update={"supplement": False}) for name, spec in named.items()}
     placements = {name: f"{{{{{exhibit_name(spec)}}}}}\n\n" for name, spec in shown.items()}
     return Manuscript.model_construct(
         title=title,
@@ -150,7 +152,7 @@ class _ShowWriter(TypstWriter):
         return f"shown-figure({literal(picture.path)}, {picture.width / picture.height:.3f}, [{self._words(exhibit)}])"
 
     def _words(self, exhibit: Exhibit) -> str:
-        return f"#strong[{exhibit.label}.] {self.line(exhibit.spec.caption)}"
+        return f"#strong[{exhibit.label}.] {self.line(exhibit.caption)}"
 
     def _name(self, page: Slide | PosterBlock) -> str:
         return exhibit_name(_find(page, [exhibit.spec for exhibit in self.document.exhibits.values()]))

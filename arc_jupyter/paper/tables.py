@@ -1,14 +1,15 @@
 """Tables whose every number comes from the registry."""
 
-from dataclasses import dataclass
-
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.statistics import FAMILY
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.evidence.trials.references import UnknownReference
 from arc_jupyter.evidence.trials.selection import Selection, metric_heading, select
 from arc_jupyter.evidence.trials.standings import Pairing, main_pairings, standings
-from arc_jupyter.schema.figures import TableSpec
+from arc_jupyter.paper.tabular.cells import Cell, Table
+from arc_jupyter.paper.tabular.result_tables import result_table
+from arc_jupyter.paper.tabular.sources import naming
+from arc_jupyter.schema.figures import ResultTableSpec, TableSpec
 
 _COLUMNS_THAT_FIT = 4
 _PROVENANCE = {
@@ -19,26 +20,14 @@ _PROVENANCE = {
 }
 
 
-@dataclass(frozen=True)
-class Cell:
-    text: str
-    keys: tuple[str, ...] = ()
-    """The registry entries that the text prints."""
-    bold: bool = False
-
-
-@dataclass(frozen=True)
-class Table:
-    header: list[str]
-    rows: list[list[Cell]]
-    note: str
-
-
 _MISSING = Cell("–")
 
 
 def build_table(spec: TableSpec, evidence: Registry | None) -> Table:
-    """Raises `UnknownReference` if the spec names what was not measured."""
+    """Raises an `ArcError` if the spec names what was not measured."""
+    if isinstance(spec, ResultTableSpec):
+        with naming(f"Table {spec.id}: "):
+            return result_table(spec, evidence)
     registry = evidence.trials if evidence else None
     shown = select(registry, f"Table {spec.id}", spec.conditions, spec.datasets, spec.metrics)
     assert registry is not None

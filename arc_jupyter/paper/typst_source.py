@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from arc_jupyter.paper.document import Document, Exhibit
-from arc_jupyter.paper.grids import Grid, Panel, natural_width, panels
+from arc_jupyter.paper.grids import Grid, Panel, natural_width, panels, spanners
 from arc_jupyter.paper.maths import to_typst
 from arc_jupyter.paper.pictures import Picture
 from arc_jupyter.paper.typeset import compile_typst, literal
@@ -20,7 +20,8 @@ def ruled(panel: Panel) -> str:
     header, *rows = ([f"[{box.source}]" for box in row] for row in panel.rows)
     numeric = array(str(flag).lower() for flag in panel.numeric)
     shares = array(f"{share:.4f}" for share in panel.shares) if panel.shares else "none"
-    return f"ruled({numeric},{shares},{array(header)},..{array(cell for row in rows for cell in row)})"
+    spans = array(f"([{source}],{count})" for source, count in spanners(panel.rows[0]))
+    return f"ruled({numeric},{shares},{spans},{array(header)},..{array(cell for row in rows for cell in row)})"
 
 
 def compile_with(template: str, source: str, pictures: Mapping[str, Picture]) -> bytes:
@@ -76,6 +77,8 @@ class TypstWriter(Writer):
         return f"#link({literal(url)})[{content}]"
 
     def heading(self, level: int, number: str, content: str) -> str:
+        if level == 1 and not number:
+            return f"#supplement[{content}]\n"
         return f"#section({level}, {literal(number)})[{content}]\n"
 
     def listing(self, items: Sequence[str], start: int | None) -> str:
@@ -118,4 +121,4 @@ class TypstWriter(Writer):
         return f'(side: {side}, scope: "{"parent" if spans else "column"}")'
 
     def _caption(self, exhibit: Exhibit) -> str:
-        return f"[{exhibit.label}.#metadata(none)<{exhibit.name}>], [{self.line(exhibit.spec.caption)}]"
+        return f"[{exhibit.label}.#metadata(none)<{exhibit.name}>], [{self.line(exhibit.caption)}]"

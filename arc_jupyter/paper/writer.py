@@ -160,7 +160,13 @@ class Writer(ABC):
         if not isinstance(exhibit.spec, TableSpec):
             return self.figure(exhibit)
         table = build_table(exhibit.spec, self.document.registry)
-        grid = [[Box(self.text(title), title) for title in table.header]]
+        groups = table.groups or [""] * len(table.header)
+        grid = [
+            [
+                Box(self.text(title), title, Box(self.text(group), group) if group else None, at < table.label_columns)
+                for at, (title, group) in enumerate(zip(table.header, groups, strict=True))
+            ]
+        ]
         for row in table.rows:
             values = [self.value(self.text(cell.text), cell.keys) for cell in row]
             grid.append(

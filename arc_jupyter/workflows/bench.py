@@ -6,9 +6,8 @@ from typing import Any
 
 from arc_jupyter.assurance.drafts import Sources
 from arc_jupyter.evidence.registry import Registry
-from arc_jupyter.paper.exhibits import literal
 from arc_jupyter.paper.figures import render_figure
-from arc_jupyter.paper.markup import PLACEHOLDER, fill
+from arc_jupyter.paper.markup import PLACEHOLDER, fill, literal
 from arc_jupyter.paper.report import report_manuscript
 from arc_jupyter.pipeline.contract import Process, StageContext, stage
 from arc_jupyter.pipeline.stages import analysis, design, experiment, publishing, scoping

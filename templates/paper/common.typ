@@ -10,22 +10,37 @@
 
 #let placeholder = highlight(fill: rgb("#ffe9a8"), "[unverified]")
 
-// `shares` is none where no cell needs to wrap.
-#let ruled(numeric, shares, header, ..cells) = {
+// `shares` is none where no cell needs to wrap. `spans` are the headings above the header, each with its count of columns.
+#let ruled(numeric, shares, spans, header, ..cells) = {
   set par(justify: false, leading: 0.5em)
   let count = numeric.len()
-  let last = calc.div-euclid(cells.pos().len(), count)
+  let head = if spans == () { 0 } else { 1 }
+  let last = head + calc.div-euclid(cells.pos().len(), count)
+  let spanners = spans.map(((title, columns)) => table.cell(
+    colspan: columns,
+    align: center + bottom,
+    inset: (x: 0.62em, top: 0.6em, bottom: 0.4em),
+    title,
+  ))
+  let start = 0
+  let rules = ()
+  for (title, columns) in spans {
+    if title != [] { rules.push(table.hline(y: 1, start: start, end: start + columns, stroke: 0.03em)) }
+    start += columns
+  }
   let body = table(
     columns: if shares == none { count } else { shares.map(share => share * 1fr) },
-    align: (x, y) => (if numeric.at(x) { right } else { left }) + (if y == 0 { bottom } else { top }),
+    align: (x, y) => (if numeric.at(x) { right } else { left }) + (if y <= head { bottom } else { top }),
     inset: (x, y) => (
       x: 0.62em,
-      top: if y <= 1 { 0.6em } else { 0.32em },
-      bottom: if y in (0, last) { 0.6em } else { 0.32em },
+      top: if y <= head + 1 { 0.6em } else { 0.32em },
+      bottom: if y in (head, last) { 0.6em } else { 0.32em },
     ),
     stroke: none,
+    column-gutter: spans.map(((_, columns)) => (0pt,) * (columns - 1) + (0.6em,)).flatten(),
     table.hline(stroke: 0.09em),
-    table.header(..header),
+    table.header(..spanners, ..header),
+    ..rules,
     table.hline(stroke: 0.05em),
     ..cells,
     table.hline(stroke: 0.09em),

@@ -10,6 +10,11 @@
   heading(level: level, if number == "" { body } else { [#number#h(0.7em) #body] })
 }
 
+#let supplement(title) = {
+  place.flush()
+  section(1, "", title)
+}
+
 #let captioned(name, caption) = align(center, block(align(left, text(size: 0.92em)[#strong(name) #caption])))
 
 #let small-table(body) = text(size: 9pt, body)
@@ -28,7 +33,7 @@
 })
 
 #let figure-exhibit(position, name, caption, path, width, height) = floating(position, {
-  layout(room => align(center, image(path, width: calc.min(width, room.width, width * (430pt / height)))))
+  layout(room => align(center, image(path, width: calc.min(width, room.width, width * (540pt / height)))))
   block(width: 100%, above: 0.7em, captioned(name, caption))
 })
 

@@ -33,7 +33,8 @@ def diagram(nodes="abcd", edges=("ab", "bc", "ca", "ad", "dd"), **fields):
 @pytest.mark.parametrize("kind", ["bar", "line", "scatter", "box", "heatmap"])
 def test_every_chart_names_its_conditions_literally_and_survives_gaps(kind, tmp_path):
     scores = SCORES | {AWKWARD: [0.5]}
-    registry = swept(rows(scores) + rows(scores, "seconds") + rows({"ours": [1e-9, 0.4]}, dataset="wine"))
+    wine = [row for metric in ("accuracy", "seconds") for row in rows({"ours": [1e-9, 0.4]}, metric, "wine")]
+    registry = swept(rows(scores) + rows(scores, "seconds") + wine)
     text = pdf_text(render_figure(chart(kind, x_metric="seconds"), registry, tmp_path, "pdf"))
     assert all(label in text for label in (AWKWARD, "ours", "Accuracy ↑", "wine"))
 

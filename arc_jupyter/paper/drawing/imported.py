@@ -1,37 +1,47 @@
-"""The user's own figures, in the format that an export needs."""
+"""Figures that were drawn elsewhere, by the user or by a notebook's cell, in the format that an export needs."""
 
 import base64
 import io
 from pathlib import Path
 
-import pypdfium2
-
 from arc_jupyter.errors import BadInput
 from arc_jupyter.journal.files import DamagedFile, file_digest
 from arc_jupyter.paper.drawing.style import PAGE_WIDTH, Format
+from arc_jupyter.paper.inspection import open_pdf
 from arc_jupyter.paper.typeset import compile_typst
 from arc_jupyter.schema.base import StoredFile
+from arc_jupyter.schema.results import Drawing
 
 _SUFFIXES = (".png", ".jpg", ".jpeg", ".svg", ".pdf", ".gif", ".webp")
 _DOTS_PER_POINT = 3
 
 
 def convert(file: StoredFile, root: Path, format: Format) -> bytes:
-    """Always through a PDF page, so that no script or link inside a picture reaches a browser."""
     path = (root / file.path).resolve()
     if not path.is_relative_to(root.resolve()) or not path.is_file() or file_digest(path) != file.sha256:
         raise DamagedFile(f"The figure {file.path} is missing from the study, or has changed.", "Import it again.")
     if path.suffix.lower() not in _SUFFIXES:
         raise BadInput(f"{file.path} is not a picture that a paper can hold.", f"Save it as {', '.join(_SUFFIXES)}.")
-    name = f"figure{path.suffix.lower()}"
+    return _converted(f"figure{path.suffix.lower()}", path.read_bytes(), PAGE_WIDTH * 72, format)
+
+
+def convert_drawing(drawing: Drawing, format: Format) -> bytes:
+    """At the size at which it was drawn, if the page is that wide."""
+    with open_pdf(drawing.pdf) as pages:
+        width = pages.get_page_size(0)[0]
+    return _converted("figure.pdf", drawing.pdf, min(width, PAGE_WIDTH * 72), format)
+
+
+def _converted(name: str, picture: bytes, points: float, format: Format) -> bytes:
+    """Always through a PDF page, so that no script or link inside a picture reaches a browser."""
     source = (
         "#set document(date: none)\n"
-        f'#set page(width: {PAGE_WIDTH}in, height: auto, margin: 0pt)\n#image("{name}", width: 100%)'
+        f'#set page(width: {points:.1f}pt, height: auto, margin: 0pt)\n#image("{name}", width: 100%)'
     )
-    pdf = compile_typst(source, {name: path.read_bytes()})
+    pdf = compile_typst(source, {name: picture})
     if format == "pdf":
         return pdf
-    with pypdfium2.PdfDocument(pdf) as document:
+    with open_pdf(pdf) as document:
         width, height = document[0].get_size()
         png = io.BytesIO()
         document[0].render(scale=_DOTS_PER_POINT).to_pil().save(png, "png")

@@ -4,7 +4,9 @@ import io
 import textwrap
 import threading
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import Any, Literal
 
 import matplotlib.style
@@ -15,39 +17,22 @@ Format = Literal["pdf", "svg", "png"]
 
 PAGE_WIDTH = 6.3
 """Inches."""
-FONT_SIZE = 8
 INK = "#222222"
-# The palette of Okabe and Ito, without its yellow. Markers and dashes repeat what colour says, for print in grey.
-_COLOURS = ["#0072b2", "#e69f00", "#009e73", "#d55e00", "#56b4e9", "#cc79a7", "#555555"]
+STYLE_FILE = Path(__file__).parents[2] / "sandbox" / "harness" / "figures.mplstyle"
+"""The notebook's kernel uses it too."""
+# Markers and dashes repeat what colour says, for print in grey.
 _MARKERS = "os^DvPX<>p*h"
 _DASHES = ["-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1))]
 _CJK_FONTS = ("Noto Sans CJK", "Source Han Sans", "PingFang", "Hiragino Sans", "Microsoft YaHei", "WenQuanYi")
 _NO_DATE: dict[str, dict[str, None]] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
-_SETTINGS = {
-    "font.size": FONT_SIZE,
-    "axes.titlesize": FONT_SIZE + 0.5,
-    "figure.labelsize": FONT_SIZE + 0.5,
-    "xtick.labelsize": FONT_SIZE - 0.5,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.linewidth": 0.6,
-    "axes.axisbelow": True,
-    "axes.formatter.useoffset": False,
-    "grid.color": "#e4e4e4",
-    "grid.linewidth": 0.5,
-    "legend.frameon": False,
-    "lines.linewidth": 1.3,
-    "lines.markersize": 4,
-    "savefig.dpi": 200,
-    "svg.hashsalt": "arc-jupyter",
-    "text.parse_math": False,
-}
+# Without hinting, text is as wide on a screen as it is measured and printed.
+_SETTINGS = {"figure.dpi": 200, "svg.hashsalt": "arc-jupyter", "text.parse_math": False, "text.hinting": "no_hinting"}
 # Matplotlib's settings belong to the whole process.
 _drawing = threading.Lock()
 
 
 def render(draw: Callable[[Figure], None], format: Format) -> bytes:
-    with _drawing, matplotlib.style.context(["default", _SETTINGS | {"font.family": _fonts()}]):
+    with _drawing, matplotlib.style.context(["default", STYLE_FILE, _SETTINGS | {"font.family": _fonts()}]):
         figure = Figure()
         draw(figure)
         file = io.BytesIO()
@@ -61,17 +46,17 @@ def _fonts() -> list[str]:
     return ["DejaVu Sans", *installed[:1]]
 
 
-def colour(index: int) -> str:
-    return _COLOURS[index % len(_COLOURS)]
+@dataclass(frozen=True)
+class Look:
+    colour: str
+    marker: str
+    dashes: Any
 
 
-def marks(index: int) -> dict[str, Any]:
-    """How the condition at this position is drawn, in every chart."""
-    return {
-        "color": colour(index),
-        "marker": _MARKERS[index % len(_MARKERS)],
-        "linestyle": _DASHES[index % len(_DASHES)],
-    }
+def look(place: int) -> Look:
+    """How the series at this place in the palette is drawn."""
+    colours = matplotlib.rcParams["axes.prop_cycle"].by_key()["color"]
+    return Look(colours[place % len(colours)], _MARKERS[place % len(_MARKERS)], _DASHES[place % len(_DASHES)])
 
 
 def wrapped(label: str, width: int = 24, lines: int = 2) -> str:

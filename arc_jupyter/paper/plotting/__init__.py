@@ -1,0 +1,1 @@
+"""What a plot shows, worked out and checked before anything is drawn."""

@@ -1,0 +1,1 @@
+"""Tables of the registry, as the specs of tables and plots read them."""

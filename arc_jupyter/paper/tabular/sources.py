@@ -1,0 +1,174 @@
+"""A table of the registry, with the names, kinds, keys and printed text that an exhibit needs."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from arc_jupyter.errors import BadInput
+from arc_jupyter.evidence.formatting import setting_text
+from arc_jupyter.evidence.notebooks.addressing import MISSING, ResultTable
+from arc_jupyter.evidence.notebooks.printing import Digits, number_text
+from arc_jupyter.evidence.registry import SWEEP_TABLES, Registry, UnknownReference
+from arc_jupyter.evidence.trials.factors import Side, Variant
+from arc_jupyter.schema.results import ValueKind
+
+_MOST_LISTED = 40
+_SWEEP_NAMES = ("condition", "against", "dataset", "metric")
+_SWEEP_HEADINGS = {
+    "n": "n",
+    "p": "p",
+    "p_adjusted": "Adjusted p",
+    "std": "SD",
+    "sem": "SE",
+    "diff": "Difference",
+    "ci_low": "Lower limit",
+    "ci_high": "Upper limit",
+}
+
+
+class BadExhibit(BadInput):
+    """A table or figure cannot be made as its spec says, or would mislead."""
+
+
+@contextmanager
+def naming(place: str) -> Iterator[None]:
+    """Say where a fault lies."""
+    try:
+        yield
+    except (BadExhibit, UnknownReference) as error:
+        raise BadExhibit(place + error.message, error.remedy) from error
+
+
+def listing(names: Iterable[str]) -> str:
+    every = list(names)
+    more = f" and {len(every) - _MOST_LISTED} more" if len(every) > _MOST_LISTED else ""
+    return ", ".join(every[:_MOST_LISTED]) + more or "none"
+
+
+def spelling(value: Any) -> str:
+    """A level as text, the same for 1 and 1.0. Empty for a missing value."""
+    return "" if pd.isna(value) else setting_text(value.item() if hasattr(value, "item") else value)
+
+
+def in_words(name: str) -> str:
+    words = name.replace("_", " ").strip()
+    is_symbol = len(words.partition(" ")[0]) < 2 or not words[0].isascii()
+    return words.capitalize() if words.islower() and not is_symbol else words
+
+
+@dataclass
+class Source:
+    """The frame's index counts its rows from 0."""
+
+    name: str
+    frame: pd.DataFrame
+    headings: dict[str, str] = field(default_factory=dict)
+    kinds: dict[str, ValueKind] = field(default_factory=dict)
+    row_names: list[str] = field(default_factory=list)
+    """The columns that say which row this is."""
+    level_labels: dict[str, dict[str, str]] = field(default_factory=dict)
+    intervals: dict[str, tuple[str, str]] = field(default_factory=dict)
+
+    def key(self, row: int, column: str) -> str:
+        """The reference to a cell; empty if it has none."""
+        return ""
+
+    def text(self, row: int, column: str, digits: Digits) -> str:
+        value: Any = self.frame[column].iloc[row]
+        kind = self.kinds.get(column, "number")
+        if pd.isna(value):
+            return MISSING
+        return spelling(value) if kind == "text" else number_text(float(value), kind, None, digits)
+
+
+class _RegisteredSource(Source):
+    def __init__(self, name: str, table: ResultTable) -> None:
+        columns = table.columns
+        super().__init__(
+            name,
+            table.frame,
+            {key: in_words(column.label) for key, column in columns.items()},
+            {key: column.kind for key, column in columns.items()},
+            [key for key, column in columns.items() if column.names_rows],
+            intervals=table.intervals,
+        )
+        self._table = table
+
+    def key(self, row: int, column: str) -> str:
+        return "" if column in self.row_names else self._table.key(row, column)
+
+    def text(self, row: int, column: str, digits: Digits) -> str:
+        return self._table.text(row, column, digits)
+
+
+class _SweepSource(Source):
+    def __init__(self, name: str, registry: Registry) -> None:
+        self._registry, self._trials = registry, registry.required_trials
+        frame = registry.tables[name].reset_index(drop=True)
+        factors = {f"{side}{f.name}": f.label for f in self._trials.plan.factors for side in ("", "against_")}
+        named = [column for column in _SWEEP_NAMES if column in frame]
+        super().__init__(
+            name,
+            frame,
+            _SWEEP_HEADINGS | factors,
+            {column: _sweep_kind(column, frame[column]) for column in frame.columns},
+            [column for column in frame.columns if column in (*named, *factors, "seed", "split", "step")],
+            {column: {level: self._trials.label(level) for level in frame[column].unique()} for column in named},
+            {"ci": ("ci_low", "ci_high")} if "ci_low" in frame else {},
+        )
+
+    def key(self, row: int, column: str) -> str:
+        if self.name == "measurements" or column in self.row_names:
+            return ""
+        cells = self.frame.iloc[row]
+        against = self._crossed(cells, "against") if "against" in cells else ""
+        condition, dataset = self._crossed(cells, "condition"), self._crossed(cells, "dataset")
+        key = self._trials.key(condition, dataset, cells["metric"], column.removesuffix("_seeds"), against)
+        try:
+            self._registry.resolve(key)
+        except UnknownReference:
+            # Such as the name of a test, which no sentence refers to.
+            return ""
+        return key
+
+    def text(self, row: int, column: str, digits: Digits) -> str:
+        if key := self.key(row, column):
+            return self._registry.format(key + suffix(digits)).removeprefix("p ").removeprefix("= ")
+        return super().text(row, column, digits)
+
+    def _crossed(self, cells: "pd.Series[Any]", column: str) -> str:
+        side: Side = "dataset" if column == "dataset" else "condition"
+        prefix, crossing = "against_" if column == "against" else "", self._trials.crossing
+        levels = {factor.name: spelling(cells[prefix + factor.name]) for factor in crossing.factors[side]}
+        return crossing.name(side, Variant(cells[column], {name: text for name, text in levels.items() if text}))
+
+
+def suffix(digits: Digits) -> str:
+    """What makes a reference print with these digits."""
+    asked = ("" if digits.decimals is None else str(digits.decimals)) + ("%" if digits.percent else "")
+    return f":{asked}" if asked else ""
+
+
+def _sweep_kind(name: str, values: "pd.Series[Any]") -> ValueKind:
+    if name in ("p", "p_adjusted"):
+        return "p"
+    kinds: dict[str, ValueKind] = {"i": "count", "f": "number"}
+    return kinds.get(values.dtype.kind, "text")
+
+
+def find_source(registry: Registry | None, name: str) -> Source:
+    if registry is None:
+        raise BadExhibit("it shows results, but there are none.", "Remove it.")
+    if name in registry.registered:
+        return _RegisteredSource(name, registry.registered[name])
+    whole = registry.registered.get(name.removesuffix("__overall"))
+    if whole and whole.overall:
+        return _RegisteredSource(name, whole.overall)
+    if name in SWEEP_TABLES and registry.trials:
+        return _SweepSource(name, registry)
+    if name in registry.figures:
+        raise BadExhibit(f'"{name}" is a figure, not a table.', 'Place it with a spec of the kind "registered".')
+    raise BadExhibit(f'there is no table "{name}".', f"The tables are: {listing(registry.tables)}.")
