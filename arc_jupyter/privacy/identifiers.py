@@ -14,7 +14,7 @@ _SUBJECTS = frozenset(
 )
 _PERSONAL = frozenset(
     words_of(
-        "address caseid email firstname fullname guid iban lastname mrn passport patid patientid phone pid seqn ssn "
+        "address caseid email firstname fullname guid iban lastname mrn passport patid patientid phone seqn ssn "
         "subjid surname telephone userid username usubjid uuid"
     )
 )
@@ -26,6 +26,7 @@ _GROUPINGS = frozenset(
         "season sector session site size species stage state step time treatment trial type visit wave week year"
     )
 )
+_MEASURES = frozenset(words_of("amount bmi cost count duration education height income length price score wage weight"))
 _FULL_NAME = re.compile(r"[^\W\d_a-z][^\W\d_]*[.,]?(?:[ '-][^\W\d_a-z][^\W\d_]*\.?){1,3}")
 _DATE = re.compile(r"\d{1,4}[./-]\d{1,2}[./-]\d{1,4}(?:[ T].*)?|\d{4}[-/ ]?[QWM]?\d{1,2}")
 _MANY_LEVELS = 15
@@ -61,9 +62,9 @@ def _is_identifier(table: pd.DataFrame, name: str) -> bool:
     stem = [word for word in header if word not in _KEYS]
     if _PERSONAL.intersection(header[-1:]) or (stem and stem[-1] in _SUBJECTS and stem[0] not in ("n", "per", "total")):
         return True
-    if _GROUPINGS.intersection(header):
+    if (_GROUPINGS | _MEASURES).intersection(header):
         return False
-    if header and header[-1] in ("id", "identifier", "name"):
+    if header and header[-1] in ("id", "identifier", "name", "pid"):
         return not stem or stem[-1] in ("first", "last", "full", "family", "given") or levels >= _MANY_LEVELS
     if levels < _MANY_LEVELS and levels < len(values):
         return False

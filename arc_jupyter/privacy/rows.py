@@ -17,7 +17,8 @@ _CHANCE = 0.01
 """A row counts as copied when the data would hold so close a match less often than this by accident."""
 _CHANCE_OF_EACH = 0.1
 """The same, where several rows must all match."""
-_ROW_NUMBERS = ("index", "level_0", "row", "")
+_STATISTIC = r"count|mean|std|sd|median|mode|min(?:imum)?|max(?:imum)?|[qp]\d+|[\d.]+%|0\.\d+|1\.0"
+_ROW_NUMBERS = ("index", "level_0", "row", "obs", "observation", "idx", "")
 _REMEDY = "Register a summary instead, such as counts or means by group, or a fitted model."
 
 
@@ -47,13 +48,23 @@ class Column:
         digits = next((n for n in range(7) if np.allclose(values, values.round(n), rtol=0, atol=1e-10)), 6)
         return 0.5000001 * 10.0**-digits
 
+    @cached_property
+    def _sorted(self) -> tuple[np.ndarray, np.ndarray]:
+        """The positions in order of value, and the values in that order."""
+        values = np.asarray(self.numbers if self.texts is None else self.texts.codes, dtype=float)
+        order = np.argsort(values)
+        return order, values[order]
+
     def matches(self, row: int, source: "Column") -> np.ndarray:
-        """The rows of `source` that this column's value in `row` may have come from."""
-        if self.texts is not None and source.texts is not None:
-            return np.asarray(source.texts == self.texts[row])
-        if self.numbers is not None and source.numbers is not None and math.isfinite(self.numbers[row]):
-            return np.asarray(np.abs(source.numbers - self.numbers[row]) <= self._rounding)
-        return np.zeros(len(source.values), dtype=bool)
+        """The positions in `source` that this column's value in `row` may have come from."""
+        if self.texts is not None and source.texts is not None and self.texts[row] in source.texts.categories:
+            value, tolerance = float(source.texts.categories.get_indexer([self.texts[row]])[0]), 0.5
+        elif self.numbers is not None and source.numbers is not None and math.isfinite(self.numbers[row]):
+            value, tolerance = self.numbers[row], self._rounding
+        else:
+            return np.array([], dtype=int)
+        order, ordered = source._sorted
+        return order[ordered.searchsorted(value - tolerance) : ordered.searchsorted(value + tolerance, "right")]
 
 
 @dataclass(frozen=True)
@@ -78,21 +89,26 @@ def units_of(table: pd.DataFrame, identifiers: Sequence[str]) -> list[Units]:
 
 
 def flattened(table: pd.DataFrame) -> pd.DataFrame:
-    """With the index as columns, unless it only numbers the rows."""
-    numbered = not any(table.index.names) and pd.api.types.is_integer_dtype(table.index)
+    """With the index as columns."""
     flat = table.set_axis([" ".join(map(str, c)) if isinstance(c, tuple) else str(c) for c in table.columns], axis=1)
-    return flat.reset_index(drop=numbered, allow_duplicates=True)
+    return flat.reset_index(allow_duplicates=True)
 
 
 def row_level_reason(table: pd.DataFrame, units: Sequence[Units]) -> str | None:
     """`table` is flattened. The reason is worded for the model that must mend it."""
     if table.empty:
         return None
-    columns = [column for column in _columns(table) if not _numbers_rows(column)]
+    every = _columns(table)
+    numbering = [column for column in every if _numbers_rows(column)]
+    columns = [column for column in every if column not in numbering]
+    if not columns:
+        return None
     for unit in units:
         if _lists(columns, len(table), unit) or _lists_sideways(table, unit):
             return f"It has a row or column for each {unit.noun}, or for some of them. {_REMEDY}"
-    keys = [column for column in columns if _can_be_key(column, len(columns))]
+    # Row numbers with gaps were picked from a longer table, such as the largest residuals.
+    picked = any(column.values.max() > len(table) for column in numbering)
+    keys = [c for c in columns if c.texts is not None or (not picked and _can_be_key(c, len(columns)))]
     if len(table) > 1 and not _tell_apart(keys):
         return f"Its rows have no labels of their own, so they may be single observations. Name each row. {_REMEDY}"
     most = max([_SHORT_TABLE, *(unit.count // LEAST_COUNT for unit in units)])
@@ -106,7 +122,9 @@ def _columns(table: pd.DataFrame) -> list[Column]:
 
 
 def _numbers_rows(column: Column) -> bool:
-    return column.name in _ROW_NUMBERS and column.numbers is not None and bool((column.numbers % 1 == 0).all())
+    return (
+        column.name.casefold() in _ROW_NUMBERS and column.numbers is not None and bool((column.numbers % 1 == 0).all())
+    )
 
 
 def _tell_apart(columns: Sequence[Column]) -> bool:
@@ -114,13 +132,17 @@ def _tell_apart(columns: Sequence[Column]) -> bool:
 
 
 def _can_be_key(column: Column, width: int) -> bool:
-    """Text, or numbers that somebody chose: whole, repeated or in order."""
-    if column.numbers is None:
-        return True
+    """Numbers that somebody chose: whole, round, repeated or on a grid."""
     values = column.values.dropna()
-    ordered = values.is_monotonic_increasing or values.is_monotonic_decreasing
-    chosen = all(float(f"{value:.2g}") == value for value in values.head(_SHORT_TABLE))
-    return width > 1 and (ordered or chosen or (values % 1 == 0).all() or values.nunique() <= len(values) / 2)
+    digits = 3 if values.is_monotonic_increasing else 2
+    is_round = all(math.isclose(float(f"{value:.{digits}g}"), value) for value in values.head(_SHORT_TABLE))
+    is_grid = _evenly_spaced(values) or ((values > 0).all() and _evenly_spaced(values.map(math.log)))
+    return width > 1 and bool(is_round or is_grid or (values % 1 == 0).all() or values.nunique() <= len(values) / 2)
+
+
+def _evenly_spaced(values: pd.Series) -> bool:
+    steps = values.diff().dropna()
+    return len(steps) > 1 and bool(np.allclose(steps, steps.mean(), rtol=0.05, atol=0))
 
 
 def _lists(columns: Sequence[Column], length: int, unit: Units) -> bool:
@@ -130,11 +152,12 @@ def _lists(columns: Sequence[Column], length: int, unit: Units) -> bool:
 def _lists_sideways(table: pd.DataFrame, unit: Units) -> bool:
     """A transposed table: its headers are the labels, and its first column may name the variables."""
     body = table.head(_COLUMNS_COMPARED)
+    body = body.iloc[:, [not _numbers_rows(column) for column in _columns(body)]]
     if body.shape[1] > 1 and Column.of("", body.iloc[:, 0]).numbers is None:
         body = body.iloc[:, 1:]
     columns = _columns(body.T.reset_index(drop=True))
     headers = Column.of("", pd.Series(body.columns))
-    return _lists([headers, *columns], body.shape[1], unit) or _copies(columns, body.shape[1], unit)
+    return _lists([headers, *columns], body.shape[1], unit)
 
 
 def _as_many(columns: Sequence[Column], length: int, unit: Units) -> bool:
@@ -182,10 +205,21 @@ def _copies(columns: Sequence[Column], length: int, unit: Units) -> bool:
         return False
     evidence = [(column, sources) for column, sources in compared if not grouped or column.texts is None]
     fewest = 3 if grouped and length > 1 else 2
-    copied = sum(
-        _is_whole_row(compared, row, unit, fewest) or _singles_out(evidence, row, unit, chance) for row in rows
-    )
+    whole = [] if _labels_a_summary(columns[0], unit) else compared
+    copied = sum(_is_whole_row(whole, row, unit, fewest) or _singles_out(evidence, row, unit, chance) for row in rows)
     return copied > len(rows) / 2
+
+
+def _labels_a_summary(first: Column, unit: Units) -> bool:
+    """Statistics, or every level of a variable once. In a large survey, somebody gave all the median answers."""
+    labels = first.values
+    if len(labels) < 2 or not labels.is_unique:
+        return False
+    if labels.astype(str).str.fullmatch(_STATISTIC).all():
+        return first.texts is not None or first.name == "index"
+    return any(
+        set(labels) == set(source.values.dropna().unique()) for source in unit.columns if source.name == first.name
+    )
 
 
 def _is_whole_row(compared: Sequence[tuple[Column, list[Column]]], row: int, unit: Units, fewest: int) -> bool:
@@ -195,19 +229,24 @@ def _is_whole_row(compared: Sequence[tuple[Column, list[Column]]], row: int, uni
         return False
     agrees = np.ones(unit.count, dtype=bool)
     for source in variables:
-        cells = [column.matches(row, source) for column, sources in compared if source in sources]
-        agrees &= np.logical_or.reduce([source.values.isna().to_numpy(), *cells])
-    return bool(agrees.any()) and len({column.values.iloc[row] for column, _ in compared}) > 1
+        found = source.values.isna().to_numpy()
+        for column, sources in compared:
+            if source in sources:
+                found[column.matches(row, source)] = True
+        agrees &= found
+        if not agrees.any():
+            return False
+    return len({column.values.iloc[row] for column, _ in compared}) > 1
 
 
 def _singles_out(compared: Sequence[tuple[Column, list[Column]]], row: int, unit: Units, chance: float) -> bool:
     cells = {column.values.iloc[row]: (column, sources) for column, sources in compared}
     surprise, agreeing = np.zeros(unit.count), np.zeros(unit.count, dtype=int)
     for column, sources in cells.values():
-        matches = np.logical_or.reduce([column.matches(row, source) for source in sources])
-        if matches.any():
-            agreeing += matches
-            surprise -= matches * math.log(matches.mean())
+        matches = pd.unique(np.concatenate([column.matches(row, source) for source in sources]))
+        if len(matches):
+            agreeing[matches] += 1
+            surprise[matches] += math.log(unit.count / len(matches))
     ways = np.log([math.comb(len(cells), count) for count in range(len(cells) + 1)])
     found = (surprise - ways[agreeing] > math.log(unit.count / chance)) & (agreeing > 1)
     return bool(0 < found.sum() < LEAST_COUNT)
@@ -216,5 +255,5 @@ def _singles_out(compared: Sequence[tuple[Column, list[Column]]], row: int, unit
 def _sources(column: Column, rows: np.ndarray, unit: Units) -> list[Column]:
     """The data's columns that hold every sampled value; the one of the same name, if it is among them."""
     filled = rows[column.values.iloc[rows].notna().to_numpy()]
-    found = [s for s in unit.columns if len(filled) and all(column.matches(row, s).any() for row in filled)]
+    found = [s for s in unit.columns if len(filled) and all(len(column.matches(row, s)) for row in filled)]
     return [source for source in found if source.name == column.name] or found

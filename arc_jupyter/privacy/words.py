@@ -5,6 +5,8 @@ from functools import cache
 from pathlib import Path
 from pydoc_data.topics import topics
 
+import pandas as pd
+
 Phrase = tuple[str, ...]
 
 # Digits stay joined, so that a date or a catalogue number is one word and "1.5" is not "1 5".
@@ -33,5 +35,7 @@ def ordinary_words() -> frozenset[str]:
 
 @cache
 def library_words() -> frozenset[str]:
-    """The vocabulary of Python's own manual, in which libraries word their errors."""
-    return frozenset(word for word in words_of(" ".join(topics.values())) if word.isalpha())
+    """The vocabulary of the manuals of Python and pandas, in which libraries word their errors."""
+    documented = [*vars(pd).values(), *vars(pd.DataFrame).values(), *vars(pd.Series).values()]
+    manuals = [*topics.values(), *(str(item.__doc__) for item in documented)]
+    return frozenset(word for word in words_of(" ".join(manuals)) if word.isalpha())

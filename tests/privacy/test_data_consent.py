@@ -25,6 +25,7 @@ ROWS = {
     "residuals": pd.DataFrame({"residual": NOISE}),
     "numbered residuals": pd.DataFrame({"n": range(len(DATA)), "residual": NOISE}),
     "some residuals": DATA[["arm"]].assign(residual=NOISE).head(12),
+    "the largest residuals": pd.DataFrame({"fitted": range(120), "residual": NOISE}).nlargest(5, "residual"),
     "by patient": DATA.groupby("patient")[["pressure"]].mean(),
     "by patient, unnamed": DATA.groupby("patient")[["pressure", "marker"]].mean().head(9).reset_index(drop=True),
     "by pseudonym": DATA.groupby("patient")[["pressure"]].std().set_axis([f"S{n}" for n in range(40)]),
@@ -70,6 +71,15 @@ def test_a_numeric_identifier_is_one_under_any_header(header, first):
     assert consent.held_back(spread.rename_axis("unit").iloc[2:].reset_index())
     assert consent.showable_levels(data[header]) == []
     assert consent.held_back(data.groupby("week")[["y"]].agg(["mean", "size"])) is None
+
+
+def test_a_questionnaire_has_private_rows_although_its_medians_are_somebodys_answers():
+    answers = pd.DataFrame(np.random.default_rng(2).integers(1, 6, (5000, 4)), columns=["a", "b", "c", "d"])
+    consent = DataConsent([answers])
+
+    assert consent.held_back(answers.head())
+    assert consent.held_back(answers.quantile([0.25, 0.5, 0.75])) is None
+    assert consent.held_back(answers.groupby("a").median()) is None
 
 
 def test_the_years_and_places_of_a_panel_are_no_identifiers():

@@ -31,9 +31,7 @@ def test_a_secret_is_masked_and_the_rest_of_its_line_stays(path, text, shown):
 
 
 def test_ordinary_code_is_left_alone():
-    code = (
-        'eos_token = "<|endoftext|>"\npassword = os.environ["PASSWORD"]\napi_key = read_key2()\n'
-    )
+    code = 'eos_token = "<|endoftext|>"\npassword = os.environ["PASSWORD"]\napi_key = read_key2()\n'
 
     assert masked(code, "a.py") == code
 
