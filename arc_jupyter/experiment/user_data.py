@@ -11,7 +11,8 @@ from arc_jupyter.evidence.readers.data_files import files_under, is_documentatio
 from arc_jupyter.evidence.readers.data_table import DataTable
 from arc_jupyter.experiment.data_profile.documents import describe_other_file, showable_lines
 from arc_jupyter.experiment.data_profile.folders import Entry, folder_entries
-from arc_jupyter.experiment.data_profile.tables import describe_table, profiled_columns
+from arc_jupyter.experiment.data_profile.tables import describe_table
+from arc_jupyter.sandbox.dependence import outer_columns
 from arc_jupyter.privacy.consent import DataConsent
 
 MOST_CELLS = 5_000_000
@@ -44,7 +45,7 @@ def _describe(named: tuple[tuple[str, Path], ...], share_data: bool, versions: t
     entries = given + [entry for name, path in folders.items() for entry in folder_entries(path, name)]
     tables = {entry: _tables(entry.path, given=entry in given) for entry in entries[:_MOST_FILES_DESCRIBED]}
     frames = [
-        profiled_columns(table.frame)
+        table.frame[outer_columns(table.frame)]
         for entry, found in tables.items()
         for table in found
         if not _is_codebook(table, entry, tables)

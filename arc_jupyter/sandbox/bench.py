@@ -137,8 +137,9 @@ class Bench:
         key = digest(dataset.origin, dataset.location, dataset.supervised)[:12]
         if key not in self._data:
             data = self._data[key] = await self._load(dataset, self._staging / f"data-{key}")
-            if data.labelled and (count := data.labelled.unlabelled_rows):
-                self._journal.note(f"Rows of {dataset.location} with no value to predict were left out: {count}.")
+            if data.labelled and (count := data.labelled.rows_left_out):
+                needed = " or ".join(data.labelled.needed)
+                self._journal.note(f"Rows of {dataset.location} with no value for {needed} were left out: {count}.")
         return self._data[key]
 
     async def _load(self, dataset: Dataset, staging: Path) -> Data:

@@ -1,70 +1,106 @@
-"""Seeded splits of a table, made on the host so that test labels need never enter a sandbox."""
+"""A table with a column to predict. It is split on the host, so that test labels need never enter a sandbox."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype
+from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype, is_timedelta64_dtype
 
 from arc_jupyter.errors import BadInput
+from arc_jupyter.evidence.readers.data_files import read_table
+from arc_jupyter.evidence.readers.levels import folded
 from arc_jupyter.sandbox.scorers import Array
+from arc_jupyter.sandbox.partitions import Splitter
 from arc_jupyter.schema.plan import Supervised
 
 MAX_LEVELS = 50
 MAX_CLASSES = 1000
-# A stream of its own, so that a trial's default_rng(seed) is independent of its split.
-_SPLIT_STREAM = 0x5B117
 
 
 class LabelledTable:
     def __init__(self, table: pd.DataFrame, supervised: Supervised, name: str) -> None:
         self.supervised = supervised
-        target = _find_column(table, supervised.target, name)
-        labelled = table[table[target].notna()]
-        self.unlabelled_rows = len(table) - len(labelled)
-        self.features = labelled.drop(columns=target)
+        table = _without_codes(table, supervised, name)
+        target = find_column(table, supervised.target, name)
+        group, time = (column and find_column(table, column, name) for column in (supervised.group, supervised.time))
+        if target in (group, time):
+            raise BadInput(f"In {name}, {target} is to be predicted, so it cannot also split the rows.", "Edit the plan.")
+        self.needed = list(filter(None, (target, group, time)))
+        """A row with no value in one of these columns is left out."""
+        labelled = table.dropna(subset=self.needed)
+        self.rows_left_out = len(table) - len(labelled)
+        self.features = labelled.drop(columns=[target, group] if group else target)
         if self.features.empty:
             raise BadInput(f"{name} has no features, or no row with a value for {target}.", "Check the file.")
         self.labels, self.classes = _encode_target(labelled[target], supervised, name)
         encoded = dict(pair for column, values in self.features.items() for pair in _encode(str(column), values))
         self.feature_names = list(encoded)
         self.matrix = np.column_stack(list(encoded.values())) if encoded else np.empty((len(labelled), 0))
+        self._splitter = Splitter(
+            supervised,
+            self.labels if self.classes else np.zeros(len(labelled), dtype=int),
+            pd.factorize(labelled[group].astype(str).map(folded))[0] if group else None,
+            _in_order(labelled[time], name) if time else None,
+        )
         if not all(len(rows) for rows in self.split(0).values()):
-            raise BadInput(f"{name} has too few rows ({len(labelled)}) to be split as planned.", "Give more rows.")
+            counts = [f"{labelled[column].nunique()} values of {column}" for column in self.needed[1:]]
+            has = ", ".join([str(len(labelled)), *counts])
+            raise BadInput(f"{name} has too few rows ({has}) to be split as planned.", "Give more rows.")
+
+    @classmethod
+    def read(cls, path: Path, supervised: Supervised, name: str) -> "LabelledTable":
+        """Numbers or dates that had to stay text are refused, since they would silently become levels."""
+        table = read_table(path, holding=supervised.target)
+        frame, target = table.frame, find_column(table.frame, supervised.target, name)
+        as_text = [supervised.group, *([target] if supervised.task == "classification" else [])]
+        for column, doubt in table.doubts.items():
+            if folded(column) not in map(folded, as_text):
+                raise BadInput(f"{name} cannot be used as it is. {doubt.message}", doubt.remedy)
+        if supervised.task == "regression" and target in table.value_labels and not is_numeric_dtype(frame[target]):
+            codes = {label: code for code, label in table.value_labels[target].items()}
+            frame = frame.assign(**{target: frame[target].astype(object).map(codes)})
+        return cls(frame, supervised, name)
 
     def split(self, seed: int) -> dict[str, Array]:
-        """Row numbers by part, stratified by class. They are shuffled, since a file's order can betray its labels."""
-        random = np.random.default_rng([_SPLIT_STREAM, seed])
-        order = random.permutation(len(self.labels))
-        if self.classes:
-            # Space each class evenly along the order, so that any stretch holds its share.
-            labels = pd.Series(self.labels[order])
-            place = (labels.groupby(labels).cumcount() + 0.5) / labels.map(labels.value_counts())
-            order = order[np.argsort(place.to_numpy(), kind="stable")]
-        test = round(len(order) * self.supervised.test_fraction)
-        validation = round(len(order) * self.supervised.validation_fraction)
-        parts = {"test": order[:test], "train": order[test + validation :]}
-        if self.supervised.validation_fraction:
-            parts["validation"] = order[test : test + validation]
-        return {part: random.permutation(rows) for part, rows in parts.items()}
+        return self._splitter.split(seed)
 
     def write(self, seed: int, folder: Path, *, tables: bool) -> None:
         """Everything that a trial may see, in files named after the attributes of `case`."""
         folder.mkdir(parents=True)
         parts = self.split(seed)
         np.save(folder / "y_train.npy", self.labels[parts["train"]])
+        if (units := self._splitter.units) is not None:
+            # Numbered afresh, since the order of units in a file can betray their labels too.
+            np.save(folder / "groups_train.npy", pd.factorize(units[parts["train"]])[0])
         for part, rows in parts.items():
             np.save(folder / f"X_{part}.npy", self.matrix[rows])
             if tables:
                 self.features.iloc[rows].to_csv(folder / f"table_{part}.csv", index=False)
 
 
-def _find_column(table: pd.DataFrame, target: str, name: str) -> str:
-    matches = [column for column in table.columns if str(column).strip().casefold() == target.casefold()]
-    if target in table.columns or len(matches) == 1:
-        return target if target in table.columns else matches[0]
-    raise BadInput(f"{name} has no column {target!r} to predict.", f"Columns: {', '.join(map(str, table.columns))}.")
+def find_column(table: pd.DataFrame, wanted: str, name: str) -> str:
+    matches = [column for column in table.columns if folded(str(column)) == folded(wanted)]
+    if wanted in table.columns or len(matches) == 1:
+        return wanted if wanted in table.columns else matches[0]
+    raise BadInput(f"{name} has no column {wanted!r}.", f"Columns: {', '.join(map(str, table.columns[:200]))}.")
+
+
+def _without_codes(table: pd.DataFrame, supervised: Supervised, name: str) -> pd.DataFrame:
+    for code in supervised.missing_codes:
+        column = find_column(table, code.name, name)
+        value = pd.to_numeric(code.value, errors="coerce") if is_numeric_dtype(table[column]) else str(code.value)
+        table = table.assign(**{column: table[column].mask(table[column] == value)})
+    return table
+
+
+def _in_order(times: pd.Series, name: str) -> Array:
+    if not (is_numeric_dtype(times) or is_datetime64_any_dtype(times) or is_timedelta64_dtype(times)):
+        raise BadInput(
+            f"In {name}, {times.name} holds neither dates nor numbers, so it cannot put the rows in order.",
+            "Save dates as year-month-day, such as 2024-01-31, or choose another column.",
+        )
+    return pd.factorize(times, sort=True)[0]
 
 
 def _encode_target(values: pd.Series, supervised: Supervised, name: str) -> tuple[Array, list[str]]:
@@ -72,7 +108,8 @@ def _encode_target(values: pd.Series, supervised: Supervised, name: str) -> tupl
         if not is_numeric_dtype(values) or not np.isfinite(values.to_numpy(dtype=float)).all():
             raise BadInput(f"In {name}, {values.name} holds more than numbers.", "Plan classification, or clean it.")
         return values.to_numpy(dtype=float), []
-    codes, classes = pd.factorize(values if is_numeric_dtype(values) else values.astype(str), sort=True)
+    ordered = is_numeric_dtype(values) or isinstance(values.dtype, pd.CategoricalDtype)
+    codes, classes = pd.factorize(values if ordered else values.astype(str), sort=True)
     if not 2 <= len(classes) <= MAX_CLASSES:
         raise BadInput(
             f"In {name}, {values.name} has {len(classes)} classes; classification takes 2 to {MAX_CLASSES}.",
@@ -84,7 +121,9 @@ def _encode_target(values: pd.Series, supervised: Supervised, name: str) -> tupl
 def _encode(name: str, values: pd.Series) -> Iterator[tuple[str, Array]]:
     """Numbers stay, dates become days since 1970, and text gets a column for each common value that recurs."""
     if is_datetime64_any_dtype(values):
-        yield name, ((values - pd.Timestamp(0, tz=values.dt.tz)) / pd.Timedelta(days=1)).to_numpy(dtype=float)
+        values = values - pd.Timestamp(0, tz=values.dt.tz)
+    if is_timedelta64_dtype(values):
+        yield name, (values / pd.Timedelta(days=1)).to_numpy(dtype=float)
     elif is_numeric_dtype(values):
         yield name, values.to_numpy(dtype=float, na_value=np.nan)
     else:

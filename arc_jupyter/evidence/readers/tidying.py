@@ -217,11 +217,11 @@ def _join_spellings(table: DataTable, texts: dict[str, list[str]]) -> None:
             continue
         if any(map(case_has_meaning, twins)):
             table.note(
-                name, f"levels that differ only by case or spaces, kept apart as short codes may be: {len(twins)}"
+                name, f"short codes that differ only by case, and are kept apart: {len(twins)}"
             )
             continue
         table.note(
-            name, f"levels with spellings that differ only by case or spaces, which the code joins: {len(twins)}"
+            name, f"levels spelled with other case or spaces too, which the code joins: {len(twins)}"
         )
         text = _as_text(table, name)
         key = f'{text}.str.lower().str.split().str.join(" ")'

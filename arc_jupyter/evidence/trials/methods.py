@@ -6,6 +6,7 @@ from arc_jupyter.evidence.formatting import listed
 from arc_jupyter.evidence.statistics import FAMILY, Test
 from arc_jupyter.evidence.trials.resampling import FAILURES_COUNTED, TEST_NAMES, overlap
 from arc_jupyter.evidence.trials.standings import main_pairings
+from arc_jupyter.schema.plan import Supervised, Sweep
 
 if TYPE_CHECKING:
     from arc_jupyter.evidence.trials.measured import Trials
@@ -33,6 +34,40 @@ def how_tested(trials: "Trials") -> str:
             "and a mean of the surviving trials is not ranked."
         )
     return " ".join(sentences) or "There is one value for each condition, so there are no tests."
+
+
+def how_split(plan: Sweep) -> str:
+    """How the harness split each supervised data set, in whole sentences with no number."""
+    ways: dict[str, list[str]] = {}
+    for dataset in plan.datasets:
+        if dataset.supervised:
+            ways.setdefault(_split(dataset.supervised), []).append(dataset.label)
+    return " ".join(f"For {listed(labels)}, {way}" for way, labels in ways.items())
+
+
+def _split(supervised: Supervised) -> str:
+    group, time = (name.replace("_", " ") for name in (supervised.group, supervised.time))
+    if group and time:
+        way = (
+            f"rows were split by {group} and by {time}: each seed holds out units at random and tests on their latest "
+            f"rows, after training on the earlier rows of the other units, and {group} is not a feature."
+        )
+    elif group:
+        way = f"each seed splits the rows at random by {group}, so that no unit is on both sides, and it is not a feature."
+    elif time:
+        way = (
+            f"rows were split by {time}: training uses all rows before a fixed cut, and each seed is scored on a "
+            "random half of the latest period."
+        )
+    else:
+        way = f"each seed splits the rows at random{', stratified by class' if supervised.task != 'regression' else ''}."
+    if supervised.validation_fraction and (group or time):
+        way += " Validation rows were set apart by the same rule."
+    if supervised.why_not_group:
+        way += f" Rows of {'another kind of' if group else 'the same'} unit can be in both training and test."
+    if supervised.why_not_time and not time:
+        way += " The split ignores the order of the rows in time."
+    return way
 
 
 def _tests_used(trials: "Trials") -> list[Test]:

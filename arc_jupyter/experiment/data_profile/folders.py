@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from os.path import commonprefix
+from itertools import takewhile
 from pathlib import Path
 
 from arc_jupyter.errors import BadInput
@@ -74,9 +74,14 @@ def _form(name: str) -> str:
 def _pattern(names: tuple[str, ...]) -> str:
     if len(set(names)) == 1:
         return names[0]
-    start = commonprefix(names).rstrip("0123456789")
-    ending = commonprefix([name[len(start) :][::-1] for name in names])[::-1]
+    start = _common_start(names).rstrip("0123456789")
+    ending = _common_start([name[len(start) :][::-1] for name in names])[::-1]
     return f"{start}*{re.sub(r'^[^._-]*', '', ending)}"
+
+
+def _common_start(names: Sequence[str]) -> str:
+    letters = takewhile(lambda same: len(set(same)) == 1, zip(*names, strict=False))
+    return "".join(same[0] for same in letters)
 
 
 def _parts(names: tuple[str, ...]) -> str:

@@ -8,26 +8,17 @@ from arc_jupyter.evidence.formatting import listed
 from arc_jupyter.evidence.readers.data_table import DataTable
 from arc_jupyter.experiment.data_profile.columns import describe_column
 from arc_jupyter.experiment.data_profile.documents import showable_lines
-from arc_jupyter.experiment.data_profile.units import constant_within, repeated_units, time_columns
+from arc_jupyter.sandbox.dependence import constant_within, outer_columns, repeated_units, time_columns
 from arc_jupyter.privacy.consent import DataConsent
 from arc_jupyter.privacy.identifiers import identifier_columns
 
-_MOST_COLUMNS = 150
-_LAST_COLUMNS = 10
 _MOST_CHARACTERS_OF_NAMES = 6_000
 _MOST_CHARACTERS_OF_COMMENTS = 2_000
 _MOST_UNITS = 4
 
 
-def profiled_columns(frame: pd.DataFrame) -> pd.DataFrame:
-    """Of a wide table the first and the last, since the outcome is often last."""
-    if frame.shape[1] <= _MOST_COLUMNS:
-        return frame
-    return frame.iloc[:, [*range(_MOST_COLUMNS - _LAST_COLUMNS), *range(-_LAST_COLUMNS, 0)]]
-
-
 def describe_table(table: DataTable, name: str, consent: DataConsent) -> str:
-    frame = profiled_columns(table.frame)
+    frame = table.frame[outer_columns(table.frame)]
     sheet = f", sheet {table.sheet!r}" if table.sheet else ""
     size = f"{'more than ' if table.cut_short else ''}{len(frame):,} rows and {table.frame.shape[1]:,} columns"
     lines = [f"{name}{sheet}: a table of {size}"]

@@ -8,49 +8,24 @@ from arc_jupyter.privacy.identifiers import identifier_columns
 from arc_jupyter.privacy.words import header_words
 
 _CLUSTERS = frozenset(
-    [
-        "batch",
-        "cage",
-        "center",
-        "centre",
-        "city",
-        "classroom",
-        "clinic",
-        "cluster",
-        "company",
-        "country",
-        "county",
-        "device",
-        "doctor",
-        "family",
-        "farm",
-        "firm",
-        "hospital",
-        "lab",
-        "litter",
-        "machine",
-        "plate",
-        "player",
-        "plot",
-        "rater",
-        "school",
-        "session",
-        "site",
-        "speaker",
-        "station",
-        "store",
-        "teacher",
-        "team",
-        "unit",
-        "village",
-    ]
+    header_words(
+        """batch cage center centre classroom clinic cluster company device doctor family farm firm hospital lab litter
+        machine plate player plot rater school session site speaker station store teacher team village"""
+    )
 )
 _KEYS = frozenset(("id", "code", "name", "no", "nr", "number"))
 _PERIODS = frozenset(("year", "yr", "timestamp", "date", "datetime", "epoch", "period", "quarter", "wave"))
 _LEAST_UNITS = 5
 _LEAST_UNNAMED_UNITS = 10
 _LEAST_REPEATS = 20
-_MOST_COLUMNS_COMPARED = 150
+_MOST_COLUMNS = 150
+_LAST_COLUMNS = 10
+
+
+def outer_columns(frame: pd.DataFrame) -> list[str]:
+    """Those that are looked at: of a wide table the first and the last, where identifiers and outcomes are."""
+    names = list(frame.columns)
+    return names if len(names) <= _MOST_COLUMNS else names[: _MOST_COLUMNS - _LAST_COLUMNS] + names[-_LAST_COLUMNS:]
 
 
 def repeated_units(frame: pd.DataFrame) -> list[str]:
@@ -62,7 +37,7 @@ def repeated_units(frame: pd.DataFrame) -> list[str]:
 
 def constant_within(frame: pd.DataFrame, unit: str) -> list[str]:
     """The columns that vary between units but within none."""
-    others = [name for name in frame.columns[:_MOST_COLUMNS_COMPARED] if name != unit and frame[name].nunique() > 1]
+    others = [name for name in frame.columns if name != unit and frame[name].nunique() > 1]
     within = frame.groupby(unit, observed=True, sort=False)[others].nunique()
     return [name for name in others if within[name].max() <= 1]
 
