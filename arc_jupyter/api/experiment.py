@@ -16,8 +16,10 @@ from arc_jupyter.journal.addresses import given_addresses, hand_over_addresses
 from arc_jupyter.journal.history import History
 from arc_jupyter.models.provider import Provider
 from arc_jupyter.pipeline.plan_checks import sweep_faults
+from arc_jupyter.sandbox.split_checks import split_faults
 from arc_jupyter.schema.design import Plan
 from arc_jupyter.schema.plan import Sweep
+from arc_jupyter.settings import load_settings
 from arc_jupyter.study import Study
 from arc_jupyter.workflows.handover import Handover, as_documents, hand_over
 
@@ -46,6 +48,9 @@ def run_experiment(
         addresses = given_addresses(earlier.root)
     elif source.suffix.lower() in _PARSERS:
         given = _read_plan(source)
+        data = load_settings(data=settings.get("data")).data
+        if data and (faults := list(split_faults(given, data))):
+            raise BadInput(f"The plan in {source} cannot be run. {' '.join(faults[:5])}", "Correct the plan.")
         addresses = {dataset.location for dataset in given.datasets if dataset.origin == "download"}
         documents = as_documents(Handover(plan=Plan.of_sweep(given)), source)
         title = given.summary or f"A comparison of {', '.join(condition.label for condition in given.conditions)}"

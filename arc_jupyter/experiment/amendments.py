@@ -69,6 +69,15 @@ def _weakened_data(plan: Sweep, amended: Sweep) -> Iterator[str]:
             yield f"{old.name} is the researcher's own data and cannot be replaced."
         if old.supervised and not new.supervised:
             yield f"{old.name} must stay supervised, so that its test labels stay withheld."
+    splits: dict[str, set[tuple[str, str]]] = {}
+    for old in plan.datasets:
+        if old.supervised:
+            splits.setdefault(old.location, set()).add((old.supervised.group, old.supervised.time))
+    for new in amended.datasets:
+        planned = splits.get(new.location)
+        split = (new.supervised.group, new.supervised.time) if new.supervised else None
+        if planned and split and not any(group in ("", split[0]) and time in ("", split[1]) for group, time in planned):
+            yield f"{new.name} must keep the `group` and `time` by which {new.location} was planned to be split."
         if overlap(old) and not overlap(new):
             yield f"{old.name} must keep its `resampling`, on which the tests depend."
 

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from arc_jupyter.evidence.tables import read_table
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.sandbox.bundled import load_bundled
 from arc_jupyter.sandbox.data import find_user_data
@@ -14,6 +13,7 @@ from arc_jupyter.schema.experiment import Failure
 from arc_jupyter.schema.plan import Sweep
 
 _MARGIN = 0.02
+_CLEARLY_LEARNT = 0.3
 
 
 def chance_levels(plan: Sweep, user_data: Sequence[Path]) -> dict[str, float]:
@@ -21,9 +21,11 @@ def chance_levels(plan: Sweep, user_data: Sequence[Path]) -> dict[str, float]:
     levels = {}
     for dataset in plan.datasets if _accuracy(plan) else []:
         if dataset.supervised and dataset.supervised.task == "classification" and dataset.origin != "download":
-            bundled = dataset.origin == "bundled"
-            table = load_bundled(dataset.location) if bundled else read_table(find_user_data(dataset, user_data))
-            labels = LabelledTable(table, dataset.supervised, dataset.location).labels
+            if dataset.origin == "bundled":
+                labels = LabelledTable(load_bundled(dataset.location), dataset.supervised, dataset.location).labels
+            else:
+                path = find_user_data(dataset, user_data)
+                labels = LabelledTable.read(path, dataset.supervised, dataset.location).labels
             levels[dataset.name] = float(np.bincount(labels).max() / len(labels))
     return levels
 
@@ -39,6 +41,15 @@ def at_chance(registry: Trials, levels: dict[str, float]) -> list[Failure]:
                 registry.crossing.variant("dataset", dataset).base,
             )
             best[planned] = max(mean, best.get(planned, mean))
+
+    # Chance can be the right answer on the user's data. It is a fault only where another method shows it is not.
+    learnable = {dataset.name for dataset in plan.datasets if dataset.origin == "bundled"}
+    learnable |= {
+        dataset
+        for (_, dataset), mean in best.items()
+        if dataset in levels and mean > levels[dataset] + _CLEARLY_LEARNT * (1 - levels[dataset])
+    }
+    levels = {dataset: level for dataset, level in levels.items() if dataset in learnable}
 
     def guesses(name: str) -> bool:
         return all(

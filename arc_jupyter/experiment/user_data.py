@@ -12,8 +12,8 @@ from arc_jupyter.evidence.readers.data_table import DataTable
 from arc_jupyter.experiment.data_profile.documents import describe_other_file, showable_lines
 from arc_jupyter.experiment.data_profile.folders import Entry, folder_entries
 from arc_jupyter.experiment.data_profile.tables import describe_table
-from arc_jupyter.sandbox.dependence import outer_columns
 from arc_jupyter.privacy.consent import DataConsent
+from arc_jupyter.sandbox.dependence import outer_columns
 
 MOST_CELLS = 5_000_000
 _MOST_FILES_DESCRIBED = 30

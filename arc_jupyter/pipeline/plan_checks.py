@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from arc_jupyter.experiment.sweep_checks import design_faults
 from arc_jupyter.sandbox.guide import plan_problems
 from arc_jupyter.sandbox.requirements import requirement_problems
+from arc_jupyter.sandbox.split_checks import split_faults
 from arc_jupyter.schema.design import Plan
 from arc_jupyter.schema.discovery import HypothesisDebate
 from arc_jupyter.schema.plan import Sweep
@@ -47,6 +48,7 @@ def plan_faults(plan: Plan, debate: HypothesisDebate | None, settings: Settings)
         return ["The plan needs analyses, a sweep, or both."]
     return [
         *(sweep_faults(plan.sweep, debate) if plan.sweep else []),
+        *(split_faults(plan.sweep, settings.data) if plan.sweep else []),
         *_analysis_faults(plan, debate),
         *_source_faults(plan, settings),
         *requirement_problems(plan.requirements),

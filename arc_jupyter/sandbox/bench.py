@@ -23,6 +23,7 @@ from arc_jupyter.sandbox.kernel.connection import KernelConnection, connect_kern
 from arc_jupyter.sandbox.profiles import Profile, load_profile
 from arc_jupyter.sandbox.requirements import unmet
 from arc_jupyter.sandbox.running import Pass
+from arc_jupyter.sandbox.split_checks import table_split_faults
 from arc_jupyter.sandbox.store import TrialStore
 from arc_jupyter.schema.base import Record
 from arc_jupyter.schema.plan import Dataset, Sweep
@@ -149,7 +150,11 @@ class Bench:
             return bundled_data(dataset, staging)
         if dataset.origin == "user":
             return stored_data(dataset, find_user_data(dataset, self._settings.data), staging)
-        return stored_data(dataset, await self.download(dataset.location), staging)
+        path = await self.download(dataset.location)
+        # No plan could have seen this file, so a repair gets the chance to amend the split.
+        if dataset.supervised and (faults := list(table_split_faults(dataset, path))):
+            raise SetupFailed(1, " ".join(faults))
+        return stored_data(dataset, path, staging)
 
 
 @asynccontextmanager

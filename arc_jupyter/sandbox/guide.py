@@ -30,7 +30,9 @@ Data. Read planned data only through `case`; results of a trial that does not ar
   if planned, all NumPy arrays. Text columns are one-hot encoded (`case.feature_names`), and missing values are NaN.
   Classes are 0..k-1 (`case.classes` names them; empty for regression). `case.task` is "classification" or "regression".
   `case.table_train`, `case.table_test` and `case.table_validation` hold the unencoded features as DataFrames.
-  There is no y_test or y_validation: tune on a part of the training rows.
+  There is no y_test or y_validation: tune on a part of the training rows. Dates are days since 1970 in X. With a
+  planned `group`, that column is in neither X nor the tables; `case.groups_train` numbers the unit of each training
+  row, so tune with GroupKFold. With a planned `time`, rows are in order of time, so tune with TimeSeriesSplit.
 - Other bundled data set: `case.X`, `case.y`, `case.table`, `case.task`. Other user's or downloaded data: `case.path`
   (read-only file or folder) and, for a table, `case.table` (DataFrame).
 - Generated data set: make the data from `case.params` and `seed`.

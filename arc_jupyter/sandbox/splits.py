@@ -10,8 +10,8 @@ from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype, is_timed
 from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.readers.data_files import read_table
 from arc_jupyter.evidence.readers.levels import folded
-from arc_jupyter.sandbox.scorers import Array
 from arc_jupyter.sandbox.partitions import Splitter
+from arc_jupyter.sandbox.scorers import Array
 from arc_jupyter.schema.plan import Supervised
 
 MAX_LEVELS = 50
@@ -25,7 +25,9 @@ class LabelledTable:
         target = find_column(table, supervised.target, name)
         group, time = (column and find_column(table, column, name) for column in (supervised.group, supervised.time))
         if target in (group, time):
-            raise BadInput(f"In {name}, {target} is to be predicted, so it cannot also split the rows.", "Edit the plan.")
+            raise BadInput(
+                f"In {name}, {target} is to be predicted, so it cannot also split the rows.", "Edit the plan."
+            )
         self.needed = list(filter(None, (target, group, time)))
         """A row with no value in one of these columns is left out."""
         labelled = table.dropna(subset=self.needed)

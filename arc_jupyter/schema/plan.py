@@ -61,6 +61,8 @@ class Supervised(Record):
     """Why units that repeat in the table, other than `group`, may be on both sides of a split."""
     why_not_time: str = ""
     """Why a table with dates may be split without regard to their order."""
+    missing_codes: list[Parameter] = []
+    """Each is a column's name and a value that stands for a gap in it, such as -999."""
 
 
 class Resampling(Record):

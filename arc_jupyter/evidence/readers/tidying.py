@@ -216,13 +216,9 @@ def _join_spellings(table: DataTable, texts: dict[str, list[str]]) -> None:
         if not twins or 2 * (len(values) - len(twins)) > table.frame[name].count():
             continue
         if any(map(case_has_meaning, twins)):
-            table.note(
-                name, f"short codes that differ only by case, and are kept apart: {len(twins)}"
-            )
+            table.note(name, f"short codes that differ only by case, and are kept apart: {len(twins)}")
             continue
-        table.note(
-            name, f"levels spelled with other case or spaces too, which the code joins: {len(twins)}"
-        )
+        table.note(name, f"levels spelled with other case or spaces too, which the code joins: {len(twins)}")
         text = _as_text(table, name)
         key = f'{text}.str.lower().str.split().str.join(" ")'
         ways[name] = f"{text}.groupby({key}).transform(lambda spellings: spellings.mode().iloc[-1])"

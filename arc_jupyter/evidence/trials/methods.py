@@ -53,14 +53,16 @@ def _split(supervised: Supervised) -> str:
             f"rows, after training on the earlier rows of the other units, and {group} is not a feature."
         )
     elif group:
-        way = f"each seed splits the rows at random by {group}, so that no unit is on both sides, and it is not a feature."
+        way = f"each seed splits the rows at random by {group}, which is not a feature; no unit is on both sides."
     elif time:
         way = (
             f"rows were split by {time}: training uses all rows before a fixed cut, and each seed is scored on a "
             "random half of the latest period."
         )
     else:
-        way = f"each seed splits the rows at random{', stratified by class' if supervised.task != 'regression' else ''}."
+        way = (
+            f"each seed splits the rows at random{', stratified by class' if supervised.task != 'regression' else ''}."
+        )
     if supervised.validation_fraction and (group or time):
         way += " Validation rows were set apart by the same rule."
     if supervised.why_not_group:
