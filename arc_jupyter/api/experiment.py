@@ -48,7 +48,7 @@ def run_experiment(
         addresses = given_addresses(earlier.root)
     elif source.suffix.lower() in _PARSERS:
         given = _read_plan(source)
-        data = load_settings(data=settings.get("data")).data
+        data = load_settings(data=settings.get("data") or []).data
         if data and (faults := list(split_faults(given, data))):
             raise BadInput(f"The plan in {source} cannot be run. {' '.join(faults[:5])}", "Correct the plan.")
         addresses = {dataset.location for dataset in given.datasets if dataset.origin == "download"}

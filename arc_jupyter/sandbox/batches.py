@@ -19,7 +19,7 @@ from arc_jupyter.schema.trials import Project, TrialResult
 # The harness ends trials at the deadline and reports them; the backend's own deadline is the backstop.
 GRACE_SECONDS = 5
 # Results of one version of this code are never mixed with those of another.
-_MEASURING_CODE = (*sorted(HARNESS.glob("*.py")), HARNESS.with_name("splits.py"), HARNESS.with_name("scorers.py"))
+_MEASURING_CODE = (*sorted(HARNESS.glob("*.py")), *map(HARNESS.with_name, ("splits.py", "partitions.py", "scorers.py")))
 
 
 class Cell(NamedTuple):

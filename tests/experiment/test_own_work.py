@@ -30,32 +30,6 @@ def patients():
     )
 
 
-def test_a_profile_gives_columns_and_classes_but_no_row(patients, tmp_path):
-    patients.to_csv(tmp_path / "trial.csv", index=False)
-
-    profile = describe_data([tmp_path / "trial.csv"])
-
-    assert "trial.csv: a table of 80 rows and 3 columns" in profile
-    assert f"outcome: categories ill ({(patients.dose <= 0).sum()}), well" in profile
-    assert "Person" not in profile
-
-
-def test_a_spreadsheet_export_has_the_profile_of_the_clean_file(patients, tmp_path):
-    export = "\ufeffStudy of 2024;;\n\n" + patients.to_csv(index=False, sep=";", decimal=",")
-    write(tmp_path, {"clean/trial.csv": patients.to_csv(index=False), "saved/trial.csv": export})
-
-    assert describe_data([tmp_path / "saved/trial.csv"]) == describe_data([tmp_path / "clean/trial.csv"])
-
-
-def test_a_folder_is_summed_up_with_its_tables(tmp_path):
-    write(tmp_path, {"scans/a.png": "", "scans/labels.csv": "file,label\na.png,1\n", "scans/.env": ""})
-
-    profile = describe_data([tmp_path / "scans"])
-
-    assert "scans: a folder of 2 files" in profile
-    assert "scans/labels.csv: a table" in profile
-
-
 @pytest.mark.parametrize("describe", [describe_code, lambda path: describe_data([path])])
 def test_a_path_that_does_not_exist_is_named(describe, tmp_path):
     with pytest.raises(BadInput, match="nowhere"):

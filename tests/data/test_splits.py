@@ -1,0 +1,133 @@
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.neighbors import KNeighborsClassifier
+
+from arc_jupyter.errors import BadInput, Unacceptable
+from arc_jupyter.evidence.trials.methods import how_split
+from arc_jupyter.experiment.amendments import Amendment, amend
+from arc_jupyter.pipeline.plan_checks import plan_faults
+from arc_jupyter.sandbox.splits import LabelledTable
+from arc_jupyter.schema.design import Plan
+from arc_jupyter.schema.plan import Condition, Dataset, Metric, Parameter, Supervised, Sweep
+from arc_jupyter.settings import load_settings
+from tests.data.samples import visits
+
+VISITS = visits()
+BY_PATIENT, BY_DATE = {"group": "patient_id"}, {"time": "visit_date"}
+
+
+def supervised(**fields):
+    return Supervised(**{"task": "classification", "target": "relapse"} | fields)
+
+
+def sweep(**fields):
+    dataset = Dataset(name="v", label="Visits", origin="user", location="visits.csv", supervised=supervised(**fields))
+    accuracy = Metric(name="accuracy", label="Accuracy", direction="maximize", scorer="accuracy")
+    conditions = [Condition(name="knn", label="Neighbours")]
+    return Sweep(conditions=conditions, datasets=[dataset], metrics=[accuracy], primary_metric="accuracy", seeds=[0, 1])
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(table):
+        table.to_csv(tmp_path / "visits.csv", index=False)
+        return tmp_path / "visits.csv"
+
+    return save
+
+
+def test_a_coin_flip_for_each_patient_cannot_be_predicted():
+    def accuracy(**fields):
+        table = LabelledTable(VISITS.drop(columns="visit_date"), supervised(**fields), "visits")
+        scores = []
+        for rows in map(table.split, range(20)):
+            model = KNeighborsClassifier().fit(table.matrix[rows["train"]], table.labels[rows["train"]])
+            scores.append(model.score(table.matrix[rows["test"]], table.labels[rows["test"]]))
+        return np.mean(scores)
+
+    assert accuracy() > 0.95
+    assert accuracy(**BY_PATIENT) == pytest.approx(0.5, abs=0.12)
+
+
+@pytest.mark.parametrize("validation", [0, 0.2])
+@pytest.mark.parametrize("by", [BY_PATIENT, BY_DATE, BY_PATIENT | BY_DATE])
+def test_no_unit_is_in_two_parts_and_the_parts_follow_in_time(by, validation):
+    shuffled = VISITS.sample(frac=1, random_state=0)
+    table = LabelledTable(shuffled, supervised(validation_fraction=validation, **by), "visits")
+
+    for rows in map(table.split, range(5)):
+        parts = [shuffled.iloc[rows[part]] for part in ("train", "validation", "test") if part in rows]
+        assert len(parts) == (3 if validation else 2)
+        assert all(set(part.relapse) == {"yes", "no"} for part in parts)
+        for earlier, later in combinations(parts, 2):
+            assert "group" not in by or not set(earlier.patient_id) & set(later.patient_id)
+            assert "time" not in by or earlier.visit_date.max() < later.visit_date.min()
+    assert set(table.split(0)["test"]) != set(table.split(1)["test"])
+    assert np.array_equal(table.split(0)["test"], table.split(0)["test"])
+
+
+def test_the_unit_is_no_feature_and_training_rows_know_theirs(tmp_path):
+    table = LabelledTable(VISITS, supervised(group="Patient_ID"), "visits")
+    table.write(0, tmp_path / "case", tables=True)
+
+    assert table.feature_names == list(pd.read_csv(tmp_path / "case/table_test.csv")) == ["a", "b", "c", "visit_date"]
+    assert np.bincount(np.load(tmp_path / "case/groups_train.npy")).tolist() == [10] * 45
+
+
+def test_dates_stay_in_x_and_spellings_and_gaps_are_no_classes(saved):
+    days = pd.date_range("1970-01-11", periods=40).strftime("%d/%m/%Y")
+    table = pd.DataFrame({"day": days, "x": [-999, 1] * 20, "relapse": ["yes", "no", "Yes", "NA", "yes"] * 8})
+    plan = supervised(missing_codes=[Parameter(name="x", value=-999)])
+
+    labelled = LabelledTable.read(saved(table), plan, "visits.csv")
+
+    assert (labelled.classes, labelled.rows_left_out) == (["no", "yes"], 8)
+    np.testing.assert_array_equal(labelled.matrix[:2], [[10, np.nan], [11, 1]])
+
+
+@pytest.mark.parametrize(
+    ("change", "fields", "cause"),
+    [
+        ({"a": ["<0.1", *range(599)]}, {}, 'row 1 of the data has "<0.1"'),
+        ({"visit_date": ["01/02/2024", "03/04/2024"] * 300}, BY_DATE, "day or the month first"),
+        ({"visit_date": ["early", "late"] * 300}, BY_DATE, "neither dates nor numbers"),
+        ({"visit_date": "2024-01-01"}, BY_DATE, "1 values of visit_date"),
+        ({}, {"group": "relapse"}, "cannot also split"),
+    ],
+)
+def test_a_table_that_would_be_misread_or_cannot_be_split_is_refused(change, fields, cause, saved):
+    with pytest.raises(BadInput, match=cause):
+        LabelledTable.read(saved(VISITS.assign(**change)), supervised(**fields), "visits.csv")
+
+
+@pytest.mark.parametrize(
+    ("fields", "asked"),
+    [
+        ({}, ["patient_id (60 units)", "times in visit_date"]),
+        (BY_PATIENT, ["hospital (6 units)", "times in visit_date"]),
+        ({"group": "hospital"} | BY_DATE, []),
+        (BY_PATIENT | {"why_not_group": "The same hospitals use it.", "why_not_time": "Nothing drifts."}, []),
+        ({"group": "person"}, ["no column 'person'"]),
+    ],
+)
+def test_a_plan_must_use_units_and_times_or_say_why_not(fields, asked, saved):
+    path = saved(VISITS.assign(hospital=np.repeat(list("uvwxyz"), 100)))
+
+    faults = plan_faults(Plan.of_sweep(sweep(**fields)), None, load_settings(data=[path]))
+
+    assert len(faults) == len(asked)
+    assert all(words in fault for words, fault in zip(asked, faults, strict=True))
+
+
+def test_a_repair_cannot_give_up_the_split():
+    with pytest.raises(Unacceptable, match="must keep the `group`"):
+        amend(sweep(**BY_PATIENT), Amendment(datasets=sweep().datasets))
+
+
+def test_the_paper_is_told_how_the_split_was_made():
+    assert "by patient id, which is not a feature" in how_split(sweep(**BY_PATIENT))
+    assert "all rows before a fixed cut" in how_split(sweep(**BY_DATE))
+    assert "the same unit can be in both" in how_split(sweep(why_not_group="They return."))
