@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from arc_jupyter.evidence.tables import read_cells, to_numbers, with_named_index
+from arc_jupyter.evidence.readers.cells import read_cells, with_named_index
+from arc_jupyter.evidence.readers.numerals import to_numbers
 
 ResultsSource = str | Path | pd.DataFrame
 

@@ -16,7 +16,8 @@ from arc_jupyter.evidence.directions import direction_of
 from arc_jupyter.evidence.formatting import setting_text
 from arc_jupyter.evidence.imported_design import add_resampling, factor_columns, factors_in
 from arc_jupyter.evidence.known_metrics import describe_metric
-from arc_jupyter.evidence.tables import distinct_texts, read_cells, to_numbers, with_named_index
+from arc_jupyter.evidence.readers.cells import read_cells, with_named_index
+from arc_jupyter.evidence.readers.numerals import distinct_texts, to_numbers
 from arc_jupyter.evidence.trials import frames
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.schema.plan import Condition, Dataset, Metric, Sweep

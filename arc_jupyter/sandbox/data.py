@@ -7,17 +7,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.evidence.tables import read_table
+from arc_jupyter.evidence.readers.data_files import read_tables
 from arc_jupyter.journal.files import digest, file_digest
 from arc_jupyter.sandbox.bundled import BUNDLED, load_bundled
 from arc_jupyter.sandbox.folders import shown_folder
 from arc_jupyter.sandbox.splits import LabelledTable
 from arc_jupyter.schema.plan import Dataset
-
-TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".pq", ".xlsx", ".xlsm")
 
 
 @dataclass(frozen=True)
@@ -54,7 +51,7 @@ def bundled_data(dataset: Dataset, staging: Path) -> Data:
     table = load_bundled(dataset.location)
     sha256 = digest(table.to_numpy(dtype=float).tobytes().hex())
     if dataset.supervised:
-        return _supervised(dataset, table, sha256)
+        return _supervised(LabelledTable(table, dataset.supervised, dataset.location), sha256)
     staging.mkdir()
     features = table.drop(columns="target")
     np.save(staging / "X.npy", features.to_numpy(dtype=float))
@@ -83,19 +80,17 @@ def _folder_data(dataset: Dataset, folder: Path, staging: Path) -> Data:
 
 def _file_data(dataset: Dataset, path: Path, staging: Path) -> Data:
     if dataset.supervised:
-        return _supervised(dataset, read_table(path), file_digest(path))
+        return _supervised(LabelledTable.read(path, dataset.supervised, dataset.location), file_digest(path))
     # A copy, since mounting the file's own folder would show its neighbours.
     (staging / "original").mkdir(parents=True)
     shutil.copyfile(path, staging / "original" / path.name)
     files = {"path": f"{staging.name}/original/{path.name}"}
-    if path.suffix.lower() in TABLE_SUFFIXES:
-        read_table(path).to_csv(staging / "table.csv", index=False)
+    if len(tables := read_tables(path)) == 1:
+        tables[0].frame.to_csv(staging / "table.csv", index=False)
         files["table"] = f"{staging.name}/table.csv"
     return Data(file_digest(path), mounts={staging.name: staging}, files=files)
 
 
-def _supervised(dataset: Dataset, table: pd.DataFrame, sha256: str) -> Data:
-    assert dataset.supervised
-    labelled = LabelledTable(table, dataset.supervised, dataset.location)
-    facts = {"task": dataset.supervised.task, "classes": labelled.classes, "feature_names": labelled.feature_names}
+def _supervised(labelled: LabelledTable, sha256: str) -> Data:
+    facts = {"task": labelled.supervised.task, "classes": labelled.classes, "feature_names": labelled.feature_names}
     return Data(sha256, labelled, facts=facts)

@@ -17,7 +17,7 @@ def clinic(tmp_path):
     table = visits().assign(
         diagnosis=["kuru"] * 4 + ["flu", "Flu", "flu", "gout"] * 149,
         symptoms=["cough; fever", "cough", "fever; rash", "rash"] * 150,
-        income=[-999, *range(20, 49)] * 20,
+        income=[-999] * 20 + np.random.default_rng(0).integers(20, 49, size=580).tolist(),
         ward="east",
     )
     pd.concat([table, table.tail(1)]).to_csv(tmp_path / "visits.csv", index=False)

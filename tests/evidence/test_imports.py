@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.imports import import_results
 from arc_jupyter.evidence.known_metrics import describe_metric
-from arc_jupyter.evidence.tables import read_table, to_numbers
+from arc_jupyter.evidence.readers.numerals import to_numbers
 from arc_jupyter.evidence.trials.collapse import check_collapse
 from tests.evidence.test_factors import TRIALS
 
@@ -56,7 +56,6 @@ def test_excel_parquet_and_frames_give_the_same_result(load, tmp_path):
     frame.to_parquet(tmp_path / "r.parquet")
     for source in (tmp_path / "r.xlsx", tmp_path / "r.parquet", frame, frame.set_index(["method", "seed"])):
         assert everything(import_results(source)) == everything(load(CLEAN))
-    pd.testing.assert_frame_equal(read_table(tmp_path / "r.xlsx"), frame)
 
 
 def test_a_studys_own_results_file_can_be_imported(load):

@@ -117,7 +117,8 @@ def _read_once(path: Path, most_cells: int | None, version: tuple[int, ...]) -> 
         found = [read_json_table(path)]
     else:
         found = [read_text_table(path, certain=kind in _DELIMITED, most_cells=most_cells)]
-    return [tidy(_first_rows(table, most_cells)) for table in found if table]
+    spreadsheet = kind in {*_DELIMITED, *_TEXT, *_WORKBOOKS}
+    return [tidy(_first_rows(table, most_cells), spreadsheet=spreadsheet) for table in found if table]
 
 
 def _first_rows(table: DataTable, most_cells: int | None) -> DataTable:

@@ -19,11 +19,13 @@ _VALUES_SAMPLED = 200
 _CELL = "data[column]"
 
 
-def tidy(table: DataTable) -> DataTable:
+def tidy(table: DataTable, *, spreadsheet: bool) -> DataTable:
+    """Only in a `spreadsheet` or a text file can a row be something other than an observation."""
     _name_columns(table)
     _flatten_cells(table)
     _strip(table)
-    _drop_what_is_no_data(table)
+    if spreadsheet:
+        _drop_what_is_no_data(table)
     _mark_gaps(table)
     texts = {name: [str(v) for v in table.frame[name].dropna().unique()] for name in _text_columns(table)}
     texts = {name: values for name, values in texts.items() if values and name not in table.codes}
@@ -79,7 +81,7 @@ def _drop_what_is_no_data(table: DataTable) -> None:
         table.run(f"data = data.drop(columns={empty!r})")
     if table.frame.empty:
         return
-    if table.frame.isna().all(axis=1).any():
+    if table.frame.shape[1] > 1 and table.frame.isna().all(axis=1).any():
         table.run('data = data.dropna(how="all")')
     ends = list(dict.fromkeys(table.frame.columns[[0, -1]]))
     if len(ends) > 1 and set(ends) <= set(_text_columns(table)) and table.frame[ends].eq(ends).all(axis=1).any():

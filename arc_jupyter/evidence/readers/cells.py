@@ -1,0 +1,90 @@
+"""Results files cell by cell, so that an error can name its row: CSV, TSV, Parquet and Excel, as people save them."""
+
+import csv
+import io
+from pathlib import Path
+from typing import cast
+from zipfile import BadZipFile
+
+import numpy as np
+import pandas as pd
+
+from arc_jupyter.errors import BadInput
+from arc_jupyter.evidence.readers.data_files import MOST_BYTES
+from arc_jupyter.evidence.readers.layout import ROWS_SAMPLED, find_separator, header_position
+from arc_jupyter.evidence.readers.numerals import decimal_mark
+
+
+def read_cells(path: Path) -> pd.DataFrame:
+    """The table under its header. Text stays as it was typed, and the index holds each row's number in the file.
+
+    `attrs["decimal"]` is the decimal mark, where the file shows which it uses.
+    """
+    try:
+        if path.stat().st_size > MOST_BYTES:
+            raise BadInput(f"{path} is larger than 1 GB.", "Keep only the rows and columns that are needed.")
+        if path.suffix.lower() in (".parquet", ".pq"):
+            return with_named_index(pd.read_parquet(path))
+        if path.suffix.lower() in (".xlsx", ".xlsm"):
+            return _under_header(_sheet(path), path, ".")
+        text = path.read_text(encoding="utf-8-sig")
+        separator = find_separator(text) or ","
+        return _under_header(_grid(text, separator), path, "." if separator == "," else "")
+    except OSError as error:
+        raise BadInput(f"{path} could not be read: {error.strerror or error}.", "Check the path.") from None
+    except UnicodeDecodeError:
+        raise BadInput(f"{path} is not UTF-8 text.", 'Save it as "CSV UTF-8", .xlsx or Parquet.') from None
+    except (ValueError, KeyError, BadZipFile, csv.Error) as error:
+        raise BadInput(f"{path} is not a readable table: {error}", "Save it again as CSV, .xlsx or Parquet.") from None
+
+
+def with_named_index(frame: pd.DataFrame) -> pd.DataFrame:
+    """A copy whose named index levels are columns, with rows numbered from one."""
+    frame = frame.reset_index(drop=not any(frame.index.names))
+    return frame.set_axis([str(name).strip() for name in frame.columns], axis=1).set_axis(frame.index + 1)
+
+
+def _grid(text: str, separator: str) -> pd.DataFrame:
+    width = max(map(len, csv.reader(io.StringIO(text), delimiter=separator)), default=0)
+    if not width:
+        return pd.DataFrame()
+    return pd.read_csv(
+        io.BytesIO(text.encode()),
+        sep=separator,
+        names=range(width),
+        dtype=object,
+        na_filter=False,
+        skip_blank_lines=False,
+        skipinitialspace=True,
+        low_memory=False,
+    )
+
+
+def _sheet(path: Path) -> pd.DataFrame:
+    sheets = pd.read_excel(path, sheet_name=None, header=None, dtype=str, na_filter=False, engine="openpyxl")
+    filled = {name: sheet for name, sheet in sheets.items() if min(sheet.shape) > 1}
+    if len(filled) > 1:
+        raise BadInput(f"{path} has tables on several sheets: {', '.join(filled)}.", "Save one sheet as its own file.")
+    return next(iter(filled.values() or sheets.values()))
+
+
+def _under_header(grid: pd.DataFrame, path: Path, decimal: str) -> pd.DataFrame:
+    """Titles, notes and empty rows around the table are dropped."""
+    cells = np.frompyfunc(str.strip, 1, 1)(grid.to_numpy(dtype=object))
+    grid = pd.DataFrame(cells, index=grid.index + 1)
+    counts = pd.Series(cells.astype(bool).sum(axis=1), index=grid.index)
+    grid, counts = grid[counts > 0], counts[counts > 0]
+    if len(grid) < 2:
+        raise BadInput(f"{path} holds no table.", "It needs a header and at least one row below it.")
+    header = counts.index[header_position(counts.head(ROWS_SAMPLED).tolist())]
+    names = grid.loc[header]
+    body = grid[grid.index > header]
+    repeated = body.iloc[:, -1].eq(names.iloc[-1]) & body.iloc[:, 0].eq(names.iloc[0])
+    body = body.drop(body[repeated].index[body[repeated].eq(names).all(axis=1)])
+    body = body.drop(columns=[at for at in body.columns if not (names[at] or body[at].astype(bool).any())])
+    body.columns = pd.Index([names[position] or f"column {position + 1}" for position in body.columns])
+    if body.columns.has_duplicates:
+        twice = body.columns[body.columns.duplicated()][0]
+        raise BadInput(f'Row {header} of {path} names two columns "{twice}".', "Give each column a name of its own.")
+    body.attrs["decimal"] = decimal_mark(body.head(ROWS_SAMPLED).to_numpy().ravel()) or decimal
+    return cast("pd.DataFrame", body)
