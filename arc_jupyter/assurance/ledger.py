@@ -6,15 +6,15 @@ from arc_jupyter.assurance.drafts import Sources, reject_if
 from arc_jupyter.assurance.records import Audit, Blocked, is_finished
 from arc_jupyter.assurance.work import LEDGER_HEADING, Work, scope_of
 from arc_jupyter.errors import Unacceptable
-from arc_jupyter.evidence.registry import Registry
-from arc_jupyter.evidence.trials.measured import Trials
-from arc_jupyter.evidence.trials.outcomes import outcomes
+from arc_jupyter.evidence.expectations import results_by_hypothesis
+from arc_jupyter.evidence.registry import Registry, ResultEntry
 from arc_jupyter.journal.files import digest
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.paper.markup import references
 from arc_jupyter.schema.analysis import Findings
 from arc_jupyter.schema.base import Record
 from arc_jupyter.schema.manuscript import Section
+from arc_jupyter.schema.results import Origin
 from arc_jupyter.schema.review import AuditFinding, AuditRecord, ClaimVerdict, Confidence, LedgerEntry
 from arc_jupyter.schema.writing import Finding
 from arc_jupyter.settings import Settings
@@ -39,29 +39,39 @@ class ClaimJudgements(Record):
     claims: list[ClaimJudgement]
 
 
-def _entry(registry: Trials, name: str, wording: str, verdict: ClaimVerdict, grounds: str = "") -> LedgerEntry:
-    seeds, settled = registry.seed_count, registry.plan.deterministic
-    confidence: Confidence = "high" if settled or seeds >= _SEEDS_FOR_HIGH_CONFIDENCE else "medium"
+def _confidence(registry: Registry, origins: Sequence[Origin]) -> Confidence:
+    """Of a notebook's results by whether they were planned, and of a sweep's by its repetitions."""
+    trials = registry.trials
+    if trials and not trials.plan.deterministic and trials.seed_count < _SEEDS_FOR_HIGH_CONFIDENCE:
+        return "medium" if trials.seed_count > 1 else "low"
+    return "high" if (trials or origins) and all(origin.planned for origin in origins) else "medium"
+
+
+def _entry(registry: Registry, name: str, wording: str, verdict: ClaimVerdict, grounds: str = "") -> LedgerEntry:
+    keys, trials = references(f"{wording}\n\n{grounds}"), registry.trials
+    origins = [entry.origin for key in keys if isinstance(entry := registry.resolve(key), ResultEntry)]
+    evaluations = {"planned analysis" if origin.planned else "exploratory analysis" for origin in origins}
+    if trials:
+        evaluations |= set(map(str, registry.tables["measurements"]["provenance"].unique()))
     return LedgerEntry(
         id=name,
         wording=wording,
         grounds=grounds,
-        keys=references(f"{wording}\n\n{grounds}"),
-        seeds=seeds,
-        evaluation=", ".join(sorted(map(str, registry.to_frame()["provenance"].unique()))),
+        keys=keys,
+        seeds=trials.seed_count if trials else 0,
+        evaluation=", ".join(sorted(evaluations)),
         verdict=verdict,
-        confidence=confidence if settled or seeds > 1 else "low",
+        confidence=_confidence(registry, origins),
     )
 
 
-def claims_of_analysis(findings: Findings, hypotheses: Mapping[str, str], registry: Trials) -> list[LedgerEntry]:
+def claims_of_analysis(findings: Findings, hypotheses: Mapping[str, str], registry: Registry) -> list[LedgerEntry]:
     """A hypothesis counts as supported only if every test that was planned for it was met."""
-    entries, tested = [], outcomes(registry)
+    entries, tested = [], results_by_hypothesis(registry)
     for found in findings.verdicts:
         name = found.hypothesis
         entry = _entry(registry, name, hypotheses.get(name, name), _OF_HYPOTHESIS[found.verdict], found.reasoning)
-        unmet = any(outcome.result != "met" for outcome in tested if outcome.test.hypothesis == name)
-        if entry.verdict == "supported" and unmet:
+        if entry.verdict == "supported" and tested.get(name, set()) - {"met"}:
             entry.verdict = "partial"
             entry.caveats.append("Some of its planned tests were not met.")
         if found.verdict == "inconclusive":
@@ -73,7 +83,7 @@ def claims_of_analysis(findings: Findings, hypotheses: Mapping[str, str], regist
     return entries
 
 
-def claims_of_text(findings: Sequence[Finding], registry: Trials) -> list[LedgerEntry]:
+def claims_of_text(findings: Sequence[Finding], registry: Registry) -> list[LedgerEntry]:
     """One claim for each passage in which the number checker found any."""
     passages: dict[str, list[Finding]] = {}
     for finding in findings:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from arc_jupyter.evidence.expectations import analysis_outcomes
 from arc_jupyter.evidence.notebooks.addressing import ResultTable
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.trials import briefing as sweep
@@ -28,7 +29,18 @@ def briefing(registry: Registry) -> str:
 
 def registered_results(registry: Registry) -> str:
     """Without the grammar of keys, which a reviewer does not need."""
-    return "\n\n".join(["## Registered results", *(describe(result) for result in registry.results.values())])
+    parts = ["## Registered results", *(describe(result) for result in registry.results.values())]
+    if expected := list(_expectations(registry)):
+        parts.append("\n".join(["## What the planned analyses expected", *expected]))
+    return "\n\n".join(parts)
+
+
+def _expectations(registry: Registry) -> Iterator[str]:
+    for outcome in analysis_outcomes(registry):
+        analysis, expect = outcome.analysis, outcome.analysis.expect
+        side = f"within {expect.margin:g} of" if expect.direction == "within" else expect.direction
+        expected = f"{analysis.key} {side} {expect.value:g}"
+        yield f"{analysis.hypothesis or analysis.name}: {expected}: {outcome.result.upper()} ({outcome.reason})"
 
 
 def describe(result: RegisteredResult) -> str:

@@ -16,6 +16,7 @@ from arc_jupyter.evidence.statistics import Comparison, Summary
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.evidence.trials.references import Entry, UnknownReference
 from arc_jupyter.journal.files import digest
+from arc_jupyter.schema.design import PlannedAnalysis
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.results import ExecutedNotebook, Origin, RegisteredResult, ValueKind
 
@@ -32,9 +33,11 @@ class Registry:
         trials: Trials | None = None,
         results: Iterable[RegisteredResult] = (),
         notebooks: Sequence[ExecutedNotebook] = (),
+        analyses: Sequence[PlannedAnalysis] = (),
     ) -> None:
         self.trials = trials
         self.notebooks = list(notebooks)
+        self.analyses = list(analyses)
         self.results: dict[str, RegisteredResult] = {}
         for result in results:
             if earlier := self.results.get(result.name):
@@ -52,7 +55,8 @@ class Registry:
         """With the notebooks that the user attached to the study."""
         notebooks = [*(evidence.notebooks if evidence else []), *attached_notebooks(root)]
         results = [result for notebook in notebooks for result in stored_results(root, notebook)]
-        return cls(Trials.load(root, evidence) if evidence and evidence.plan else None, results, notebooks)
+        trials = Trials.load(root, evidence) if evidence and evidence.plan else None
+        return cls(trials, results, notebooks, evidence.analyses if evidence else ())
 
     @cached_property
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -111,7 +115,7 @@ class Registry:
     def for_models(self) -> "Registry":
         """Without the results that are held back."""
         shown = [result for result in self.results.values() if not result.held_back]
-        return Registry(self.trials, shown, self.notebooks) if self.held_back else self
+        return Registry(self.trials, shown, self.notebooks, self.analyses) if self.held_back else self
 
     def fingerprint(self) -> str:
         """A hash of what the evidence says, which a rerun on another machine reproduces."""

@@ -59,8 +59,8 @@ class Recorder:
         plan = evidence.plan
         if plan is None:
             names = ", ".join(name for notebook in evidence.notebooks for name in notebook.names)
-            text = _facts(Results=names, Changes=" ".join(evidence.history))
-            title = shortened(f"Analysis of {names or 'the data'}", 160)
+            text = _facts(Plan=evidence.summary, Results=names, Changes=" ".join(evidence.history))
+            title = shortened(evidence.summary or f"Analysis of {names or 'the data'}", 160)
             return self.wiki.write("experiment", title, text, study=self.study, scope=self.study + names)
         conditions = ", ".join(condition.label for condition in plan.conditions)
         text = _facts(
@@ -148,7 +148,7 @@ def _facts(**facts: str) -> str:
 def _badly_measured(hypothesis: str, evidence: Evidence) -> bool:
     """True if a failed trial or a collapse touches the conditions that decide the hypothesis."""
     if evidence.plan is None:
-        return False
+        return any(flag.effect != "warn" for flag in evidence.flags)
     tests = [test for test in evidence.plan.tests if test.hypothesis == hypothesis]
     conditions = {name for test in tests for name in (test.condition, test.against)}
     conditions = conditions or {condition.name for condition in evidence.plan.conditions}

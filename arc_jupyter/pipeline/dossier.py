@@ -14,15 +14,18 @@ from arc_jupyter.pipeline.contract import StageContext
 from arc_jupyter.pipeline.material import (
     card_notes,
     code_listing,
+    design_notes,
     exhibit_notes,
     hypothesis_notes,
     run_notes,
 )
 from arc_jupyter.schema.analysis import Analysis, ResearchDecision
+from arc_jupyter.schema.design import planned_names
 from arc_jupyter.schema.discovery import HypothesisDebate, Synthesis
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.figures import FigureSpec, TableSpec
 from arc_jupyter.schema.literature import Cards
+from arc_jupyter.schema.results import ExecutedNotebook
 
 
 @dataclass
@@ -75,10 +78,14 @@ class Dossier:
                 "plan": trials.plan.model_dump(exclude={"demands", "needs_gpu", "seeds", "parameters"}),
                 "settings": {f"setting.{name}": value for name, value in trials.parameters().items()},
                 "tests": how_tested(trials),
-                "code": code_listing(self.evidence),
             }
         if self.evidence and self.registry:
-            parts |= {"run": run_notes(self.evidence), "results": briefing(self.registry)}
+            parts |= {
+                "design": design_notes(self.evidence),
+                "code": code_listing(self.evidence),
+                "run": run_notes(self.evidence),
+                "results": briefing(self.registry.for_models()),
+            }
         if self.analysis:
             parts["findings"] = self.analysis.findings.model_dump(exclude={"evidence_rating", "recommendation"})
             parts["exhibits"] = exhibit_notes(self.exhibits)
@@ -89,7 +96,7 @@ class Dossier:
     @property
     def disclosure(self) -> str:
         sentences = ["This paper was drafted by a language model with arc-jupyter."]
-        if self.evidence and self.evidence.project:
+        if self.evidence and not self.evidence.is_imported:
             causes = [back.cause for back in self.ctx.returns]
             pivots, refinements = causes.count("pivot"), causes.count("refine")
             sentences.append("Its results were measured and filled in by code.")
@@ -97,6 +104,7 @@ class Dossier:
                 f"They come from attempt {1 + pivots + refinements}, after {_counted(pivots, 'pivot')} "
                 f"and {_counted(refinements, 'refinement')}."
             )
+            sentences += [_how_much_was_tried(self.evidence, notebook) for notebook in self.evidence.notebooks]
             if self.evidence.isolation == "unisolated":
                 sentences.append("The experiments ran unisolated.")
         elif self.evidence:
@@ -104,8 +112,18 @@ class Dossier:
             if self.debate:
                 sentences.append("The hypotheses were stated after the results existed.")
         if self.decision and self.decision.preliminary:
-            sentences.append("It is a preliminary study: fewer than three conditions were measured repeatedly.")
+            sentences.append("It is a preliminary study, with few repeated measurements.")
         return " ".join([*sentences, "A person remains responsible for its claims."])
+
+
+def _how_much_was_tried(evidence: Evidence, notebook: ExecutedNotebook) -> str:
+    planned = len(planned_names(evidence.analyses).intersection(notebook.names))
+    kept = sum(cell.kind == "code" for cell in notebook.cells)
+    return (
+        f"Its notebook registers {_counted(planned, 'planned result')} and "
+        f"{_counted(len(notebook.names) - planned, 'exploratory result')}, and keeps {kept} of the "
+        f"{_counted(notebook.cells_tried, 'code cell')} that were tried."
+    )
 
 
 def _counted(number: int, noun: str) -> str:

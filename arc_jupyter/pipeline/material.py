@@ -64,10 +64,28 @@ def artifact_notes(root: Path, evidence: Evidence, settings: Settings) -> dict[s
     return {name: shown_artifact(paths[name], consent) for name in names}
 
 
+def design_notes(evidence: Evidence) -> dict[str, object]:
+    sweep = evidence.plan
+    return {
+        "summary": evidence.summary or (sweep.summary if sweep else ""),
+        "decision_rules": {test.hypothesis: test.rule for test in (sweep.tests if sweep else []) if test.rule},
+        "planned_analyses": evidence.analyses,
+    }
+
+
 def code_listing(evidence: Evidence) -> str:
+    """The sweep's files, and the cells of the study's own notebook."""
     files = evidence.project.files if evidence.project else []
     listing = "\n\n".join(f"# file: {file.path}\n{shown_text(file)}" for file in files)
-    return listing if len(listing) <= _LONGEST_CODE else f"{listing[:_LONGEST_CODE]}\n# (the rest is not shown)"
+    if len(listing) > _LONGEST_CODE:
+        listing = f"{listing[:_LONGEST_CODE]}\n# (the rest is not shown)"
+    cells = (
+        f"# cell {number} of {notebook.name}\n{cell.source}"
+        for notebook in evidence.notebooks
+        for number, cell in enumerate(notebook.cells, 1)
+        if cell.kind == "code"
+    )
+    return "\n\n".join(filter(None, [listing, *cells]))
 
 
 def own_work(settings: Settings) -> dict[str, object]:

@@ -9,7 +9,7 @@ from arc_jupyter.experiment.sweep_checks import design_faults
 from arc_jupyter.sandbox.guide import plan_problems
 from arc_jupyter.sandbox.requirements import requirement_problems
 from arc_jupyter.sandbox.split_checks import split_faults
-from arc_jupyter.schema.design import Plan
+from arc_jupyter.schema.design import Plan, planned_names
 from arc_jupyter.schema.discovery import HypothesisDebate
 from arc_jupyter.schema.plan import Sweep
 from arc_jupyter.settings import Settings
@@ -64,7 +64,7 @@ def sweep_faults(sweep: Sweep, debate: HypothesisDebate | None) -> list[str]:
 
 
 def _analysis_faults(plan: Plan, debate: HypothesisDebate | None) -> Iterator[str]:
-    for name in sorted(plan.planned_names):
+    for name in sorted(planned_names(plan.analyses)):
         if not _IDENTIFIER.fullmatch(name):
             yield f"{name!r} cannot be a name: use lower-case letters, digits and underscores, starting with a letter."
     names = (name for item in plan.analyses for name in {item.name, item.key, *item.also_registers} if name)

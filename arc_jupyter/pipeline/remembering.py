@@ -5,8 +5,8 @@ from contextlib import suppress
 from pydantic import BaseModel
 
 from arc_jupyter.errors import ArcError
+from arc_jupyter.evidence.expectations import results_by_hypothesis
 from arc_jupyter.evidence.registry import Registry
-from arc_jupyter.evidence.trials.outcomes import outcomes
 from arc_jupyter.journal.attempts import Attempt
 from arc_jupyter.journal.history import History
 from arc_jupyter.journal.steps import read_steps
@@ -75,8 +75,6 @@ def _record(session: Session, history: History, output: BaseModel) -> None:
         recorder.experiment(output)
     elif isinstance(output, Analysis) and (evidence := latest_output(process, history, Evidence)):
         registry = Registry.load(session.root, evidence)
-        tested = outcomes(registry.trials) if registry.trials else []
-        seen = {(outcome.test.hypothesis, outcome.result) for outcome in tested}
-        mixed = [name for name, result in seen if result == "met" and (name, "contradicted") in seen]
+        mixed = [name for name, seen in results_by_hypothesis(registry).items() if {"met", "contradicted"} <= seen]
         debate = latest_output(process, history, HypothesisDebate)
         recorder.analysis(output, evidence, debate, lambda text: fill(text, registry), mixed)

@@ -38,10 +38,10 @@ class Desk(Dossier):
 
     @cached_property
     def claims(self) -> list[LedgerEntry]:
-        if not (self.analysis and self.registry and self.registry.trials):
+        if not (self.analysis and self.registry):
             return []
         statements = {item.id: item.statement for item in self.debate.hypotheses} if self.debate else {}
-        return claims_of_analysis(self.analysis.findings, statements, self.registry.trials)
+        return claims_of_analysis(self.analysis.findings, statements, self.registry)
 
     @cached_property
     def _code(self) -> Code:

@@ -1,5 +1,6 @@
 """A study's plan: analyses, a sweep, or both. It is fixed before any outcome is seen."""
 
+from collections.abc import Iterable
 from typing import Any, Literal
 
 from pydantic import model_validator
@@ -73,7 +74,7 @@ class Plan(Record):
         assert self.sweep is not None
         return self.sweep
 
-    @property
-    def planned_names(self) -> set[str]:
-        """Results of any other name are exploratory."""
-        return {name for item in self.analyses for name in (item.name, item.key, *item.also_registers) if name}
+
+def planned_names(analyses: Iterable[PlannedAnalysis]) -> set[str]:
+    """Results of any other name are exploratory."""
+    return {name for item in analyses for name in (item.name, item.key, *item.also_registers) if name}

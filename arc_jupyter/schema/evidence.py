@@ -3,6 +3,7 @@
 from typing import Literal
 
 from arc_jupyter.schema.base import Record, StoredFile
+from arc_jupyter.schema.design import PlannedAnalysis
 from arc_jupyter.schema.plan import Sweep
 from arc_jupyter.schema.results import ExecutedNotebook
 from arc_jupyter.schema.trials import Project, TrialResult
@@ -24,7 +25,12 @@ class Evidence(Record):
     """The approved sweep, after any amendment. None where all results come from notebooks."""
     results: StoredFile | None = None
     """The sweep's rows, as a CSV file that `Trials.load` reads."""
+    summary: str = ""
+    """The design, in the plan's words."""
+    analyses: list[PlannedAnalysis] = []
     notebooks: list[ExecutedNotebook] = []
+    labels_seen: bool = False
+    """True once a notebook of the study has had the data, so that later trials' labels are no longer withheld."""
     project: Project | None = None
     """None where the results were imported, or there is no sweep."""
     failures: list[TrialResult] = []
@@ -39,6 +45,10 @@ class Evidence(Record):
     """Files that the first seed's trials returned, relative to the study."""
     figures: list[StoredFile] = []
     """The user's own."""
+
+    @property
+    def is_imported(self) -> bool:
+        return self.isolation == "imported"
 
     @property
     def required_plan(self) -> Sweep:

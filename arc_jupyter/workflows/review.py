@@ -118,7 +118,7 @@ async def review_loop(ctx: StageContext, evidence: Evidence | None, cards: Cards
         stop_reason=stop,
         blockers=blockers,
         cross_family=independent,
-        ledger=claims_of_text(loop.paper.checked()[0], registry.trials) if registry and registry.trials else [],
+        ledger=claims_of_text(loop.paper.checked()[0], registry) if registry else [],
         sections=list(loop.paper.sections),
         evidence=loop.experiments.evidence,
         chart=b64encode(chart).decode(),

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from arc_jupyter.assurance.drafts import Sources, reject_if
 from arc_jupyter.errors import Unacceptable
 from arc_jupyter.evidence.briefing import briefing
+from arc_jupyter.evidence.expectations import results_by_hypothesis
 from arc_jupyter.evidence.registry import Registry
-from arc_jupyter.evidence.trials.outcomes import Outcome, outcomes
 from arc_jupyter.paper.exhibits import default_exhibits
 from arc_jupyter.paper.figures import render_figure
 from arc_jupyter.paper.problems import markup_problems
 from arc_jupyter.paper.tables import build_table
 from arc_jupyter.pipeline.contract import StageContext, stage
 from arc_jupyter.pipeline.debate import hear
-from arc_jupyter.pipeline.material import artifact_notes, code_listing, hypothesis_notes, run_notes
+from arc_jupyter.pipeline.material import artifact_notes, code_listing, design_notes, hypothesis_notes, run_notes
 from arc_jupyter.schema.analysis import Analysis, Findings, Verdict
 from arc_jupyter.schema.discovery import HypothesisDebate, Position
 from arc_jupyter.schema.evidence import Evidence
@@ -31,22 +31,17 @@ def _check_texts(registry: Registry, *groups: list[str]) -> list[str]:
     return problems
 
 
-def _leans_as_expected(outcome: Outcome) -> bool:
-    if outcome.result != "undecided" or outcome.comparison is None:
-        return outcome.result == "met"
-    return outcome.comparison.diff * {"higher": 1, "lower": -1, "no_difference": 0}[outcome.test.expect] > 0
-
-
 def _verdict_problems(verdict: Verdict, registry: Registry, evidence: Evidence) -> Iterator[str]:
-    """Only what no reading of the hypothesis could justify: its rule may ask for more, or less, than significance."""
+    """Only what no reading of the hypothesis could justify: a test's rule may ask for more than significance."""
     name = verdict.hypothesis
-    own = [outcome for outcome in outcomes(registry.required_trials) if outcome.test.hypothesis == name]
+    results = results_by_hypothesis(registry).get(name)
+    has_rule = any(test.rule for test in (evidence.plan.tests if evidence.plan else []) if test.hypothesis == name)
     if verdict.verdict != "inconclusive" and any(flag.effect in ("block", "quarantine") for flag in evidence.flags):
         yield f"The measurements are blocked by a collapse check, so {name} can only be inconclusive."
-    if own and verdict.verdict == "supported" and not any(map(_leans_as_expected, own)):
-        yield f"{name} cannot be supported: none of its planned comparisons went the expected way."
-    if own and verdict.verdict == "refuted" and all(item.result == "met" and not item.test.rule for item in own):
-        yield f"{name} cannot be refuted: all of its planned tests were met."
+    if results and verdict.verdict == "supported" and "met" not in results:
+        yield f"{name} cannot be supported: none of its planned tests was met."
+    if results and verdict.verdict == "refuted" and "contradicted" not in results and not has_rule:
+        yield f"{name} cannot be refuted: none of its planned tests was contradicted."
 
 
 def _check_findings(
@@ -84,15 +79,14 @@ def _accept_analysis(
 
 @stage("result_analysis", "Analyse the results", accept_edit=_accept_analysis)
 async def result_analysis(ctx: StageContext, evidence: Evidence, debate: HypothesisDebate | None) -> Analysis:
-    registry = Registry.load(ctx.root, evidence)
+    registry = Registry.load(ctx.root, evidence).for_models()
     asker = ctx.asker.seeing(registry.fingerprint())
     material = {
         "results": briefing(registry),
         "topic": ctx.topic,
         "hypotheses": hypothesis_notes(debate),
         "narrative": ctx.inputs.get("narrative"),
-        "design": evidence.required_plan.summary,
-        "decision_rules": {test.hypothesis: test.rule for test in evidence.required_plan.tests if test.rule},
+        "design": design_notes(evidence),
         "run": run_notes(evidence),
     }
 

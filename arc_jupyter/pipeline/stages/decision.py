@@ -17,7 +17,7 @@ _RETURNS_TO = {"refine": "iterative_refine", "pivot": "hypothesis_gen"}
 
 
 def _returns_left(ctx: StageContext, evidence: Evidence) -> int:
-    return 0 if evidence.project is None else MOST_RETURNS - sum(back.cause != "gate" for back in ctx.returns)
+    return 0 if evidence.is_imported else MOST_RETURNS - sum(back.cause != "gate" for back in ctx.returns)
 
 
 def _blocks(evidence: Evidence) -> list[str]:
@@ -32,15 +32,9 @@ def _check(judgement: Judgement, registry: Registry, evidence: Evidence) -> None
     judgement.justification = Sources(registry).checked("Decision", judgement.justification)
 
 
-def _is_preliminary(registry: Trials) -> bool:
-    needed = 1 if registry.plan.deterministic else 2
-    metric = registry.plan.primary_metric
-    completed = [
-        condition
-        for condition in registry.conditions
-        if any(len(registry.values(condition, dataset, metric)) >= needed for dataset in registry.datasets)
-    ]
-    return len(completed) < 3
+def _is_preliminary(trials: Trials | None) -> bool:
+    """Whether something random was measured only once."""
+    return trials is not None and not trials.plan.deterministic and trials.seed_count < 2
 
 
 def _conclude(
@@ -59,17 +53,13 @@ def _conclude(
         reason = "\n".join([fill("\n".join([judgement.justification, *tried]), registry), *judgement.next_steps])
         ctx.going_back = GoBack(to=_RETURNS_TO[judgement.choice], cause=judgement.choice, reason=reason)
     elif judgement.choice != "proceed":
-        why = (
-            "The results were imported" if evidence.project is None else f"The study has gone back {MOST_RETURNS} times"
-        )
+        why = "The results were imported" if evidence.is_imported else f"The study has gone back {MOST_RETURNS} times"
         ctx.note(
             f"The decision was to {judgement.choice}. {why}, so the paper is written and discloses its weaknesses."
         )
         weaknesses += [f"The evidence was judged too weak, and could not be improved: {judgement.justification}"]
         weaknesses += [f"Not done: {step}" for step in judgement.next_steps]
-    return ResearchDecision(
-        judgement=judgement, weaknesses=weaknesses, preliminary=_is_preliminary(registry.required_trials)
-    )
+    return ResearchDecision(judgement=judgement, weaknesses=weaknesses, preliminary=_is_preliminary(registry.trials))
 
 
 def _accept_decision(
@@ -97,10 +87,11 @@ async def research_decision(
         )
     registry = Registry.load(ctx.root, evidence)
     material = {
+        "topic": ctx.topic,
         "hypotheses": hypothesis_notes(debate),
         "findings": analysis.findings,
         "values": values_in(analysis.findings, registry),
-        "seeds": registry.required_trials.seed_count,
+        "seeds": registry.trials.seed_count if registry.trials else None,
         "warnings": {flag.message: flag.effect for flag in evidence.flags},
         "run": run_notes(evidence),
         "returns_left": left,
