@@ -20,6 +20,7 @@ from arc_jupyter.sandbox.environment import Environments, SetupFailed, fetch
 from arc_jupyter.sandbox.guide import plan_problems
 from arc_jupyter.sandbox.kernel.cells import CellRun, Kernel
 from arc_jupyter.sandbox.kernel.connection import KernelConnection, connect_kernel
+from arc_jupyter.sandbox.kernel.files import StagedFiles
 from arc_jupyter.sandbox.profiles import Profile, load_profile
 from arc_jupyter.sandbox.requirements import unmet
 from arc_jupyter.sandbox.running import Pass
@@ -57,6 +58,7 @@ class Bench:
         self._spec = spec
         self._backend = backend
         self._staging = staging
+        self._kernel_files = StagedFiles(staging)
         self._environments = Environments(backend, settings.home / "packages", profile.software)
         self._data: dict[str, Data] = {}
         self._preparing = asyncio.Lock()
@@ -124,7 +126,8 @@ class Bench:
                 # A Dask task cannot be spoken to while it runs, and the user's whole data need not travel.
                 backend = await stack.enter_async_context(open_backend(self._spec, self._journal.note))
                 environments = Environments(backend, self._settings.home / "packages")
-            yield await stack.enter_async_context(connect_kernel(environments, files, requirements))
+            mounts = self._kernel_files.mounts(files, may_be_written=environments.backend.isolation == "unisolated")
+            yield await stack.enter_async_context(connect_kernel(environments, mounts, requirements))
 
     async def _experiment(self, project: Project, plan: Sweep) -> Experiment:
         if problems := plan_problems(plan):

@@ -15,6 +15,7 @@ from tests.sandbox.benches import (
     bench_at,
     dataset,
     eventually,
+    in_kernel,
     make_plan,
     make_project,
     run_trials,
@@ -42,6 +43,12 @@ def test_data_is_fetched_on_one_worker_and_reaches_trials_on_all(tmp_path, clust
 
     assert [values(result) for result in results] == [{"score": 41}, {"score": 42}]
     assert web.requests == ["/number.txt"]
+
+
+def test_a_study_on_a_cluster_still_has_a_kernel(tmp_path, cluster):
+    run = in_kernel(tmp_path, lambda kernel: kernel.run("6 * 7", 60), scheduler=cluster.scheduler_address)
+
+    assert run.outputs[0].data == {"text/plain": "42"}
 
 
 def test_cancelling_a_study_ends_its_trials_on_the_workers(tmp_path, cluster):

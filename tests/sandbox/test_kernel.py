@@ -12,7 +12,7 @@ import pytest
 from arc_jupyter.errors import BadInput
 from arc_jupyter.sandbox.backend import SandboxUnavailable
 from arc_jupyter.sandbox.kernel import cells, connection
-from arc_jupyter.sandbox.kernel.files import stage_files
+from arc_jupyter.sandbox.kernel.files import StagedFiles
 from arc_jupyter.sandbox.kernel.inert import inert
 from tests.sandbox.benches import Sleeper, bench_at, eventually, in_kernel, on_bench
 from tests.support.docker import docker_leftovers, docker_settings
@@ -189,10 +189,17 @@ def test_an_image_that_lacks_ipykernel_and_cannot_get_it_says_what_to_do(tmp_pat
         in_kernel(tmp_path, None, **docker_settings(ml=False))
 
 
-@pytest.mark.parametrize(("name", "cause"), [("../a.csv", "leads out"), ("absent.csv", "No such file")])
-def test_a_file_that_cannot_be_given_is_named(tmp_path, name, cause):
-    with pytest.raises(BadInput, match=cause):
-        stage_files({name: tmp_path / "absent.csv"}, tmp_path)
+def test_a_file_is_copied_again_only_once_it_has_changed_and_one_that_cannot_be_given_is_named(tmp_path):
+    staged, data = StagedFiles(tmp_path), tmp_path / "a.csv"
+    with pytest.raises(BadInput, match=r"a.csv cannot be given.*No such file"):
+        staged.mounts({"a.csv": data})
+    data.write_text("1")
+    with pytest.raises(BadInput, match="leads out"):
+        staged.mounts({"../a.csv": data})
+
+    assert staged.mounts({"a.csv": data}) == staged.mounts({"a.csv": data})
+    data.write_text("22")
+    assert (staged.mounts({"a.csv": data})["files"] / "a.csv").read_text() == "22"
 
 
 def test_what_a_browser_would_run_or_fetch_is_taken_out_of_an_output():

@@ -7,14 +7,12 @@ import asyncio
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
 from arc_jupyter.sandbox.backend import KILLED, Backend, Job, Limits, SandboxUnavailable
 from arc_jupyter.sandbox.environment import Environment, Environments, SetupFailed
-from arc_jupyter.sandbox.kernel.files import stage_files
 from arc_jupyter.sandbox.kernel.inert import inert_content
 from arc_jupyter.sandbox.requirements import unmet
 
@@ -128,18 +126,16 @@ def _cause(exit_code: int, limits: Limits) -> str:
 
 @asynccontextmanager
 async def connect_kernel(
-    environments: Environments, files: Mapping[str, Path], requirements: Sequence[str]
+    environments: Environments, mounts: Mapping[str, Path], requirements: Sequence[str]
 ) -> AsyncIterator[KernelConnection]:
     environment = await _with_ipykernel(environments, requirements)
     fonts = await environments.font_list(environment)
-    with TemporaryDirectory(prefix="arc-kernel-") as staging:
-        mounts = stage_files(files, Path(staging))
-        connection = KernelConnection(environments.backend, environment, {**mounts, "fonts": fonts})
-        try:
-            await connection.wait_until_ready()
-            yield connection
-        finally:
-            await connection.stop()
+    connection = KernelConnection(environments.backend, environment, {**mounts, "fonts": fonts})
+    try:
+        await connection.wait_until_ready()
+        yield connection
+    finally:
+        await connection.stop()
 
 
 async def _with_ipykernel(environments: Environments, requirements: Sequence[str]) -> Environment:
