@@ -12,6 +12,7 @@ __version__ = "0.1.0"
 # Loaded on first use, so that the command line starts quickly.
 _HOMES = {
     "Study": "study",
+    "register": "sandbox.harness.registering",
     "discover_ideas": "api.ideas",
     "run_experiment": "api.experiment",
     "write_paper": "api.write",
@@ -49,7 +50,7 @@ __all__ = list(_HOMES)
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    if "ipykernel" in sys.modules:
+    if "ipykernel" in sys.modules and name != "register":
         import_module("arc_jupyter.notebook.display").install()
     return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
 

@@ -136,6 +136,8 @@ class ExecutedNotebook(Record):
     """As NAME==VERSION."""
     data_hashes: dict[str, str] = {}
     """By the name under which the cells open each file."""
+    data_paths: dict[str, str] = {}
+    """Where those files were, relative to the study."""
     isolation: Isolation = "unisolated"
 
     @property

@@ -54,9 +54,18 @@ class ResultTable:
             if lower := _LOWER.fullmatch(key):
                 upper = key[: lower.start(2)] + _UPPER[lower[2]] + key[lower.end(2) :]
                 name = f"{lower[1]}_ci" if lower[1] else "ci"
-                if upper in numeric and name not in self.columns:
+                if upper in numeric and name not in self.columns and self._are_limits(key, upper):
                     found.setdefault(name, (key, upper))
         return found
+
+    def _are_limits(self, lower: str, upper: str) -> bool:
+        """ "Low" and "high" are also levels, of a dose or an income."""
+        if {"medium", "mid", "middle", "moderate"} & self.columns.keys():
+            return False
+        counted = self.columns[lower].kind == "count" and self.result.form == "table"
+        if counted and lower == "low" and self.columns.keys().isdisjoint(_ESTIMATES):
+            return False
+        return not (self.frame[lower] > self.frame[upper]).any()
 
     def key(self, row: int, column: str) -> str:
         """The reference to a cell, by the row's position. `column` may be one of `intervals`."""
@@ -71,6 +80,8 @@ class ResultTable:
         value, kind = self.columns[column].values[row], self.kind(row, column)
         if value is None:
             return MISSING
+        if kind == "text" and isinstance(value, float) and not self.columns[column].names_rows:
+            return number_text(value, "count" if value.is_integer() else "number", None, digits)
         if kind == "text" or isinstance(value, bool):
             return setting_text(value)
         exact = self.result.stated or self.columns[column].names_rows

@@ -14,6 +14,11 @@ def attached_notebooks(root: Path) -> list[ExecutedNotebook]:
     return [read_record(path, ExecutedNotebook) for path in sorted((root / ATTACHED).glob(f"*/{RECORD}"))]
 
 
+def attached_places(root: Path) -> dict[str, str]:
+    """Where each name that the user's notebooks registered stands. No other notebook may use these names."""
+    return {name: notebook.name for notebook in attached_notebooks(root) for name in notebook.names}
+
+
 def stored_results(root: Path, notebook: ExecutedNotebook) -> list[RegisteredResult]:
     path = root / notebook.results.path
     if not path.is_file() or file_digest(path) != notebook.results.sha256:

@@ -44,9 +44,7 @@ def enter_working_folder() -> None:
         Path(name).symlink_to(MOUNTS / place)
     shutil.copytree(MOUNTS / "fonts", PRIVATE / "matplotlib")
     # An image has no arc-jupyter, and a notebook needs only this of it.
-    (PRIVATE / "modules" / "arc_jupyter").mkdir(parents=True)
-    if (HARNESS / "registering.py").exists():
-        shutil.copyfile(HARNESS / "registering.py", PRIVATE / "modules" / "arc_jupyter" / "__init__.py")
+    shutil.copytree(HARNESS / "registering", PRIVATE / "modules" / "arc_jupyter")
 
 
 def start_kernel() -> subprocess.Popen[bytes]:

@@ -1,0 +1,173 @@
+"""A fresh run of a notebook from top to bottom, which is the only kind of run whose results count."""
+
+import os
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
+from contextlib import asynccontextmanager
+from copy import deepcopy
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import nbformat
+
+from arc_jupyter.analysis.reading import author_of, read_results
+from arc_jupyter.analysis.requirements import without_installs
+from arc_jupyter.errors import ArcError
+from arc_jupyter.journal.files import digest, file_digest, stored_file, write_whole
+from arc_jupyter.privacy.consent import DataConsent
+from arc_jupyter.privacy.errors import without_colours
+from arc_jupyter.privacy.files import visible_files
+from arc_jupyter.sandbox.bench import Bench, Kernel
+from arc_jupyter.schema.results import ExecutedNotebook, Isolation, NotebookCell, RegisteredResult, RegisteredResults
+
+_LONGEST_MESSAGE = 1500
+_REMEDIES = {
+    "FileNotFoundError": "Give each file that the notebook opens with --data (data= in Python). Open it by its name.",
+    "ModuleNotFoundError": "Install the package, or list it in a requirements.txt beside the notebook.",
+    "NameError": "The notebook runs afresh from the top, so each name must be defined in an earlier cell.",
+    "CellTimeout": "Make the cell quicker, or raise the setting time_budget.",
+}
+
+
+class CellFailed(ArcError):
+    """Its message can quote the data, so a model is told only what `DataConsent.shown(outputs)` lets pass."""
+
+    def __init__(self, message: str, remedy: str = "", cell: int = 0, outputs: Sequence[dict[str, Any]] = ()) -> None:
+        super().__init__(message, remedy)
+        self.cell = cell
+        """Counted from 1."""
+        self.outputs = list(outputs)
+
+
+@dataclass
+class NotebookJob:
+    """A notebook, and all that a run of it depends on."""
+
+    name: str
+    notebook: nbformat.NotebookNode
+    files: Mapping[str, Path] = field(default_factory=dict)
+    """Data files and folders, by the name under which the cells open them."""
+    modules: Mapping[str, str] = field(default_factory=dict)
+    requirements: Sequence[str] = ()
+    planned: Collection[str] = ()
+    taken: Mapping[str, str] = field(default_factory=dict)
+    """The places of the names that other notebooks of the study have registered."""
+    cells_tried: int = 0
+
+    @cached_property
+    def cells(self) -> list[NotebookCell]:
+        return [
+            NotebookCell(kind=cell.cell_type, source=cell.source, author=author_of(cell))
+            for cell in self.notebook.cells
+        ]
+
+    @cached_property
+    def data_hashes(self) -> dict[str, str]:
+        by_path = {path: _data_hash(path) for path in set(self.files.values())}
+        return {name: by_path[path] for name, path in self.files.items()}
+
+    @cached_property
+    def key(self) -> str:
+        """Equal for two jobs that would register the same. Markdown counts only by its place, which numbers cells."""
+        code = [
+            (cell.source, author_of(cell), cell.metadata.get("tags", [])) if cell.cell_type == "code" else None
+            for cell in self.notebook.cells
+        ]
+        return digest(self.name, code, self.modules, self.data_hashes, sorted(self.requirements))
+
+
+@dataclass(frozen=True)
+class NotebookRun:
+    notebook: nbformat.NotebookNode
+    """With its outputs."""
+    results: list[RegisteredResult]
+    packages: list[str]
+    isolation: Isolation
+
+
+async def execute_notebook(
+    bench: Bench, job: NotebookJob, root: Path, folder: Path, *, consent: DataConsent, cell_seconds: float
+) -> ExecutedNotebook:
+    """Run it, and store it in `folder`, which lies in the study `root`. Raises CellFailed or BadResult."""
+    return store_run(job, await run_notebook(bench, job, consent, cell_seconds), root, folder)
+
+
+async def run_notebook(bench: Bench, job: NotebookJob, consent: DataConsent, cell_seconds: float) -> NotebookRun:
+    notebook = deepcopy(job.notebook)
+    notebook.metadata.pop("widgets", None)
+    data_hashes = job.data_hashes  # before the kernel takes its copies, so that a change meanwhile counts as one
+    async with _kernel_for(bench, job) as kernel:
+        count = 0
+        for number, cell in enumerate(notebook.cells, 1):
+            if cell.cell_type != "code":
+                continue
+            # These two tags mean what they mean to nbclient.
+            tags, cell.outputs, cell.execution_count = cell.metadata.get("tags", []), [], None
+            if not cell.source.strip() or "skip-execution" in tags:
+                continue
+            run = await kernel.run(without_installs(cell.source), cell_seconds)
+            cell.outputs = run.outputs
+            cell.execution_count = count = count + 1
+            errors = [output for output in run.outputs if output["output_type"] == "error"]
+            if errors and (run.died or run.timed_out or "raises-exception" not in tags):
+                raise _failure(job.name, number, cell, errors[-1])
+    results = read_results(
+        notebook.cells,
+        job.name,
+        planned=job.planned,
+        consent=consent,
+        taken=job.taken,
+        modules=job.modules,
+        data_hashes=data_hashes,
+        packages=kernel.packages,
+    )
+    return NotebookRun(notebook, results, kernel.packages, kernel.isolation)
+
+
+def store_run(job: NotebookJob, run: NotebookRun, root: Path, folder: Path) -> ExecutedNotebook:
+    executed, registered = folder / "executed.ipynb", folder / "registered.json"
+    write_whole(executed, nbformat.writes(run.notebook) + "\n")
+    write_whole(registered, RegisteredResults(results=run.results).model_dump_json())
+    return ExecutedNotebook(
+        name=job.name,
+        file=stored_file(root, executed),
+        cells=job.cells,
+        results=stored_file(root, registered),
+        names=[result.name for result in run.results],
+        modules=dict(job.modules),
+        cells_tried=max(job.cells_tried, sum(cell.kind == "code" for cell in job.cells)),
+        requirements=list(job.requirements),
+        packages=run.packages,
+        data_hashes=job.data_hashes,
+        data_paths={name: Path(os.path.relpath(path, root)).as_posix() for name, path in job.files.items()},
+        isolation=run.isolation,
+    )
+
+
+@asynccontextmanager
+async def _kernel_for(bench: Bench, job: NotebookJob) -> AsyncIterator[Kernel]:
+    """Modules are written from their recorded source, so that what ran is what an audit reads."""
+    with TemporaryDirectory(prefix="arc-modules-") as folder:
+        for path, source in job.modules.items():
+            write_whole(Path(folder, path), source)
+        # A module inside a folder of data is there already.
+        folders = {name for name, path in job.files.items() if path.is_dir()}
+        modules = {path: Path(folder, path) for path in job.modules if path.partition("/")[0] not in folders}
+        async with bench.open_kernel({**modules, **job.files}, job.requirements) as kernel:
+            yield kernel
+
+
+def _data_hash(path: Path) -> str:
+    hashes = {file.relative_to(path).as_posix(): file_digest(file) for file in visible_files(path)}
+    return digest(hashes) if path.is_dir() else hashes["."]
+
+
+def _failure(name: str, number: int, cell: nbformat.NotebookNode, error: Mapping[str, Any]) -> CellFailed:
+    start = next(line.strip() for line in cell.source.splitlines() if line.strip())
+    reason = without_colours(error["evalue"])[:_LONGEST_MESSAGE]
+    if error["ename"] != "RegistrationError":
+        reason = f"{error['ename']}: {reason}"
+    message = f"The notebook stopped at cell {number} of {name}, which starts with `{start[:60]}`.\n{reason}"
+    return CellFailed(message, _REMEDIES.get(error["ename"], "Correct the cell, then try again."), number, cell.outputs)
