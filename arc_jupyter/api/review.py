@@ -13,13 +13,14 @@ from arc_jupyter.experiment.user_code import read_code
 from arc_jupyter.journal.history import History
 from arc_jupyter.models.provider import Provider
 from arc_jupyter.pipeline.inputs import latest_output
+from arc_jupyter.schema.claims import Readings
 from arc_jupyter.schema.figures import ImportedFigure
 from arc_jupyter.schema.writing import Draft
 from arc_jupyter.settings import load_settings
 from arc_jupyter.study import Study
 from arc_jupyter.workflows.catalog import process_for
 from arc_jupyter.workflows.handover import as_documents, hand_over
-from arc_jupyter.workflows.review import MANUSCRIPT, ORIGINAL
+from arc_jupyter.workflows.review import MANUSCRIPT, ORIGINAL, READINGS
 
 _LAYOUT = ("authors", "venue", "anonymous", "page_limit", "style_file")
 _ASSETS = (".bib", ".bst", ".sty", ".cls", ".pdf", ".png", ".jpg", ".jpeg", ".svg", ".eps")
@@ -64,6 +65,8 @@ def _of_study(earlier: History) -> _Start:
             documents[name] = (earlier.root / figure.file.path).read_bytes()
             figure.file.path = f"inputs/{name}"
     documents[MANUSCRIPT] = draft.manuscript.model_dump_json(indent=1).encode()
+    if draft.readings:
+        documents[READINGS] = Readings(readings=draft.readings).model_dump_json().encode()
     return {"given": handover.parts, "executors": sorted(executors_of(earlier))}, documents
 
 

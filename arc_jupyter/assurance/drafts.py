@@ -1,9 +1,8 @@
-"""The checks that any model-written text about results must pass before it is kept."""
+"""The check of tokens, which any model-written text about results must pass before it is kept."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from arc_jupyter.assurance.verifier import verify_section
 from arc_jupyter.errors import Unacceptable
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.paper.document import exhibit_name
@@ -27,17 +26,12 @@ class Sources:
     cards: Sequence[Card] = ()
     exhibits: Sequence[TableSpec | FigureSpec] = ()
 
-    def examine(self, heading: str, text: str) -> tuple[str, list[str]]:
-        """The text as it may be printed under this heading, and the problems that forbid printing it."""
+    def problems(self, text: str) -> list[str]:
+        """Of its tokens alone: references resolve, citations exist, and the markup can be set."""
         citable = [card.paper.key for card in self.cards]
         names = [exhibit_name(exhibit) for exhibit in self.exhibits]
-        if problems := markup_problems(text, registry=self.registry, citable=citable, exhibits=names):
-            return text, problems
-        verified = verify_section(heading, text, self.registry, self.cards)
-        return verified.text, list(verified.problems)
+        return markup_problems(text, registry=self.registry, citable=citable, exhibits=names)
 
-    def checked(self, heading: str, text: str) -> str:
-        """The text as it may be printed. Raises Unacceptable, for the model to try again."""
-        printable, problems = self.examine(heading, text)
-        reject_if(problems)
-        return printable
+    def examine(self, heading: str, text: str) -> tuple[str, list[str]]:
+        """For a revision, which may print the text as it is."""
+        return text, [f"{heading}: {problem}" for problem in self.problems(text)]

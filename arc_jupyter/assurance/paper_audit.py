@@ -71,18 +71,25 @@ def paper_inputs(work: Work) -> dict[str, str]:
     return work.hashes("paper", "results")
 
 
+def contradiction(finding: Finding) -> str:
+    if finding.kind == "value":
+        return f"“{finding.text}” gives {finding.claim}, but the results give {finding.measured}."
+    return f"In “{finding.text}”, the results contradict “{finding.claim}”."
+
+
 def audit_numbers(work: Work, findings: Sequence[Finding], problems: Sequence[str] = ()) -> AuditRecord:
-    """The number checker's findings and the verifier's problems, as a record."""
+    """The judge's findings, and the problems that forbid printing a manuscript, as a record."""
     audit = Audit("numbers", paper_inputs(work))
     audit.findings += [AuditFinding(effect="fail", kind="verifier", message=problem) for problem in problems]
-    for found in (finding for finding in findings if finding.verdict != "supported"):
-        # In a manuscript the verifier decides what is fatal: it may have masked the number already.
-        fatal = found.verdict == "unsupported" and not work.has_references
+    for found in (finding for finding in findings if finding.verdict != "supported" and finding.kind != "other_work"):
+        fatal = found.verdict == "unsupported"
+        if fatal and work.has_references:
+            continue  # it is among the problems
         audit.findings.append(
             AuditFinding(
                 effect="fail" if fatal else "warn",
                 kind=found.verdict,
-                message=found.explanation or found.claim,
+                message=contradiction(found) if fatal else f"{found.claim}: {found.explanation}",
                 place=f"{found.file}:{found.line}" if found.file else f"{found.section} line {found.line}".strip(),
                 quote=found.text,
             )

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -64,6 +65,10 @@ class Numeral:
             return measured >= self.value - noise
         slack = max(self.step / 2, ABOUT * abs(self.value)) if relation == "~" else self.step / 2
         return abs(measured - self.value) <= slack + noise
+
+    def rounds_any(self, sizes: Iterable[float]) -> bool:
+        """Whether, signs aside, one of these prints as it does."""
+        return any(abs(abs(self.value) - abs(size)) <= 0.500001 * self.step for size in sizes)
 
     def like(self, measured: float) -> str:
         """The measured value, with one digit more than was printed."""

@@ -1,4 +1,4 @@
-"""Tools that read measurements, audits and the wiki. None asks a model, so each is quick and free."""
+"""Tools that read measurements, audits and the wiki. Only the audit of a paper asks a model."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +16,7 @@ class Audit(Record):
     passed: bool
     findings: list[Finding]
     notes: list[str]
+    unread: int
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,8 @@ class EvidenceTools:
     ) -> Audit:
         """Check each claim of a paper (.md, .tex or .ipynb) against a table of results.
 
+        The model that the server's ARC_REVIEWER or ARC_EXECUTOR names reads the prose. Without one it stays `unread`.
+
         `config` holds the experiment's settings, `columns` gives roles as ROLE=COLUMN, and `minimize` and
         `maximize` name metrics by their direction.
         """
@@ -62,9 +65,8 @@ class EvidenceTools:
             columns=columns or [],
             minimize=minimize or [],
             maximize=maximize or [],
-            executor="",
         )
-        return Audit(passed=report.passed, findings=report.findings, notes=report.notes)
+        return Audit(passed=report.passed, findings=report.findings, notes=report.notes, unread=report.unread)
 
     def verify_study(self, study: str) -> dict[str, Any]:
         """Recompute a finished study's hashes and the checks of its paper."""

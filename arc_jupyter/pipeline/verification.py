@@ -8,7 +8,9 @@ from pathlib import Path
 
 from pydantic import BaseModel, computed_field
 
-from arc_jupyter.assurance.verifier import verify_export, verify_manuscript
+from arc_jupyter.assurance.claims.manuscripts import parts_of
+from arc_jupyter.assurance.claims.objections import judge_manuscript
+from arc_jupyter.assurance.drafts import Sources
 from arc_jupyter.errors import ArcError
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.trials.frames import frame_of
@@ -18,13 +20,17 @@ from arc_jupyter.journal.files import file_digest
 from arc_jupyter.journal.history import History, StageHistory
 from arc_jupyter.journal.recording import is_bundled
 from arc_jupyter.journal.steps import Journal
+from arc_jupyter.paper.markup import references
+from arc_jupyter.pipeline.claims import stored_readings
 from arc_jupyter.pipeline.inputs import latest_output
 from arc_jupyter.pipeline.session import Session
 from arc_jupyter.sandbox.bench import open_bench
 from arc_jupyter.schema.base import Record, StoredFile
+from arc_jupyter.schema.claims import Reading
 from arc_jupyter.schema.evidence import Evidence
-from arc_jupyter.schema.literature import Cards
-from arc_jupyter.schema.writing import Draft, Export
+from arc_jupyter.schema.manuscript import Manuscript
+from arc_jupyter.schema.review import QualityReport
+from arc_jupyter.schema.writing import Draft
 
 _RERUN_TOLERANCE = 1e-6
 
@@ -32,6 +38,9 @@ _RERUN_TOLERANCE = 1e-6
 class Verification(Record):
     passed: list[str] = []
     problems: list[str] = []
+    unread: list[str] = []
+    """Sentences that no reader has turned into claims, such as those of a study that is older than the reader."""
+    notes: list[str] = []
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -62,9 +71,8 @@ async def verify_study(session: Session, rerun: bool) -> Verification:
     evidence = latest_output(session.process, history, Evidence)
     registry = Registry.load(session.root, evidence) if evidence else None
     if draft := latest_output(session.process, history, Draft):
-        report.add(
-            "Every number in the paper matches the measurements.", _false_claims(session, history, draft, registry)
-        )
+        gate = latest_output(session.process, history, QualityReport)
+        _judge_paper(report, draft.manuscript, stored_readings(draft, gate), registry)
     if rerun and evidence and evidence.project and registry and registry.trials:
         report.add(
             "Repeating the trials gave the same measurements.", await _differences(session, evidence, registry.trials)
@@ -103,17 +111,20 @@ def _changed_files(session: Session, history: History) -> list[str]:
     return problems
 
 
-def _false_claims(session: Session, history: History, draft: Draft, registry: Registry | None) -> list[str]:
-    read = latest_output(session.process, history, Cards)
-    cards = read.cards if read else []
-    problems = list(verify_manuscript(draft.manuscript, registry, cards)[1])
-    export = latest_output(session.process, history, Export)
-    for file in export.files if export else []:
-        if Path(file.path).name in ("paper.md", "paper.tex"):
-            problems += [
-                f"{file.path}: {problem}" for problem in verify_export(session.root / file.path, registry, cards)
-            ]
-    return problems
+def _judge_paper(
+    report: Verification, manuscript: Manuscript, readings: list[Reading], registry: Registry | None
+) -> None:
+    sources = Sources(registry)
+    keys = (key for part in parts_of(manuscript, registry) for key in references(part.text))
+    report.add(
+        "Every reference in the paper is to a measured result.",
+        [problem for key in keys for problem in sources.problems(f"{{{{{key}}}}}")],
+    )
+    checked = judge_manuscript(manuscript, readings, registry)
+    if checked.readings:
+        report.add("Every claim that was read agrees with the measurements.", checked.problems)
+    report.unread = [passage.text for passage in checked.unread]
+    report.notes += [checked.unread_note] if checked.unread else []
 
 
 async def _differences(session: Session, evidence: Evidence, stored: Trials) -> list[str]:

@@ -33,9 +33,23 @@ class Claim(Record):
     """Why the reader's query was of no use."""
 
 
+class Opinion(Record):
+    """On a sentence that no query can settle, such as one about a figure or the method."""
+
+    objection: str = ""
+    """Empty if the sentence holds."""
+    basis: str
+    """A hash of the results and figures that it was held against."""
+
+
 class Reading(Record):
     """The claims of one sentence, heading or table row."""
 
     passage: str
     """A hash of its source."""
     claims: list[Claim] = []
+    opinion: Opinion | None = None
+
+
+class Readings(Record):
+    readings: list[Reading]

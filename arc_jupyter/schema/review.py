@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from arc_jupyter.schema.base import Record, StoredFile, Text, now
+from arc_jupyter.schema.claims import Reading
 from arc_jupyter.schema.writing import Draft
 
 Scope = Literal["document", "artifacts", "repository"]
@@ -119,6 +120,8 @@ class LedgerEntry(Record):
     caveats: list[str] = []
     missing_evidence: str = ""
     rewording: str = ""
+    quotable: bool = True
+    """False if its words did not pass the check of claims, so that a paper only names it."""
 
 
 class Audits(Record):
@@ -176,3 +179,5 @@ class QualityReport(Record):
     blockers: list[str]
     """What stands between the paper and a submission."""
     report: StoredFile
+    readings: list[Reading] = []
+    """Of sentences that the revision's own readings lack, as after a person's edit."""

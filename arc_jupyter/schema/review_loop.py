@@ -1,6 +1,7 @@
 """The review loop's rounds, and how it ended."""
 
 from arc_jupyter.schema.base import Record, StoredFile
+from arc_jupyter.schema.claims import Reading
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.manuscript import Section
 from arc_jupyter.schema.review import AuditRecord, LedgerEntry, Response, Review
@@ -25,6 +26,7 @@ class ReviewLoop(Record):
     ledger: list[LedgerEntry]
     sections: list[Section]
     """As the last round's reviewer read them. Of a user's paper, one for each file."""
+    readings: list[Reading] = []
     evidence: Evidence | None
     chart: str
     """The score by round, as a PNG in base64."""

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from arc_jupyter.schema.base import Record, StoredFile, Text
+from arc_jupyter.schema.claims import Reading
 from arc_jupyter.schema.literature import CitationCheck
 from arc_jupyter.schema.manuscript import Manuscript
 
@@ -48,6 +49,8 @@ class Finding(Record):
 class Draft(Record):
     manuscript: Manuscript
     findings: list[Finding] = []
+    readings: list[Reading] = []
+    """The claims in its sentences, which code can judge again with no model."""
 
 
 class Export(Record):

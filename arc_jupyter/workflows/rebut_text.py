@@ -3,9 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from decimal import Decimal
 from itertools import permutations
 
+from arc_jupyter.evidence.numerals import Numeral, numerals
 from arc_jupyter.schema.rebuttal import Unit
 
 _MAIL_MARKS = re.compile(r"^[ \t]*(?:>[ \t]?)+", re.MULTILINE)
@@ -16,7 +16,6 @@ _LABEL = re.compile(
     r"(?:(?: and |[-–])\d+\b(?![.,]?\d|\s?%))?|§ ?[\d.]+|^[ \t]*\(?\d{1,2}[.)](?= |$)|\[\d+(?:, ?\d+)*\]",
     re.IGNORECASE | re.MULTILINE,
 )
-_NUMERAL = re.compile(r"(?<![A-Za-z\d_.])(?:\d{1,3}(?:,\d{3})+(?!\d)|\d*\.\d+|\d+)")
 
 
 def _comparable(text: str) -> str:
@@ -30,9 +29,13 @@ def is_verbatim(quote: str, text: str) -> bool:
     return bool(wanted) and wanted in _comparable(text)
 
 
-def numerals(text: str) -> list[str]:
+def _in_digits(text: str) -> list[Numeral]:
+    return [numeral for numeral in numerals(text.replace("\\%", "%")) if not numeral.is_word]
+
+
+def stated_numbers(text: str) -> list[Numeral]:
     """The numbers that state something, and so not those of a table, a reviewer or a list's item."""
-    return [numeral.replace(",", "") for numeral in _NUMERAL.findall(_LABEL.sub(" ", text))]
+    return _in_digits(_LABEL.sub(" ", text))
 
 
 def unresolved(text: str, passages: Iterable[str], *, derived: bool = False) -> list[str]:
@@ -40,17 +43,14 @@ def unresolved(text: str, passages: Iterable[str], *, derived: bool = False) -> 
 
     With `derived`, the difference, ratio or relative change of two given numbers counts too.
     """
-    given = {float(numeral.replace(",", "")) for passage in passages for numeral in _NUMERAL.findall(passage)}
+    given = {abs(numeral.value) for passage in passages for numeral in _in_digits(passage)}
     if derived:
         pairs = [(a, b) for a, b in permutations(given, 2) if b]
         given |= {value for a, b in pairs for value in (abs(a - b), a / b, abs(a - b) / b)}
     scales = (1, 100) if re.search(r"%|per ?cent|points?\b", text) else (1,)
 
-    def is_given(numeral: str) -> bool:
-        half_step = 0.5 * 10.0 ** int(Decimal(numeral).as_tuple().exponent) + 1e-12
-        return any(abs(float(numeral) - value * scale) <= half_step for value in given for scale in scales)
-
-    return [numeral for numeral in dict.fromkeys(numerals(text)) if not is_given(numeral)]
+    values = [value * scale for value in given for scale in scales]
+    return list(dict.fromkeys(numeral.text for numeral in stated_numbers(text) if not numeral.rounds_any(values)))
 
 
 def length_of(text: str, unit: Unit) -> int:

@@ -6,19 +6,21 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
+from arc_jupyter.assurance.claims.objections import judge_manuscript
 from arc_jupyter.assurance.documents.reading import read_text
 from arc_jupyter.assurance.ledger import claims_of_text
 from arc_jupyter.assurance.records import BLOCKING
 from arc_jupyter.assurance.reviewer import ACCEPTING_SCORE, accepts, is_cross_family, reason_to_stop
 from arc_jupyter.assurance.work import sections_of, with_sections
 from arc_jupyter.errors import BudgetExceeded
-from arc_jupyter.journal.files import read_record
+from arc_jupyter.journal.files import read_if_present, read_record
 from arc_jupyter.paper.drawing.style import marks, render
 from arc_jupyter.pipeline.contract import Process, StageContext, stage
 from arc_jupyter.pipeline.outputs import publish, publish_evidence
 from arc_jupyter.pipeline.stages.imported import import_evidence
 from arc_jupyter.pipeline.stages.publishing import export_publish
 from arc_jupyter.schema.base import StoredFile
+from arc_jupyter.schema.claims import Readings
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.ideas import Deliverables
 from arc_jupyter.schema.literature import Cards
@@ -27,12 +29,13 @@ from arc_jupyter.schema.review_loop import ReviewLoop, Round
 from arc_jupyter.schema.writing import Draft
 from arc_jupyter.settings import Settings
 from arc_jupyter.workflows.handover import given_cards
-from arc_jupyter.workflows.review_papers import OwnPaper, Paper, StudyPaper
+from arc_jupyter.workflows.review_papers import ClaimReport, OwnPaper, Paper, StudyPaper
 from arc_jupyter.workflows.review_rounds import Loop, deciding
 from arc_jupyter.workflows.review_runs import Experiments
 from arc_jupyter.workflows.write import given_evidence
 
 MANUSCRIPT = "manuscript.json"
+READINGS = "readings.json"
 ORIGINAL = "paper"
 """The folder in `inputs/` that holds the copy of a user's paper."""
 
@@ -88,7 +91,8 @@ async def _next_round(loop: Loop, rounds: list[Round]) -> str:
 @stage("review_loop", "Review and revise")
 async def review_loop(ctx: StageContext, evidence: Evidence | None, cards: Cards | None) -> ReviewLoop:
     experiments = Experiments(ctx, evidence, evidence if evidence and evidence.project else None)
-    loop = Loop(ctx, _paper(ctx, experiments, cards), experiments)
+    read = read_if_present(ctx.root / "inputs" / READINGS, Readings)
+    loop = Loop(ctx, _paper(ctx, experiments, cards), experiments, ClaimReport(read.readings if read else ()))
     rounds: list[Round] = []
     saved, stop = {}, ""
     while not stop:
@@ -118,8 +122,9 @@ async def review_loop(ctx: StageContext, evidence: Evidence | None, cards: Cards
         stop_reason=stop,
         blockers=blockers,
         cross_family=independent,
-        ledger=claims_of_text(loop.paper.checked()[0], registry) if registry else [],
+        ledger=claims_of_text(loop.claims.findings, registry) if registry else [],
         sections=list(loop.paper.sections),
+        readings=list(loop.claims.readings),
         evidence=loop.experiments.evidence,
         chart=b64encode(chart).decode(),
         files=[*files, *(publish(ctx, ctx.root / "review" / name, content) for name, content in report.items())],
@@ -132,12 +137,12 @@ async def final_results(ctx: StageContext, loop: ReviewLoop) -> Evidence:
 
 
 @stage("revised_paper", "The revised paper")
-async def revised_paper(ctx: StageContext, loop: ReviewLoop, cards: Cards | None) -> Draft:
-    paper = replace(_paper(ctx, Experiments(ctx, loop.evidence), cards), sections=loop.sections)
+async def revised_paper(ctx: StageContext, loop: ReviewLoop) -> Draft:
     manuscript = with_sections(_manuscript(ctx), loop.sections)
     if _measured_anew(loop):
         manuscript.disclosure += " Experiments were added after a machine-written review of the first results."
-    return Draft(manuscript=manuscript, findings=paper.checked()[0])
+    checked = judge_manuscript(manuscript, loop.readings, Experiments(ctx, loop.evidence).registry)
+    return Draft(manuscript=manuscript, findings=checked.findings, readings=checked.readings)
 
 
 def _measured_anew(loop: ReviewLoop) -> bool:

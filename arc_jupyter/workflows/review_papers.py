@@ -4,30 +4,47 @@ import re
 import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from rapidfuzz.fuzz import ratio
 
-from arc_jupyter.assurance.checker import Checker
+from arc_jupyter.assurance.claim_check import ClaimCheck, check_document
+from arc_jupyter.assurance.claims.manuscripts import parts_of
+from arc_jupyter.assurance.claims.opinions import Grounds
+from arc_jupyter.assurance.documents.blocks import Document
 from arc_jupyter.assurance.documents.reading import read_document
 from arc_jupyter.assurance.drafts import Sources
+from arc_jupyter.assurance.paper_audit import contradiction
 from arc_jupyter.assurance.sentences import FORMULA, sentences_of
-from arc_jupyter.assurance.verifier import verify_manuscript
 from arc_jupyter.assurance.work import Code, Work, with_sections
-from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.registry import Registry, UnknownReference
 from arc_jupyter.journal.files import write_whole
+from arc_jupyter.models.asker import Asker
 from arc_jupyter.paper.latex_text import escape
 from arc_jupyter.paper.markup import MATHS_REFERENCE
+from arc_jupyter.pipeline.contract import StageContext
+from arc_jupyter.schema.claims import Reading
 from arc_jupyter.schema.literature import Card
 from arc_jupyter.schema.manuscript import Manuscript, Section
+from arc_jupyter.schema.review import Comment
 from arc_jupyter.schema.writing import Finding
-from arc_jupyter.workflows.rebut_text import numerals
+from arc_jupyter.workflows.rebut_text import stated_numbers
+from arc_jupyter.writing.correcting import claim_comments
 
 _CITED = re.compile(r"\\[a-zA-Z]*cite[a-z]*\*?(?:\[[^\]]*\])*\{([^}]*)\}|(?<![\w@\\])@(\w[\w:-]*)")
 _FILE_ACCESS = re.compile(r"\\(?:input|include|subfile|write|openout|openin)(?![a-z])\s*(?:\{[^}]*\})?")
 _LATEX_SIGNS = str.maketrans({"±": r"\ensuremath{\pm}", "<": r"\ensuremath{<}", "−": "-", "×": r"\ensuremath{\times}"})
+
+
+@dataclass(frozen=True)
+class ClaimReport:
+    readings: Sequence[Reading] = ()
+    findings: Sequence[Finding] = ()
+    problems: Sequence[str] = ()
+    """What forbids printing a manuscript."""
+    comments: Sequence[Comment] = ()
+    """For the writer."""
 
 
 @dataclass(frozen=True)
@@ -44,14 +61,16 @@ class StudyPaper:
     def texts(self) -> dict[str, str]:
         return {"paper.md": self.work(Code()).printed}
 
-    def checked(self) -> tuple[list[Finding], list[str]]:
+    async def check(
+        self, ctx: StageContext, asker: Asker, code: Code, known: Sequence[Reading], step: str
+    ) -> ClaimReport:
         whole = with_sections(self.manuscript, self.sections)
-        draft, problems = verify_manuscript(whole, self.registry, self.cards)
-        return draft.findings, problems
-
-    def objections(self) -> Iterator[tuple[str, str]]:
-        """What does not verify, and the sentence that must change if it is known."""
-        return ((problem, "") for problem in self.checked()[1])
+        trials = self.registry.trials if self.registry else None
+        given = {"topic": ctx.topic, "plan": trials.plan if trials else None}
+        grounds = Grounds(self.root, [*whole.tables, *whole.figures], code, given)
+        check = ClaimCheck(asker, ctx.settings, self.registry, self.cards, grounds)
+        checked = await check.run(parts_of(whole, self.registry), known, step=step)
+        return ClaimReport(checked.readings, checked.findings, checked.problems, claim_comments(checked.objections))
 
     def examine(self, heading: str, text: str) -> tuple[str, list[str]]:
         exhibits = [*self.manuscript.tables, *self.manuscript.figures]
@@ -70,20 +89,24 @@ class OwnPaper:
     def texts(self) -> dict[str, str]:
         return {section.heading: f"{section.text}\n" for section in self.sections}
 
-    def checked(self) -> tuple[list[Finding], list[str]]:
+    async def check(
+        self, ctx: StageContext, asker: Asker, code: Code, known: Sequence[Reading], step: str
+    ) -> ClaimReport:
         if self.registry is None:
-            return [], []
+            return ClaimReport()
+        findings, readings = await check_document(asker.within(step), self._document(), self.registry, known)
+        unsupported = (finding for finding in findings if finding.verdict == "unsupported")
+        comments = [
+            Comment(id=f"claim.{number}", text=contradiction(finding), sentence=self._sentence_of(finding))
+            for number, finding in enumerate(unsupported, 1)
+        ]
+        return ClaimReport(readings, findings, comments=comments)
+
+    def _document(self) -> Document:
         with tempfile.TemporaryDirectory() as folder:
             for name, text in self.texts().items():
                 write_whole(Path(folder, name), text)
-            return Checker(
-                read_document(Path(folder, self.sections[0].heading)), self.registry.required_trials
-            ).findings(), []
-
-    def objections(self) -> Iterator[tuple[str, str]]:
-        for finding in self.checked()[0]:
-            if finding.verdict == "unsupported":
-                yield _contradiction(finding), self._sentence_of(finding)
+            return read_document(Path(folder, self.sections[0].heading))
 
     def _sentence_of(self, finding: Finding) -> str:
         file = next((section for section in self.sections if section.heading == finding.file), self.sections[0])
@@ -101,18 +124,11 @@ class OwnPaper:
             return text, problems
         try:
             filled = MATHS_REFERENCE.sub(lambda match: match[0] if match[0] in old else self._value(match[1]), text)
-            changed = [s.model_copy(update={"text": filled}) if s.heading == heading else s for s in self.sections]
-            findings = replace(self, sections=changed).checked()[0]
-        except (UnknownReference, BadInput) as error:
+        except UnknownReference as error:
             return text, [str(error)]
-        before = {(finding.text, finding.claim) for finding in self.checked()[0]}
-        fresh = [finding for finding in findings if (finding.text, finding.claim) not in before]
-        problems = [_contradiction(finding) for finding in fresh if finding.verdict == "unsupported"]
-        supported = {number for item in fresh if item.verdict == "supported" for number in numerals(item.claim)}
-        return filled, problems + [
+        return filled, [
             f"The number {number} is not tied to a measurement. Give a {{{{reference}}}}, or say it without a number."
             for number in _added_numbers(old, MATHS_REFERENCE.sub("", text))
-            if number not in supported
         ]
 
     @property
@@ -129,20 +145,15 @@ class OwnPaper:
 Paper = StudyPaper | OwnPaper
 
 
-def _contradiction(finding: Finding) -> str:
-    return f"“{finding.text}” says that {finding.claim}, but the results give {finding.measured}."
-
-
 def _added_numbers(old: str, new: str) -> list[str]:
     """A result may not be repeated unchecked. A count that the paper has may, and a formula may hold single digits."""
 
     def stated(text: str) -> list[str]:
         spared = re.sub(FORMULA, lambda m: re.sub(r"(?<![\d.])\d(?![\d\\%]|\.\d)", " ", m[0]), text, flags=re.DOTALL)
-        return numerals(re.sub(r"(?<![\d.])(\d+) ?\\?%", r"\1.0", spared))
+        return [numeral.text for numeral in stated_numbers(spared)]
 
-    known = set(numerals(old))
-    added = Counter(stated(new)) - Counter(stated(old))
-    return [number for number in added if "." in number or number not in known]
+    counts = {numeral.text for numeral in stated_numbers(old) if numeral.step >= 1 and not numeral.percent}
+    return [number for number in Counter(stated(new)) - Counter(stated(old)) if number not in counts]
 
 
 def _damage(old: str, new: str, is_latex: bool) -> Iterator[str]:

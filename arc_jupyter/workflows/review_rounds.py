@@ -7,7 +7,6 @@ from arc_jupyter.assurance.paper_audit import audit_numbers
 from arc_jupyter.assurance.proofs import check_proofs
 from arc_jupyter.assurance.records import BLOCKING
 from arc_jupyter.assurance.reviewer import contest, executors_in, review
-from arc_jupyter.assurance.revising import audit_comments, review_comments, revise
 from arc_jupyter.assurance.work import Code
 from arc_jupyter.evidence.briefing import briefing
 from arc_jupyter.experiment.user_code import read_code
@@ -19,8 +18,9 @@ from arc_jupyter.pipeline.stages.experiment import lab_of
 from arc_jupyter.sandbox.backend import Finished
 from arc_jupyter.schema.review import Comment, Review
 from arc_jupyter.schema.review_loop import Round
-from arc_jupyter.workflows.review_papers import Paper
+from arc_jupyter.workflows.review_papers import ClaimReport, Paper
 from arc_jupyter.workflows.review_runs import Experiments
+from arc_jupyter.writing.revising import audit_comments, review_comments, revise
 
 _FOCUS = "Whether the claims keep to the evidence."
 _CAN_RUN = " A baseline or control that they need can be run: name it in `experiment`."
@@ -38,6 +38,8 @@ class Loop:
     ctx: StageContext
     paper: Paper
     experiments: Experiments
+    claims: ClaimReport
+    """Of the paper as it stands."""
     unreported: bool = False
     """True if values were measured for a reviewer and no revision has printed one."""
 
@@ -59,15 +61,22 @@ class Loop:
         async with lab_of(self.ctx) as lab:
             return await lab.bench.run_script(source, seconds)
 
+    async def _check(self, number: int, step: str) -> None:
+        self.claims = await self.paper.check(self.ctx, self._asker(number), self._code(), self.claims.readings, step)
+
     async def judge(self, number: int) -> Round:
         asker, settings, work = self._asker(number), self.ctx.settings, self.paper.work(self._code())
         focus = _FOCUS + _CAN_RUN * self.experiments.possible
-        given, proofs = await both(
+        given, (proofs, _) = await both(
             review(asker, settings, work, self.executors, step="review", focus=focus),
-            check_proofs(asker, work, self._run_script),
+            both(check_proofs(asker, work, self._run_script), self._check(number, "claims")),
         )
         given = await contest(asker, settings, work, given, step="review")
-        return Round(number=number, review=given, audits=[audit_numbers(work, *self.paper.checked()), proofs])
+        return Round(
+            number=number,
+            review=given,
+            audits=[audit_numbers(work, self.claims.findings, self.claims.problems), proofs],
+        )
 
     async def answer(self, judged: Round) -> Round:
         """Mend the most serious weaknesses and all that fails an audit. Gives the round with what was done."""
@@ -81,6 +90,7 @@ class Loop:
             self.ctx.note(f"Round {done.number}: {done.experiment}")
             self.paper = replace(self.paper, registry=self.experiments.registry)
             self.unreported |= ran
+            await self._check(done.number, "claims_on_new_results")
             comments += [] if ran else [Comment(id="not_run", text=f"{done.experiment} State it as a limitation.")]
         await self._revise(done, comments, "revision")
         await self._revise(done, [], "second_remedy")
@@ -89,12 +99,12 @@ class Loop:
 
     async def _revise(self, done: Round, comments: list[Comment], step: str) -> None:
         paper = self.paper
-        objections = enumerate(paper.objections(), 1)
-        comments = comments + [Comment(id=f"numbers.{n}", text=text, sentence=it) for n, (text, it) in objections]
+        comments = [*comments, *self.claims.comments]
         comments += [Comment(id="new_results", text=_REPORT)] * self.unreported
         material = {"results": briefing(paper.registry) if paper.registry else None}
         revised = await revise(self._asker(done.number), paper.sections, comments, material, paper.examine, step=step)
         self.paper = replace(paper, sections=revised.sections)
+        await self._check(done.number, f"{step}_claims")
         done.responses += revised.responses
         for change in revised.changes:
             if set(MATHS_REFERENCE.findall(change.after)) - set(MATHS_REFERENCE.findall(change.before)):

@@ -1,17 +1,22 @@
 """Stand-alone skills as a process, a stage for each. One skill alone is a workflow of one step."""
 
 from collections.abc import Mapping
+from itertools import count
 from typing import Any
 
 from pydantic import BaseModel
 
+from arc_jupyter.assurance.drafts import reject_if
 from arc_jupyter.errors import Unacceptable
 from arc_jupyter.pipeline.contract import Process, Stage, StageContext
+from arc_jupyter.schema.claims import Reading
 from arc_jupyter.settings import Settings
 from arc_jupyter.skills.composing import Step, stage_name
 from arc_jupyter.workflows.skills_output import Press, SkillResult, title_of
 from arc_jupyter.workflows.skills_snapshot import open_snapshot
 from arc_jupyter.workflows.skills_tools import gather
+
+_GIVEN = ("parameters", "hypotheses", "plan", "earlier_steps", "wiki")
 
 
 def process(_settings: Settings, inputs: Mapping[str, Any]) -> Process:
@@ -27,8 +32,15 @@ def _stage(step: Step) -> Stage:
         press = Press(ctx, step, snapshot, cards, search_gaps=list(ctx.journal.notes))
         asker = ctx.asker.seeing(press.registry.fingerprint()) if press.registry else ctx.asker
 
-        def check(reply: BaseModel) -> None:
-            press.render(press.checked(reply))
+        claims = press.claim_check(asker, {name: material.get(name) for name in _GIVEN})
+        tries, known = count(1), list[Reading]()
+
+        async def check(reply: BaseModel) -> None:
+            content = press.checked(reply)
+            press.render(content)
+            checked = await claims.run(press.parts(content), known, step=f"claims_{next(tries)}")
+            known[:] = checked.readings
+            reject_if(checked.problems)
 
         reply = await asker.ask("reply", step.skill, material, returns=press.reply_type, check=check)
         return press.publish(reply)
@@ -37,6 +49,9 @@ def _stage(step: Step) -> Stage:
         if edited.model_copy(update={"content": current.content}) != current:
             raise Unacceptable("Only `content` can be edited.", "Leave the rest as it was.")
         press = Press(ctx, step, open_snapshot(ctx, step.signature), current.cards, current.search_gaps)
-        return press.publish(press.reply_type.model_validate(edited.content))
+        reply = press.reply_type.model_validate(edited.content)
+        parts = press.parts(press.checked(reply))
+        reject_if(press.claim_check(ctx.asker, {}).untraceable(parts, press.parts(current.content)))
+        return press.publish(reply)
 
     return Stage(stage_name(step.name), title_of(step.name), run, accept_edit)

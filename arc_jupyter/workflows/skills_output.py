@@ -1,6 +1,6 @@
 """A skill's reply as files: Markdown, JSON, and for a talk or a poster a PDF."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from textwrap import indent
@@ -8,12 +8,16 @@ from textwrap import indent
 from pydantic import BaseModel
 from pydantic_core import to_json
 
-from arc_jupyter.assurance.drafts import Sources
+from arc_jupyter.assurance.claim_check import ClaimCheck
+from arc_jupyter.assurance.claims.opinions import Grounds
+from arc_jupyter.assurance.drafts import Sources, reject_if
+from arc_jupyter.assurance.work import Code
 from arc_jupyter.errors import Unacceptable
 from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.models.asker import Asker
 from arc_jupyter.paper.document import Document, Unprintable
 from arc_jupyter.paper.markdown_source import MarkdownWriter
-from arc_jupyter.paper.markup import PLACEHOLDER, fill, parse
+from arc_jupyter.paper.markup import fill, parse
 from arc_jupyter.paper.slides import DISCLOSURE, render_poster, render_slides
 from arc_jupyter.paper.typeset import TypesetFailed
 from arc_jupyter.pipeline.contract import StageContext
@@ -24,10 +28,10 @@ from arc_jupyter.schema.manuscript import Manuscript, Section
 from arc_jupyter.schema.slides import Deck, Poster
 from arc_jupyter.skills.composing import Step
 from arc_jupyter.skills.forms import reply_type
-from arc_jupyter.workflows.skills_checks import Content, checked_content, each_text
+from arc_jupyter.workflows.skills_checks import Content, each_text, parts_in, token_problems
 from arc_jupyter.workflows.skills_snapshot import Snapshot
 
-_NOT_MEASURED = "Values in code type or in formulas may be the model's own, proposed or derived and not measured."
+_NOT_MEASURED = "Values that it proposes or derives are the model's own, and were not measured."
 
 
 class SkillResult(Record):
@@ -65,10 +69,25 @@ class Press:
             return reply_type(signature.output)
         return Deck if signature.pdf == "slides" else Poster
 
+    def parts(self, content: Content) -> list[Section]:
+        return parts_in(content, "Results" if self.step.signature.pdf else title_of(self.step.name))
+
     def checked(self, reply: BaseModel) -> Content:
-        """The reply as it may be printed. Raises Unacceptable."""
-        sources = Sources(self.registry, self.cards)
-        return checked_content(reply.model_dump(by_alias=True), sources, strict=bool(self.step.signature.pdf))
+        """The reply, if its tokens can be printed. Raises Unacceptable."""
+        content = reply.model_dump(by_alias=True)
+        reject_if(list(token_problems(self.parts(content), Sources(self.registry, self.cards))))
+        return content
+
+    def claim_check(self, asker: Asker, given: Mapping[str, object]) -> ClaimCheck:
+        snapshot = self.snapshot
+        project = snapshot.handover.evidence.project if snapshot and snapshot.handover.evidence else None
+        files = project.files if project else []
+        # Which of the study's files are the user's is not known here, so all are treated as such.
+        code = Code(files, {file.path for file in files})
+        exhibits = snapshot.exhibits if snapshot and self.step.signature.pdf else []
+        return ClaimCheck(
+            asker, self.ctx.settings, self.registry, self.cards, Grounds(self.ctx.root, exhibits, code, given)
+        )
 
     def render(self, content: Content) -> dict[str, bytes]:
         """The files, by suffix. Raises Unacceptable for a page that cannot be set."""
@@ -89,8 +108,6 @@ class Press:
             publish(self.ctx, self.ctx.root / "output" / f"{self.step.name}.{suffix}", data)
             for suffix, data in self.render(content).items()
         ]
-        if unverified := str(content).count(PLACEHOLDER):
-            self.ctx.note(f"{PLACEHOLDER} stands for {unverified} number(s) that no measurement or source gives.")
         return SkillResult(
             skill=self.step.skill,
             content=content,

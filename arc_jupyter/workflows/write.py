@@ -3,9 +3,11 @@
 from dataclasses import replace
 from typing import Any
 
-from arc_jupyter.assurance.checker import check_markdown
+from arc_jupyter.assurance.claim_check import check_document
+from arc_jupyter.assurance.documents.reading import read_markdown
+from arc_jupyter.assurance.paper_audit import contradiction
 from arc_jupyter.errors import DeadEnd, Unacceptable
-from arc_jupyter.evidence.trials.measured import Trials
+from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.pipeline import research
 from arc_jupyter.pipeline.contract import Process, Stage, StageContext, stage
 from arc_jupyter.pipeline.stages.decision import research_decision
@@ -36,10 +38,11 @@ async def decided_to_write(
     ctx: StageContext, analysis: Analysis, evidence: Evidence, debate: HypothesisDebate | None
 ) -> ResearchDecision:
     """Asking for a paper is a person's decision to proceed, and is checked as theirs would be at stage 15."""
-    narrative = ctx.inputs.get("narrative", "")
-    for finding in check_markdown(narrative, Trials.load(ctx.root, evidence)) if evidence.plan else []:
-        if finding.verdict == "unsupported":
-            ctx.note(f"The results do not bear out line {finding.line} of your narrative. {finding.explanation}")
+    if narrative := ctx.inputs.get("narrative"):
+        registry = Registry.load(ctx.root, evidence)
+        findings, _ = await check_document(ctx.asker.seeing(registry.fingerprint()), read_markdown(narrative), registry)
+        for finding in (finding for finding in findings if finding.verdict == "unsupported"):
+            ctx.note(f"The results do not bear out line {finding.line} of your narrative. {contradiction(finding)}")
     chosen = ResearchDecision(judgement=Judgement(choice="proceed", justification="The researcher asked for a paper."))
     assert research_decision.accept_edit is not None
     try:

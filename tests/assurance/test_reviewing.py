@@ -7,7 +7,6 @@ from typer.testing import CliRunner
 
 from arc_jupyter.api.cascade import cascade
 from arc_jupyter.assurance.cascade import run_cascade
-from arc_jupyter.assurance.editing import polish
 from arc_jupyter.assurance.exact_search import search
 from arc_jupyter.assurance.paper_audit import audit_paper
 from arc_jupyter.assurance.proofs import check_proofs
@@ -21,6 +20,7 @@ from arc_jupyter.schema.figures import SweepTableSpec
 from arc_jupyter.schema.manuscript import Manuscript, Section
 from arc_jupyter.schema.trials import SourceFile
 from arc_jupyter.settings import load_settings
+from arc_jupyter.writing.editing import polish
 from tests.evidence.samples import SCORES, registry_of, rows
 from tests.support.scripted import make_asker
 

@@ -24,6 +24,10 @@ class Judged:
         return self.claim.aside not in ("label", "given")
 
     @property
+    def reference(self) -> str:
+        return self.passage.reference(self.numeral) if self.numeral else ""
+
+    @property
     def origin(self) -> int:
         """Where it starts in the document's sources."""
         start = self.numeral.start if self.numeral else (self.passage.find(self.claim.quote) or range(0)).start

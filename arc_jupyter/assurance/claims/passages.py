@@ -1,8 +1,9 @@
 """A document as the numbered sentences, headings and table rows that a reader is shown."""
 
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate
 
@@ -32,6 +33,12 @@ class Passage:
     """Where each cell of a table's row stands in the text."""
     source: str = ""
     """For a manuscript, the same words with their references, which new results do not change."""
+    references: Mapping[int, str] = field(default_factory=dict)
+    """The key of each reference, by its origin."""
+    formulas: tuple[range, ...] = ()
+    """The origins of a manuscript's formulas, whose single digits are algebra."""
+    repeat: int = 0
+    """How often the same words stand earlier under the same heading, where they may mean something else."""
 
     @property
     def text(self) -> str:
@@ -39,7 +46,7 @@ class Passage:
 
     @cached_property
     def key(self) -> str:
-        return digest(self.heading, self.source or self.text, self.block if self.cells else None)[:16]
+        return digest(self.heading, self.source or self.text, self.repeat)[:16]
 
     @cached_property
     def numerals(self) -> list[Numeral]:
@@ -48,7 +55,17 @@ class Passage:
     @property
     def to_account_for(self) -> list[int]:
         """The numerals that must be claimed or set aside."""
-        return [place for place, numeral in enumerate(self.numerals) if not numeral.is_word]
+        return [
+            place for place, numeral in enumerate(self.numerals) if not (numeral.is_word or self._is_algebra(numeral))
+        ]
+
+    def _is_algebra(self, numeral: Numeral) -> bool:
+        in_formula = any(self.printed.origins[numeral.start] in formula for formula in self.formulas)
+        return in_formula and len(numeral.text.lstrip("-−")) == 1 and not self.reference(numeral)
+
+    def reference(self, numeral: Numeral) -> str:
+        """The key that printed it; empty if it was typed."""
+        return self.references.get(self.printed.origins[numeral.start], "")
 
     def numerals_in(self, span: range) -> list[int]:
         return [place for place, numeral in enumerate(self.numerals) if numeral.start in span]
@@ -57,6 +74,11 @@ class Passage:
         """Where these words stand, whatever their spacing and letter case."""
         letters = "".join(quote.split())
         match = re.search(r"\s?".join(map(re.escape, letters)), self.text, re.IGNORECASE) if letters else None
+        if match is None and self.references and letters:
+            # A rerun prints its own digits for the same references.
+            pieces = re.findall(r"\d[\d.,]*\d|.", letters)
+            pattern = r"\s?".join(r"\d[\d.,]*+" if piece[0].isdigit() else re.escape(piece) for piece in pieces)
+            match = re.search(pattern, self.text, re.IGNORECASE)
         return range(*match.span()) if match else None
 
 
@@ -78,7 +100,17 @@ def passages_of(document: Document) -> list[Passage]:
             printed = _tidy(block.text)
             for start, sentence in sentence_spans(printed.text):
                 found.append(Passage(len(found) + 1, place, heading, printed[start : start + len(sentence)]))
-    return found
+    return told_apart(found)
+
+
+def told_apart(passages: Iterable[Passage]) -> list[Passage]:
+    """With a key of its own for each."""
+    seen: Counter[str] = Counter()
+    distinct = []
+    for passage in passages:
+        distinct.append(replace(passage, repeat=seen[passage.key]))
+        seen[passage.key] += 1
+    return distinct
 
 
 def _tidy(text: Traced) -> Traced:

@@ -36,24 +36,33 @@ class Reader:
 
     async def read(self, paper: Sequence[Passage], known: Sequence[Reading] = ()) -> list[Reading]:
         """Readings of the passages, of which the `known` are not read again. One that no reply covered has none."""
+        return await self.confirmed(paper, await self.first_readings(paper, known))
+
+    async def first_readings(self, paper: Sequence[Passage], known: Sequence[Reading] = ()) -> list[Reading]:
         readings = {reading.passage: reading for reading in known}
-        new = list({passage.key: passage for passage in reversed(paper) if passage.key not in readings}.values())[::-1]
+        new = [passage for passage in paper if passage.key not in readings]
         claims = await self._translate("read", new, paper, {})
+        for passage in new:
+            if passage.number in claims:
+                readings[passage.key] = Reading(passage=passage.key, claims=claims[passage.number])
+        return [readings[passage.key] for passage in paper if passage.key in readings]
+
+    async def confirmed(self, paper: Sequence[Passage], first: Sequence[Reading]) -> list[Reading]:
+        """With a second translation of what failed or was found false."""
+        readings = {reading.passage: reading for reading in first}
+        read = [passage for passage in paper if passage.key in readings]
         # A claim whose first query failed may be found false by the second, and then needs a third.
         for step, wanted in (("read-again", _is_open), ("read-once-more", _is_refuted_once)):
-            doubts = {number: found for number, own in claims.items() if (found := list(filter(wanted, own)))}
-            again = [passage for passage in new if passage.number in doubts]
+            doubts = {each.number: list(filter(wanted, readings[each.key].claims)) for each in read}
+            again = [passage for passage in read if doubts[passage.number]]
             others = await self._translate(step, again, paper, doubts)
-            for passage in again:
-                if passage.number in others:
-                    claims[passage.number] = [
-                        _merged(claim, others[passage.number], passage) if wanted(claim) else claim
-                        for claim in claims[passage.number]
-                    ]
-        readings |= {
-            each.key: Reading(passage=each.key, claims=claims[each.number]) for each in new if each.number in claims
-        }
-        return [readings[key] for key in dict.fromkeys(passage.key for passage in paper) if key in readings]
+            for passage in (passage for passage in again if passage.number in others):
+                claims = [
+                    _merged(claim, others[passage.number], passage) if wanted(claim) else claim
+                    for claim in readings[passage.key].claims
+                ]
+                readings[passage.key] = readings[passage.key].model_copy(update={"claims": claims})
+        return list(readings.values())
 
     async def _translate(
         self, step: str, passages: Sequence[Passage], paper: Sequence[Passage], doubts: Mapping[int, list[Claim]]
@@ -65,14 +74,14 @@ class Reader:
     async def _ask(
         self, step: str, batch: list[Passage], paper: Sequence[Passage], doubts: Mapping[int, list[Claim]]
     ) -> dict[int, list[Claim]]:
+        text = _with_surroundings(batch, paper)
+        only = [_wanted(each, doubts.get(each.number)) for each in batch] if doubts or len(text) > len(batch) else []
         material = {
             "tables": self.names,
             "notes": "\n".join(self.notes),
-            "context": shown(_context(batch, paper, self.names), numbered=False),
-            "text": shown(_with_surroundings(batch, paper)),
-            "only": "\n".join(_wanted(passage, doubts.get(passage.number)) for passage in batch)
-            if len(_with_surroundings(batch, paper)) > len(batch) or doubts
-            else "",
+            "context": shown(_context(text, paper, self.names), numbered=False),
+            "text": shown(text),
+            "only": "\n".join(only),
         }
         try:
             translation = await self.asker.ask(step, SKILL, material, returns=Translation, role="reviewer", retries=1)
@@ -111,6 +120,8 @@ def _merged(claim: Claim, others: list[Claim], passage: Passage) -> Claim:
         same = [other for other in sorted(others, key=overlap, reverse=True) if overlap(other)]
     else:
         same = [other for other in others if other.numeral == claim.numeral]
+    if not same and not claim.queries and claim.quote == passage.text:
+        return Claim(quote=claim.quote, aside="label")  # the first reader misquoted, and the second finds no claim
     if not same or (claim.queries and not same[0].queries):
         return claim.model_copy(update={"fault": claim.fault or "The second reading gave no query."})
     return same[0].model_copy(update={"queries": [*claim.queries, *same[0].queries]})
@@ -152,9 +163,9 @@ def _with_surroundings(batch: list[Passage], paper: Sequence[Passage]) -> list[P
     return [passage for passage in paper if passage.number in chosen]
 
 
-def _context(batch: list[Passage], paper: Sequence[Passage], names: str) -> list[Passage]:
+def _context(text: list[Passage], paper: Sequence[Passage], names: str) -> list[Passage]:
     """From the rest of the paper: its opening, and the sentences most likely to say what its names stand for."""
-    inside = {passage.number for passage in _with_surroundings(batch, paper)}
+    inside = {passage.number for passage in text}
     rest = [passage for passage in paper if passage.number not in inside and not passage.cells]
     opening, size = [], 0
     for passage in paper:

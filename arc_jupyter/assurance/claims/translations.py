@@ -158,7 +158,7 @@ class _Collector:
                 self._statements[passage.number].append(claim)
         for place in places:
             self._set_aside(passage, place, aside.reason)
-        if not aside.quotes and not places:
+        if not aside.quotes and (not places or aside.reason in ("method", "figure")):
             self._statements[passage.number].append(Claim(quote=passage.text, aside=aside.reason))
 
     def _set_aside(self, passage: Passage, place: int, reason: Aside) -> None:
@@ -170,11 +170,12 @@ class _Collector:
         wanted = numerals(printed)
         if not wanted:
             return None
-        free = [
-            place
-            for place, numeral in enumerate(passage.numerals)
-            if abs(numeral.value) == abs(wanted[0].value) and place not in self._numbers[passage.number]
-        ]
+        unclaimed = [place for place in range(len(passage.numerals)) if place not in self._numbers[passage.number]]
+        free = [place for place in unclaimed if abs(passage.numerals[place].value) == abs(wanted[0].value)]
+        if not any(abs(numeral.value) == abs(wanted[0].value) for numeral in passage.numerals):
+            # A replayed reply quotes the digits of the recorded run, whose timings were not today's.
+            referenced = [place for place in unclaimed if passage.reference(passage.numerals[place])]
+            return min(referenced, key=lambda place: place < after, default=None)
         has_words = printed.strip("~<> ") != wanted[0].text
         span = (passage.find(printed.lstrip("~<> ")) if has_words else None) or range(0)
 
@@ -186,6 +187,8 @@ class _Collector:
 
     def _add_number(self, passage: Passage, place: int, sql: str, position: int, relation: Relation) -> None:
         numbers = self._numbers[passage.number]
+        if passage.numerals[place].relation != "=":
+            relation = "="  # the symbol speaks for itself, and may change with the results
         if place not in numbers or not numbers[place].queries:
             numbers[place] = self._claim(passage, passage.numerals[place].text, place, sql, position, relation)
 

@@ -4,17 +4,18 @@ from collections.abc import Mapping
 
 from arc_jupyter.assurance.cascade import cascade_inputs, refreshed
 from arc_jupyter.assurance.citation_record import audit_cited, citation_inputs
+from arc_jupyter.assurance.claims.manuscripts import parts_of
 from arc_jupyter.assurance.paper_audit import audit_numbers, paper_inputs
 from arc_jupyter.assurance.proofs import check_proofs
 from arc_jupyter.assurance.readiness import readiness_report
 from arc_jupyter.assurance.records import BLOCKING, is_current, objection
 from arc_jupyter.assurance.rejection import try_rejection
 from arc_jupyter.assurance.reviewer import accepts, review
-from arc_jupyter.assurance.verifier import verify_manuscript
 from arc_jupyter.assurance.visual import review_pdf
 from arc_jupyter.assurance.work import Work
 from arc_jupyter.journal.steps import both, together
 from arc_jupyter.paper.export import export_paper
+from arc_jupyter.pipeline.claims import claim_check
 from arc_jupyter.pipeline.contract import StageContext, stage
 from arc_jupyter.pipeline.reviewing import Desk
 from arc_jupyter.sandbox.backend import Finished
@@ -34,7 +35,6 @@ _CURED_BY_REWRITING = ("paper", "method", "proof", "rejection", "citation")
 
 async def _audit(desk: Desk, revision: Revision, work: Work) -> Audits:
     ctx, manuscript, settings, earlier = desk.ctx, revision.manuscript, desk.ctx.settings, revision.audits
-    checked, problems = verify_manuscript(manuscript, desk.registry, desk.sources.cards)
 
     async def citations() -> AuditRecord:
         """Offline, a second look would find the references unchecked again."""
@@ -56,8 +56,7 @@ async def _audit(desk: Desk, revision: Revision, work: Work) -> Audits:
     if settings.for_submission:
         jobs += [try_rejection(desk.asker, work), look()]
     cascade, others = await both(desk.cascade(work, earlier), together(jobs))
-    numbers = audit_numbers(work, checked.findings, problems)
-    return Audits(records=[numbers, *cascade.records, *others], ledger=cascade.ledger)
+    return Audits(records=[*cascade.records, *others], ledger=cascade.ledger)
 
 
 def _blockers(desk: Desk, given: Review, audits: Audits, inputs: Mapping[str, Mapping[str, str]]) -> list[str]:
@@ -93,9 +92,12 @@ async def quality_gate(
 ) -> QualityReport:
     desk, manuscript = Desk.of(ctx, cards, debate, evidence, analysis), revision.manuscript
     work = desk.work(manuscript)
-    given, audits = await both(
-        review(desk.asker, ctx.settings, work, desk.executors, step="review"), _audit(desk, revision, work)
+    claims = claim_check(desk).run(parts_of(manuscript, desk.registry), revision.readings, step="claims")
+    given, (audits, checked) = await both(
+        review(desk.asker, ctx.settings, work, desk.executors, step="review"),
+        both(_audit(desk, revision, work), claims),
     )
+    audits.records.insert(0, audit_numbers(work, checked.findings, checked.problems))
     inputs = cascade_inputs(work, desk.claims) | {
         "numbers": paper_inputs(work),
         "citation": citation_inputs(manuscript),
@@ -117,5 +119,11 @@ async def quality_gate(
         told = (f"The {it.name} audit {'failed' if it.state == 'FAIL' else 'could not finish'}." for it in troubled)
         ctx.note(f"{' '.join(told)} The paper goes on as a draft; {report.path} in the study says why.")
     return QualityReport(
-        review=given, audits=audits, passed=not reasons, ready=not blockers, blockers=blockers, report=report
+        review=given,
+        audits=audits,
+        passed=not reasons,
+        ready=not blockers,
+        blockers=blockers,
+        report=report,
+        readings=[reading for reading in checked.readings if reading not in revision.readings],
     )

@@ -5,18 +5,18 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
+from arc_jupyter.assurance.claims.objections import judge_manuscript
 from arc_jupyter.assurance.records import BLOCKING
-from arc_jupyter.assurance.verifier import verify_export, verify_manuscript
 from arc_jupyter.errors import StageFailed
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.journal.files import file_digest
 from arc_jupyter.literature.citations import check_citations
 from arc_jupyter.paper.export import export_paper
 from arc_jupyter.paper.inspection import inspect_pdf, pdf_text
+from arc_jupyter.pipeline.claims import stored_readings
 from arc_jupyter.pipeline.contract import StageContext, stage
 from arc_jupyter.pipeline.outputs import publish, publish_evidence
 from arc_jupyter.schema.evidence import Evidence
-from arc_jupyter.schema.literature import Cards
 from arc_jupyter.schema.manuscript import Manuscript
 from arc_jupyter.schema.review import QualityReport
 from arc_jupyter.schema.writing import CitationReport, Draft, Export
@@ -26,17 +26,17 @@ _LATEX_CITATION = re.compile(r"\\cite[a-z]*(?:\[[^\]]*\])*\{([^}]*)\}")
 
 @stage("export_publish", "Export the paper")
 async def export_publish(
-    ctx: StageContext, draft: Draft, evidence: Evidence | None, cards: Cards | None, gate: QualityReport | None
+    ctx: StageContext, draft: Draft, evidence: Evidence | None, gate: QualityReport | None
 ) -> Export:
     """The files are checked where they are built, so that nothing unverified ever stands in `paper/`."""
     registry = Registry.load(ctx.root, evidence) if evidence else None
-    read = cards.cards if cards else []
-    _require_none(verify_manuscript(draft.manuscript, registry, read)[1])
+    checked = judge_manuscript(draft.manuscript, stored_readings(draft, gate), registry)
+    _require_none(checked.problems)
+    if checked.unread:
+        ctx.note(checked.unread_note)
     staging, final = ctx.folder / "unchecked", ctx.root / "paper"
     try:
         export = export_paper(_disclosing(draft.manuscript, gate), registry, ctx.root, staging, ctx.settings)
-        for name in ("paper.md", "paper.tex"):
-            _require_none([f"{name}: {problem}" for problem in verify_export(staging / name, registry, read)])
         _inspect(ctx, staging / "paper.pdf")
         built = [(ctx.root / file.path).relative_to(staging) for file in export.files]
         files = [publish(ctx, final / name, (staging / name).read_bytes()) for name in built]

@@ -4,27 +4,27 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from arc_jupyter.assurance.citation_record import audit_cited, failed_keys
+from arc_jupyter.assurance.claims.manuscripts import parts_of
 from arc_jupyter.assurance.drafts import reject_if
-from arc_jupyter.assurance.editing import polish
 from arc_jupyter.assurance.ledger import ledger_appendix
 from arc_jupyter.assurance.reviewer import reason_to_stop, review
-from arc_jupyter.assurance.revising import Examine, Revised, audit_comments, review_comments, revise
 from arc_jupyter.assurance.sentences import sentences_of
-from arc_jupyter.assurance.verifier import verify_manuscript
 from arc_jupyter.assurance.work import sections_of, with_sections
-from arc_jupyter.errors import DeadEnd, Unacceptable
-from arc_jupyter.evidence.briefing import briefing
 from arc_jupyter.journal.steps import both
 from arc_jupyter.paper.markup import citations
+from arc_jupyter.pipeline.claims import claim_check, edited_draft
 from arc_jupyter.pipeline.contract import StageContext, stage
 from arc_jupyter.pipeline.reviewing import Desk
 from arc_jupyter.schema.analysis import Analysis
 from arc_jupyter.schema.discovery import HypothesisDebate
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.literature import Cards
-from arc_jupyter.schema.manuscript import Manuscript, Section
-from arc_jupyter.schema.review import AuditRecord, Audits, Comment, PeerReview, Revision
+from arc_jupyter.schema.manuscript import Section
+from arc_jupyter.schema.review import AuditRecord, Audits, Comment, LedgerEntry, PeerReview, Revision
 from arc_jupyter.schema.writing import Draft
+from arc_jupyter.writing.correcting import claim_comments, corrected
+from arc_jupyter.writing.editing import polish
+from arc_jupyter.writing.revising import Examine, Revised, audit_comments, review_comments, revise
 
 
 def _examiner(desk: Desk, removed: Collection[str]) -> Examine:
@@ -45,17 +45,28 @@ def _citation_comments(record: AuditRecord, sections: Sequence[Section]) -> list
     ]
 
 
-def _verified(desk: Desk, manuscript: Manuscript, revision: Revision) -> Revision:
-    """`revision` with this text and a fresh ledger, if all of it verifies."""
-    sections, examine = sections_of(manuscript), _examiner(desk, revision.removed_citations)
-    reject_if([problem for section in sections for problem in examine(section.heading, section.text)[1]])
-    if revision.audits.ledger:
-        sections.append(ledger_appendix(revision.audits.ledger, desk.sources))
+def _with_ledger(desk: Desk, revision: Revision) -> Revision:
+    """With a fresh ledger as its last section, and without the references that failed their audit."""
+    manuscript, withheld = revision.manuscript, "Its wording is in the study's record."
+    entries = [
+        entry
+        if entry.quotable
+        else entry.model_copy(update={"wording": withheld, "grounds": entry.grounds and withheld})
+        for entry in revision.audits.ledger
+    ]
+    sections = [*sections_of(manuscript), *([ledger_appendix(entries, desk.sources)] if entries else [])]
     kept = [paper for paper in manuscript.bibliography if paper.key not in revision.removed_citations]
     whole = with_sections(manuscript, sections).model_copy(update={"bibliography": kept})
-    draft, problems = verify_manuscript(whole, desk.registry, desk.sources.cards)
-    reject_if(problems)
-    return revision.model_copy(update=dict(draft))
+    return revision.model_copy(update={"manuscript": whole})
+
+
+async def _checked_ledger(desk: Desk, entries: Sequence[LedgerEntry]) -> list[LedgerEntry]:
+    """The ledger quotes the analysis, whose words no reader has met yet."""
+    quoted = [entry for entry in entries if entry.grounds or entry.verdict != "invalidated"]
+    parts = [Section(heading=f"Claim {entry.id}", text=entry.grounds or entry.wording) for entry in quoted]
+    objections = (await claim_check(desk).run(parts, step="ledger")).objections if parts else []
+    failed = {objection.passage.heading for objection in objections}
+    return [entry.model_copy(update={"quotable": f"Claim {entry.id}" not in failed}) for entry in entries]
 
 
 def _accept_revision(
@@ -63,7 +74,10 @@ def _accept_revision(
 ) -> Revision:
     """A person writes the words. The audits and the ledger stay as they were made."""
     words = {name: getattr(edited.manuscript, name) for name in ("title", "abstract", "sections")}
-    return _verified(Desk.of(ctx, **inputs), current.manuscript.model_copy(update=words), current)
+    desk, manuscript = Desk.of(ctx, **inputs), current.manuscript.model_copy(update=words)
+    examine = _examiner(desk, current.removed_citations)
+    reject_if([problem for section in sections_of(manuscript) for problem in examine(section.heading, section.text)[1]])
+    return _with_ledger(desk, current.model_copy(update=dict(edited_draft(desk, manuscript, current))))
 
 
 def _record(revision: Revision, revised: Revised, comments: Sequence[Comment] = ()) -> None:
@@ -74,7 +88,7 @@ def _record(revision: Revision, revised: Revised, comments: Sequence[Comment] = 
 
 
 async def _answer(desk: Desk, revision: Revision, comments: Sequence[Comment], removed: Collection[str]) -> None:
-    material = {"results": briefing(desk.registry) if desk.registry else None}
+    material = {"results": desk.material.get("results")}
     sections, step = sections_of(revision.manuscript), f"round_{len(revision.scores)}"
     revised = await revise(desk.asker, sections, comments, material, _examiner(desk, removed), step=step)
     _record(revision, revised, comments)
@@ -85,9 +99,16 @@ async def _further_rounds(desk: Desk, revision: Revision, reviewed: PeerReview, 
     rounds = [min(reviewed.reviews, key=lambda given: given.score)]
     while not reason_to_stop(rounds, settings.preset.revision_rounds):
         name, work = f"review_{len(rounds) + 1}", desk.work(revision.manuscript)
-        rounds.append(await review(desk.asker, settings, work, desk.executors, step=name))
-        revision.scores.append(rounds[-1].score)
-        await _answer(desk, revision, review_comments(rounds[-1], name), removed)
+        given, checked = await both(
+            review(desk.asker, settings, work, desk.executors, step=name),
+            claim_check(desk).run(
+                parts_of(revision.manuscript, desk.registry), revision.readings, step=f"{name}_claims"
+            ),
+        )
+        rounds.append(given)
+        revision.scores.append(given.score)
+        revision.readings = checked.readings
+        await _answer(desk, revision, [*claim_comments(checked.objections), *review_comments(given, name)], removed)
 
 
 @stage("paper_revision", "Revise the paper", accept_edit=_accept_revision)
@@ -115,6 +136,7 @@ async def paper_revision(
         ctx.needs_person = f"A locked section cites {', '.join(sorted(locked))}, which failed the citation audit."
     revision = Revision(
         manuscript=draft.manuscript,
+        readings=draft.readings,
         removed_citations=sorted(set(failed) - locked),
         scores=[min(given.score for given in reviewed.reviews)],
         audits=Audits(records=[*reviewed.audits.records, cited], ledger=reviewed.audits.ledger),
@@ -124,7 +146,22 @@ async def paper_revision(
     await _further_rounds(desk, revision, reviewed, failed)
     if revision.removed_citations:
         ctx.note(f"These citations failed the audit and were removed: {', '.join(revision.removed_citations)}.")
-    try:
-        return _verified(desk, revision.manuscript, revision)
-    except Unacceptable as problem:
-        raise DeadEnd(f"The revision does not verify. {problem.message}", "Resume to revise again.") from None
+    material = {"results": desk.material.get("results")}
+    done, revision.audits.ledger = await both(
+        corrected(
+            claim_check(desk),
+            revision.manuscript,
+            revision.readings,
+            material,
+            _examiner(desk, revision.removed_citations),
+        ),
+        _checked_ledger(desk, revision.audits.ledger),
+    )
+    ctx.needs_person = f"{ctx.needs_person} {done.reason_to_pause}".strip()
+    revision.manuscript, revision.findings, revision.readings = (
+        done.manuscript,
+        done.checked.findings,
+        done.checked.readings,
+    )
+    revision.changes += done.changes
+    return _with_ledger(desk, revision)

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 
-from arc_jupyter.assurance.revising import Examine, Revised, changes_of, examined
 from arc_jupyter.assurance.sentences import FORMULA, Edit, Sentence, replaced, sentences_of
+from arc_jupyter.evidence.numerals import numerals
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.schema.base import Record
 from arc_jupyter.schema.manuscript import Section
 from arc_jupyter.settings import Settings
+from arc_jupyter.writing.revising import Examine, Revised, changes_of, examined
 
 Flags = Iterator[tuple[Sentence, str]]
 
@@ -29,8 +30,7 @@ _SAMPLE_SIZE = re.compile(r"\b(\d+) (seeds|runs|participants|subjects)\b")
 _SECOND_HAND = re.compile(r"\d ?\\?%.*(?:\[@|\\cite)")
 _SUBSTANCE = re.compile(
     rf"{FORMULA}|\{{\{{.*?\}}\}}|\[unverified\]|@[\w:./+-]*\w|\\[a-zA-Z]*(?:cite|ref|label)[a-z]*\*?(?:\[.*?\])*\{{.*?\}}"
-    r"|`[^`]+`|[-−+<>≤≥]?\d+(?:[.,]\d+)*(?: ?\\?%)?"
-    r"|\b(?i:zero|two|three|four|five|six|seven|eight|nine|ten|twelve|twenty|hundred|thousand|million|half|twice)\b",
+    r"|`[^`]+`|\b(?i:hundred|thousand|million|half|twice)\b",
     re.DOTALL,
 )
 
@@ -88,7 +88,14 @@ PASSES = {
 
 def keeps_substance(before: str, after: str) -> bool:
     """The same numbers, references, citations and formulas in the same order, since a swap changes the claim."""
-    return _SUBSTANCE.findall(before) == _SUBSTANCE.findall(after)
+    return _substance(before) == _substance(after)
+
+
+def _substance(text: str) -> list[str]:
+    marks = [(match.start(), match[0]) for match in _SUBSTANCE.finditer(text)]
+    marks += [(each.start, each.relation + each.text.lower()) for each in numerals(text) if each.text.lower() != "one"]
+    marks += [(match.start(), match[0]) for match in re.finditer(r"[^\W\d]-?\d+", text)]
+    return [mark for _, mark in sorted(marks)]
 
 
 async def polish(

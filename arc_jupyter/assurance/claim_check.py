@@ -1,0 +1,192 @@
+"""The check of claims in text that we print: a reader translates, code judges, and a second model sees the rest."""
+
+import json
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from pydantic_core import to_jsonable_python
+
+from arc_jupyter.assurance.claims.findings import Judged, judged, unread, unread_numbers
+from arc_jupyter.assurance.claims.manuscripts import CAPTION, printed_passages
+from arc_jupyter.assurance.claims.objections import Checked, checked, is_for_opinion
+from arc_jupyter.assurance.claims.opinions import Grounds, opinions
+from arc_jupyter.assurance.claims.passages import Passage, passages_of
+from arc_jupyter.assurance.claims.reader import Reader
+from arc_jupyter.assurance.claims.study_tables import names_in, notes_on, tables_of
+from arc_jupyter.assurance.claims.verdicts import Judge
+from arc_jupyter.assurance.documents.blocks import Document
+from arc_jupyter.errors import StageFailed
+from arc_jupyter.evidence.numerals import Numeral, numerals
+from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.journal.files import digest
+from arc_jupyter.journal.steps import both
+from arc_jupyter.models.asker import Asker
+from arc_jupyter.privacy.consent import DataConsent, data_consent
+from arc_jupyter.schema.claims import Opinion, Reading
+from arc_jupyter.schema.literature import Card
+from arc_jupyter.schema.manuscript import Section
+from arc_jupyter.schema.writing import Finding
+from arc_jupyter.settings import Settings
+
+_REPORTS_RESULTS = re.compile(r"abstract|result|experiment|evaluation|ablation", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class ClaimCheck:
+    asker: Asker
+    settings: Settings
+    registry: Registry | None
+    cards: Sequence[Card]
+    grounds: Grounds
+
+    async def run(self, parts: Sequence[Section], known: Sequence[Reading] = (), *, step: str) -> Checked:
+        """Only sentences that `known` lacks are read. Raises StageFailed if the reader gives nothing usable."""
+        asker, registry = self.asker.within(step), self._shown
+        document, passages = printed_passages(parts, self.registry)
+        known = [self._current(reading) for reading in known]
+        if registry is None:
+            known = [*(Reading(passage=each.key) for each in passages if not self._untraced(each)), *known]
+        tables = tables_of(registry)
+        names = names_in(registry, tables, " ".join(part.text for part in parts), data_consent(self.settings))
+        with Judge(tables) as judge:
+            reader = Reader(asker, judge, names, notes_on(registry))
+            first = await reader.first_readings(passages, known)
+            if left := unread(passages, first):
+                raise StageFailed(
+                    f"The reviewer gave no usable reading of {len(left)} sentences, so their claims are unchecked.",
+                    "Resume to try again, or choose a stronger reviewer.",
+                )
+            readings, early = await both(
+                reader.confirmed(passages, first), self._opinions(asker, "opinion", passages, first, judge)
+            )
+            readings = _with(readings, early)
+            readings = _with(
+                readings, await self._opinions(asker, "opinion-again", passages, readings, judge, final=True)
+            )
+            return checked(document, passages, readings, judge)
+
+    def untraceable(self, parts: Sequence[Section], before: Sequence[Section]) -> list[str]:
+        """For a person's edit, which is read only later: typed results that nothing in the study holds."""
+        old = {passage.source for passage in printed_passages(before, self.registry)[1]}
+        passages = [passage for passage in printed_passages(parts, self.registry)[1] if passage.source not in old]
+        typed = [
+            (passage, numeral)
+            for passage in passages
+            for numeral in self._untraced(passage)
+            if _REPORTS_RESULTS.search(passage.heading) and (numeral.percent or numeral.step < 0.1)
+        ]
+        tables = tables_of(self.registry).values() if typed else ()
+        values = {abs(float(value)) for table in tables for value in table.select_dtypes("number").stack().dropna()}
+        return [
+            f"{passage.heading} (“{passage.text}”): No result or setting is {numeral.text}. Use a {{{{reference}}}}."
+            for passage, numeral in typed
+            if not _among(numeral, values)
+        ]
+
+    @cached_property
+    def _shown(self) -> Registry | None:
+        return self.registry.for_models() if self.registry else None
+
+    @cached_property
+    def _basis(self) -> str:
+        drawn = [spec.model_dump(mode="json", exclude={"caption"}) for spec in self.grounds.exhibits]
+        return digest(self.registry.fingerprint() if self.registry else "", drawn)[:16]
+
+    def _current(self, reading: Reading) -> Reading:
+        stale = reading.opinion and reading.opinion.basis != self._basis
+        return reading.model_copy(update={"opinion": None}) if stale else reading
+
+    @cached_property
+    def _given(self) -> set[float]:
+        """The numbers of the question, the plan and the notes on cited papers."""
+        text = json.dumps(to_jsonable_python([self.grounds.given, self.cards]), ensure_ascii=False)
+        return {abs(numeral.value) for numeral in numerals(text.replace("\\n", " "))}
+
+    def _is_given(self, numeral: Numeral) -> bool:
+        return _among(numeral, self._given)
+
+    def _untraced(self, passage: Passage) -> list[Numeral]:
+        """Typed like a measurement, and not among the given numbers."""
+        typed = (numeral for numeral in passage.numerals if not passage.reference(numeral))
+        return [numeral for numeral in typed if (numeral.percent or numeral.step < 1) and not self._is_given(numeral)]
+
+    async def _opinions(
+        self,
+        asker: Asker,
+        step: str,
+        passages: Sequence[Passage],
+        readings: Sequence[Reading],
+        judge: Judge,
+        final: bool = False,
+    ) -> dict[str, Opinion]:
+        """By the key of each passage that needs one and has none. Until `final`, refuted claims await a second reading."""
+        settled = {reading.passage for reading in readings if reading.opinion}
+        claims = [claim for claim in judged(passages, readings, judge) if claim.passage.key not in settled]
+        objections = {claim.passage.key: reason for claim in claims for reason in self._without_source(claim)}
+        wanted = {claim.passage.key for claim in claims if self._needs_opinion(claim, final)}
+        visual = {claim.passage.key for claim in claims if claim.claim.aside == "figure"}
+        visual |= {passage.key for passage in passages if _mentions_figure(passage)} - settled
+        asked = [passage for passage in passages if passage.key in (wanted | visual) - objections.keys()]
+        if asked and self._shown:
+            found = await opinions(
+                asker, self.settings, self._shown, self.grounds, asked, passages, step=step, about_figures=bool(visual)
+            )
+            objections |= {passage.key: found[passage.number] for passage in asked}
+        return {key: Opinion(objection=objection, basis=self._basis) for key, objection in objections.items()}
+
+    def _without_source(self, claim: Judged) -> Iterator[str]:
+        numeral, aside = claim.numeral, claim.claim.aside
+        if numeral is None or claim.reference or numeral.is_word or self._is_given(numeral):
+            return
+        if aside in ("no_data", "other_test"):
+            yield f"No result holds {numeral.text}. Use a reference, or say it without a number."
+        elif aside == "other_work" and numeral in self._untraced(claim.passage):
+            yield f"The notes on the cited papers do not hold {numeral.text}. Remove the number."
+
+    def _needs_opinion(self, claim: Judged, final: bool) -> bool:
+        numeral, outcome = claim.numeral, claim.verdict.outcome
+        if is_for_opinion(claim):
+            return final or not claim.claim.queries
+        if numeral is None:
+            return False
+        if not (claim.reference and self.registry):
+            return not claim.is_claim and numeral in self._untraced(claim.passage)
+        entry = self.registry.resolve(claim.reference)
+        if outcome is None:
+            return claim.claim.aside is not None and entry.statistic != "setting"
+        # Equal digits are not enough: the reader must have understood the very value that was cited.
+        is_single = len(numerals(entry.formatted)) == 1 and numeral.relation == "="
+        if not (outcome.holds and is_single and isinstance(entry.value, int | float)):
+            return False
+        return not any(
+            math.isclose(value, entry.value * scale, rel_tol=1e-6) for value in outcome.values for scale in (1, 100)
+        )
+
+
+def _among(numeral: Numeral, values: set[float]) -> bool:
+    scales = (1, 100) if numeral.percent else (1,)
+    return numeral.rounds_any(value * scale for value in values for scale in scales)
+
+
+def _mentions_figure(passage: Passage) -> bool:
+    return "Figure ‹" in passage.text or passage.heading.startswith(f"{CAPTION}figure:")
+
+
+def _with(readings: Sequence[Reading], found: dict[str, Opinion]) -> list[Reading]:
+    return [each.model_copy(update={"opinion": found.get(each.passage, each.opinion)}) for each in readings]
+
+
+async def check_document(
+    asker: Asker, document: Document, registry: Registry, known: Sequence[Reading] = ()
+) -> tuple[list[Finding], list[Reading]]:
+    """The findings on a text that a person wrote with their own numbers, and its readings."""
+    passages, shown = passages_of(document), registry.for_models()
+    tables = tables_of(shown)
+    names = names_in(shown, tables, " ".join(passage.text for passage in passages), DataConsent())
+    with Judge(tables) as judge:
+        readings = await Reader(asker, judge, names, notes_on(shown, own_text=False)).read(passages, known)
+        claims = [*judged(passages, readings, judge), *unread_numbers(passages, readings)]
+    return [claim.finding(document) for claim in claims if claim.is_claim], readings

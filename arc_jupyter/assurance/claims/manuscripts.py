@@ -1,0 +1,127 @@
+"""A manuscript's model-written and hand-written text, as the passages that a reader of the paper would meet."""
+
+import html
+import re
+from collections.abc import Iterator, Sequence
+
+from arc_jupyter.assurance.claims.passages import Passage, told_apart
+from arc_jupyter.assurance.documents.blocks import Document, Traced
+from arc_jupyter.assurance.sentences import FORMULA, sentences_of
+from arc_jupyter.assurance.work import LEDGER_HEADING
+from arc_jupyter.evidence.registry import Registry, UnknownReference
+from arc_jupyter.paper.document import exhibit_name
+from arc_jupyter.paper.exhibits import default_exhibits
+from arc_jupyter.paper.markup import references
+from arc_jupyter.schema.figures import FigureSpec, ImportedFigure, TableSpec
+from arc_jupyter.schema.manuscript import Manuscript, Section
+
+TITLE, ABSTRACT, HEADING, CAPTION = "Title", "Abstract", "Heading of the next section", "Caption of "
+_WORDS_OF_A_PLAIN_HEADING = 3
+_BRACED = re.compile(r"\{\{\s*([^{}\n]+?)\s*\}\}")
+_EXHIBIT = re.compile(r"(table|figure)\s*:\s*(\S+)")
+_PLACES_EXHIBITS = re.compile(r"(?:\s*\{\{\s*(?:table|figure)\s*:[^{}]+\}\})+")
+_FORMULA = re.compile(FORMULA, re.DOTALL)
+_ENTITY = re.compile(r"&#?\w{1,32};")
+_SIGNS = {"pm": "±", "times": "×", "cdot": "×", "approx": "≈", "le": "≤", "leq": "≤", "ge": "≥", "geq": "≥"}
+_COMMAND = re.compile(r"\\([A-Za-z]+)(?![A-Za-z{])")
+_POWER = re.compile(r"(?<=10\^)\{([-+]?\d+)\}")
+_MARKS = [
+    (re.compile(r"\[\s*@[^\[\]]+\]|(?<![\w@])@\w+(?:[-:./+]\w+)*"), "[cited]"),
+    (re.compile(r"\A(?:#{1,6} +|\d{1,2}[.)] +)|[\u00ad\u200b-\u200f\u2060\ufeff]|\\[,;!]|\\(?=[%.])"), ""),
+    (re.compile(r"\*\*|`+|\$+|(?<![\w}])_+|(?<!_)_++(?![\w{\\])|\{(?=[,.]\})|(?<=\{[,.])\}"), ""),
+    (re.compile(r"\s{2,}|[^\S ]"), " "),
+]
+
+
+def _exhibits(manuscript: Manuscript) -> list[TableSpec | FigureSpec]:
+    return [*manuscript.tables, *manuscript.figures]
+
+
+def parts_of(manuscript: Manuscript, registry: Registry | None) -> list[Section]:
+    """Every text that can make a claim, as a section that a writer can edit. What code wrote is left out."""
+    parts = [Section(heading=TITLE, text=manuscript.title), Section(heading=ABSTRACT, text=manuscript.abstract)]
+    for section in (section for section in manuscript.sections if section.heading != LEDGER_HEADING):
+        if len(section.heading.split()) > _WORDS_OF_A_PLAIN_HEADING or re.search(r"\d", section.heading):
+            parts.append(Section(heading=HEADING, text=section.heading, locked=section.locked))
+        parts.append(section)
+    imported = [figure.file for figure in manuscript.figures if isinstance(figure, ImportedFigure)]
+    by_code = {spec.caption for specs in default_exhibits(registry, imported) for spec in specs} if registry else set()
+    captioned = (spec for spec in _exhibits(manuscript) if spec.caption not in by_code)
+    return [*parts, *(Section(heading=CAPTION + exhibit_name(spec), text=spec.caption) for spec in captioned)]
+
+
+def with_parts(manuscript: Manuscript, parts: Sequence[Section]) -> Manuscript:
+    """The reverse of `parts_of`."""
+    title, abstract, *rest = parts
+    captions = {part.heading: part.text for part in rest if part.heading.startswith(CAPTION)}
+    sections, heading = [], ""
+    for part in (part for part in rest if part.heading not in captions):
+        if part.heading != HEADING:
+            sections.append(part.model_copy(update={"heading": heading or part.heading}))
+        heading = part.text if part.heading == HEADING else ""
+    sections += [section for section in manuscript.sections if section.heading == LEDGER_HEADING]
+    exhibits = {
+        kind: [
+            spec.model_copy(update={"caption": captions.get(CAPTION + exhibit_name(spec), spec.caption)})
+            for spec in getattr(manuscript, kind)
+        ]
+        for kind in ("tables", "figures")
+    }
+    return manuscript.model_copy(
+        update={"title": title.text, "abstract": abstract.text, "sections": sections} | exhibits
+    )
+
+
+def printed_passages(parts: Sequence[Section], registry: Registry | None) -> tuple[Document, list[Passage]]:
+    """A passage has the number of its sentence. Formulas and code stay, so that no number can hide in them."""
+    document = Document()
+    return document, told_apart(_passages(parts, registry, document))
+
+
+def _passages(parts: Sequence[Section], registry: Registry | None, document: Document) -> Iterator[Passage]:
+    sources = [document.add_source("", part.text) for part in parts]
+    values = {key: _value(key, registry) for part in parts for key in references(part.text)}
+    block, section, end, heading = 0, -1, 0, ""
+    for sentence in sentences_of(parts):
+        if sentence.section != section or "\n\n" in sources[section].text[end : sentence.start]:
+            block += 1
+        is_heading = sentence.text.startswith("#")
+        if sentence.section != section or is_heading:
+            heading = f"{sentence.heading}: {sentence.text.strip('# ')}" if is_heading else sentence.heading
+        section, end = sentence.section, sentence.start + len(sentence.text)
+        source = sources[section][sentence.start : end]
+        printed = _printed(source, values)
+        if printed.text.strip() and not _PLACES_EXHIBITS.fullmatch(source.text):
+            yield Passage(
+                sentence.number,
+                block,
+                _printed(Traced.standing_for(heading, 0), values).text,
+                printed,
+                is_heading=is_heading,
+                source=sentence.text,
+                references={source.origins[m.start()]: m[1] for m in _BRACED.finditer(source.text) if m[1] in values},
+                formulas=tuple(
+                    range(source.origins[match.start()], source.origins[match.end() - 1])
+                    for match in _FORMULA.finditer(source.text)
+                ),
+            )
+
+
+def _value(key: str, registry: Registry | None) -> str:
+    """The check of tokens reports a key that does not resolve."""
+    try:
+        return registry.resolve(key).formatted if registry else "…"
+    except UnknownReference:
+        return "…"
+
+
+def _printed(source: Traced, values: dict[str, str]) -> Traced:
+    def filled(match: re.Match[str]) -> str:
+        exhibit = _EXHIBIT.fullmatch(match[1])
+        return f"{exhibit[1].capitalize()} ‹{exhibit[2]}›" if exhibit else values.get(match[1], match[0])
+
+    text = source.sub(_BRACED, filled).sub(_ENTITY, lambda match: html.unescape(match[0]))
+    text = text.sub(_COMMAND, lambda match: _SIGNS.get(match[1], f"{match[0]} ")).sub(_POWER, lambda match: match[1])
+    for pattern, new in _MARKS:
+        text = text.sub(pattern, new)
+    return text

@@ -1,0 +1,98 @@
+"""What no query can settle, such as a sentence about a figure or the method, goes to a model that sees those."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from arc_jupyter.assurance.claims.passages import Passage, shown
+from arc_jupyter.assurance.consent import reviewer_may_read_own_code
+from arc_jupyter.assurance.drafts import reject_if
+from arc_jupyter.assurance.work import Code, listing, scope_of
+from arc_jupyter.evidence.briefing import briefing
+from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.models.asker import Asker
+from arc_jupyter.models.backend import ImagesRefused
+from arc_jupyter.paper.document import exhibit_name
+from arc_jupyter.paper.figures import render_figure
+from arc_jupyter.privacy.code import shareable_files
+from arc_jupyter.schema.base import Record, Text
+from arc_jupyter.schema.calls import Role
+from arc_jupyter.schema.figures import FigureSpec, TableSpec
+from arc_jupyter.schema.trials import SourceFile
+from arc_jupyter.settings import Settings
+
+
+class Fault(Record):
+    sentence: int
+    explanation: Text
+
+
+class Faults(Record):
+    faults: list[Fault]
+    sound: list[int]
+
+
+@dataclass(frozen=True)
+class Grounds:
+    """What sentences are held against, beside the results."""
+
+    root: Path
+    exhibits: Sequence[TableSpec | FigureSpec] = ()
+    code: Code = field(default_factory=Code)
+    given: Mapping[str, object] = field(default_factory=dict)
+    """The question, the hypotheses and the plan, whose numbers are no results."""
+
+
+async def opinions(
+    asker: Asker,
+    settings: Settings,
+    registry: Registry,
+    grounds: Grounds,
+    asked: Sequence[Passage],
+    paper: Sequence[Passage],
+    *,
+    step: str,
+    about_figures: bool,
+) -> dict[int, str]:
+    """By the passage's number, what is wrong with it; empty if nothing is."""
+    numbers, blocks = {passage.number for passage in asked}, {passage.block for passage in asked}
+    role, files = _who_may_see(settings, registry, grounds.code)
+    figures = [spec for spec in grounds.exhibits if about_figures and not isinstance(spec, TableSpec)]
+    material = {
+        **grounds.given,
+        "results": briefing(registry),
+        "code": listing(files),
+        "exhibits": {exhibit_name(spec): spec.model_dump(exclude_defaults=True) for spec in grounds.exhibits},
+        "text": shown(passage for passage in paper if passage.block in blocks),
+        "keys": {passage.number: list(passage.references.values()) for passage in asked},
+        "check": sorted(numbers),
+    }
+
+    def check(reply: Faults) -> None:
+        skipped = numbers - {*reply.sound, *(fault.sentence for fault in reply.faults)}
+        reject_if([f"Sentences {sorted(skipped)} are neither sound nor at fault."] if skipped else [])
+
+    async def ask(name: str, figures: Sequence[FigureSpec]) -> Faults:
+        images = [render_figure(spec, registry, grounds.root, "png") for spec in figures]
+        seen = material | {"pictures": list(map(exhibit_name, figures))}
+        return await asker.ask(name, "claim-opinion", seen, returns=Faults, role=role, check=check, images=images)
+
+    try:
+        reply = await ask(step, figures)
+    except ImagesRefused:
+        asker.journal.note(f"The {role} takes no images, so sentences about figures met only their specs and tables.")
+        reply = await ask(f"{step}-unseen", ())
+    return dict.fromkeys(numbers, "") | {f.sentence: f.explanation for f in reply.faults if f.sentence in numbers}
+
+
+def _who_may_see(settings: Settings, registry: Registry, code: Code) -> tuple[Role, list[SourceFile]]:
+    """The reviewer, unless the scope or the user's consent keeps the results or code from it. Then the executor."""
+    cells = [
+        SourceFile(
+            path=f"{notebook.name}.py", text="\n\n".join(cell.source for cell in notebook.cells if cell.kind == "code")
+        )
+        for notebook in registry.notebooks
+    ]
+    has_own = bool(code.own) or any(cell.author == "user" for each in registry.notebooks for cell in each.cells)
+    kept_from_reviewer = scope_of(settings) == "document" or (has_own and not reviewer_may_read_own_code(settings))
+    return "executor" if kept_from_reviewer else "reviewer", shareable_files([*cells, *code.files])

@@ -1,0 +1,39 @@
+"""The check of claims, as the stages of a study set it up."""
+
+from arc_jupyter.assurance.claim_check import ClaimCheck
+from arc_jupyter.assurance.claims.manuscripts import parts_of
+from arc_jupyter.assurance.claims.objections import judge_parts
+from arc_jupyter.assurance.claims.opinions import Grounds
+from arc_jupyter.assurance.drafts import reject_if
+from arc_jupyter.assurance.work import Code
+from arc_jupyter.experiment.user_code import read_code
+from arc_jupyter.pipeline.dossier import Dossier
+from arc_jupyter.schema.claims import Reading
+from arc_jupyter.schema.manuscript import Manuscript
+from arc_jupyter.schema.review import QualityReport
+from arc_jupyter.schema.writing import Draft
+
+# Findings and a narrative are left out: a number that was typed there is no more traceable for it.
+_GIVEN = ("topic", "hypotheses", "plan", "analyses", "data", "settings", "tests", "run")
+
+
+def claim_check(dossier: Dossier) -> ClaimCheck:
+    ctx, evidence = dossier.ctx, dossier.evidence
+    own = read_code(ctx.settings.code).files if evidence else []
+    code = Code(evidence.project.files if evidence and evidence.project else own, {file.path for file in own})
+    given = {name: item for name, item in dossier.material.items() if name in _GIVEN}
+    grounds = Grounds(ctx.root, dossier.exhibits, code, given)
+    return ClaimCheck(dossier.asker, ctx.settings, dossier.registry, dossier.sources.cards, grounds)
+
+
+def edited_draft(dossier: Dossier, manuscript: Manuscript, current: Draft) -> Draft:
+    """A person's edit is saved with no model, and its new sentences are read by the next stage that checks claims."""
+    parts = parts_of(manuscript, dossier.registry)
+    reject_if([problem for part in parts for problem in dossier.sources.examine(part.heading, part.text)[1]])
+    reject_if(claim_check(dossier).untraceable(parts, parts_of(current.manuscript, dossier.registry)))
+    checked = judge_parts(parts, current.readings, dossier.registry)
+    return Draft(manuscript=manuscript, findings=checked.findings, readings=checked.readings)
+
+
+def stored_readings(draft: Draft, gate: QualityReport | None) -> list[Reading]:
+    return [*draft.readings, *(gate.readings if gate else ())]

@@ -1,0 +1,1 @@
+"""Drafting, editing and revising a paper."""
