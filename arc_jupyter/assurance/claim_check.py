@@ -122,7 +122,7 @@ class ClaimCheck:
         judge: Judge,
         final: bool = False,
     ) -> dict[str, Opinion]:
-        """By the key of each passage that needs one and has none. Until `final`, refuted claims await a second reading."""
+        """By the key of each passage that needs one and has none. Until `final`, refuted claims must wait."""
         settled = {reading.passage for reading in readings if reading.opinion}
         claims = [claim for claim in judged(passages, readings, judge) if claim.passage.key not in settled]
         objections = {claim.passage.key: reason for claim in claims for reason in self._without_source(claim)}

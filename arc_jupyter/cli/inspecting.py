@@ -57,6 +57,8 @@ def verify(
             console.print(f"✓ {line}", style="green")
         for line in verification.problems:
             console.print(f"✗ {line}", style="red")
+        for line in verification.notes:
+            console.print(f"! {line}", style="yellow")
     raise typer.Exit(0 if verification.ok else 1)
 
 

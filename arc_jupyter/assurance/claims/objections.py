@@ -113,7 +113,11 @@ def _objections(claim: Judged, reading: Reading) -> Iterator[Objection]:
         )
     elif verdict.verdict == "unsupported":
         yield Objection(passage, f"The results contradict {quote}. Say what they show.", query=query)
-    elif verdict.verdict == "unverifiable" and (claim.claim.queries or not claim.claim.aside):
-        if not (is_for_opinion(claim) and reading.opinion):
-            reason = f"{quote} could not be checked. {verdict.explanation} Say which result it is, with a reference."
-            yield Objection(passage, reason, is_false=False, query=query)
+    elif verdict.verdict == "unverifiable" and not _is_settled_otherwise(claim, reading):
+        reason = f"{quote} could not be checked. {verdict.explanation} Say which result it is, with a reference."
+        yield Objection(passage, reason, is_false=False, query=query)
+
+
+def _is_settled_otherwise(claim: Judged, reading: Reading) -> bool:
+    set_aside = claim.claim.aside is not None and not claim.claim.queries
+    return set_aside or (is_for_opinion(claim) and reading.opinion is not None)

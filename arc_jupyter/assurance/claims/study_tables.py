@@ -19,13 +19,12 @@ _OF_A_STUDY = (
     "holds it; if none does, set it aside. Also set aside, with empty quotes, each sentence that says what was done "
     "(`method`) or what a figure shows (`figure`), after translating what you can of it."
 )
-_OF_OTHER_TEXT = (
-    "The tests and intervals in summaries and comparisons are not the author's: repeat theirs from measurements."
-)
+_OF_OTHER_TEXT = "The tests and intervals in summaries and comparisons may not be the author's. Use measurements."
 _OF_A_SWEEP = (
-    "Use summaries and comparisons, which hold the reported statistics; measurements has each seed's value. A comparison "
-    "is condition minus against, in both orders; relative is a fraction of against's mean; wins counts seeds. Rank 1 is "
-    'best. "Significant" is the column significant, after Holm\'s correction; for a bare p give [p_adjusted, p].'
+    "Use summaries and comparisons, which hold the reported statistics; measurements has each seed's value. "
+    "A comparison is condition minus against, in both orders; relative is a fraction of against's mean; wins counts "
+    "seeds. Rank 1 is best. Significance is the column significant, after Holm's correction; for a bare p give "
+    "[p_adjusted, p]."
 )
 
 

@@ -10,11 +10,8 @@ OWN_RESULT = re.compile(r"\d%|\d\.\d\d|percent")
 
 def passages(material):
     found = {int(number): text for number, text in SENTENCE.findall(material["text"])}
-    only = re.findall(
-        r"^\[(\d+)\]",
-        f"[{material['only'][0]}]" if isinstance(material.get("only"), list) else material.get("only", ""),
-        re.M,
-    )
+    # A lone "[3]" has been decoded as a list.
+    only = re.findall(r"^\[(\d+)\]", str(material.get("only", "")), re.MULTILINE)
     return {number: text for number, text in found.items() if not only or str(number) in only}
 
 
