@@ -1,17 +1,17 @@
 """The evidence-to-claim cascade on any paper."""
 
-from collections.abc import Sequence
 from contextlib import aclosing
 from pathlib import Path
 from typing import Any
 
 from arc_jupyter.assurance.cascade import run_cascade
-from arc_jupyter.assurance.checker import Checker
+from arc_jupyter.assurance.claim_check import check_document
+from arc_jupyter.assurance.documents.blocks import Document
 from arc_jupyter.assurance.documents.reading import read_document
 from arc_jupyter.assurance.ledger import claims_of_text
-from arc_jupyter.assurance.paper_audit import audit_numbers
+from arc_jupyter.assurance.paper_audit import audit_numbers, paper_inputs
 from arc_jupyter.assurance.readiness import readiness_report
-from arc_jupyter.assurance.records import BLOCKING
+from arc_jupyter.assurance.records import BLOCKING, Audit, Blocked
 from arc_jupyter.assurance.work import Code, Work
 from arc_jupyter.evidence.imports import import_results
 from arc_jupyter.evidence.registry import Registry
@@ -24,7 +24,7 @@ from arc_jupyter.models.asker import Asker
 from arc_jupyter.models.pool import ModelPool
 from arc_jupyter.models.provider import Provider
 from arc_jupyter.schema.calls import Usage
-from arc_jupyter.schema.review import Audits, LedgerEntry
+from arc_jupyter.schema.review import Audits
 from arc_jupyter.settings import Settings, load_settings
 from arc_jupyter.skills.loader import SkillLibrary
 
@@ -41,9 +41,7 @@ def cascade(
     files = read_code(chosen.code).files
     text = "\n\n".join(source.text for source in document.sources)
     work = Work.of_text(text, Registry(registry), Code(files, {file.path for file in files}))
-    findings = Checker(document, registry).findings()
-    audits = run_sync(_run(folder, chosen, work, claims_of_text(findings, registry), model))
-    audits.records.insert(0, audit_numbers(work, findings))
+    audits = run_sync(_run(folder, chosen, work, document, model))
     blocking = [record.name for record in audits.records if record.state in BLOCKING]
     standing = f"Not cleared by these audits: {', '.join(blocking)}." if blocking else "No audit blocks the paper."
     report = readiness_report(path.name, standing, audits)
@@ -52,12 +50,21 @@ def cascade(
     return audits
 
 
-async def _run(
-    folder: Path, settings: Settings, work: Work, claims: Sequence[LedgerEntry], model: Provider | None
-) -> Audits:
+async def _run(folder: Path, settings: Settings, work: Work, document: Document, model: Provider | None) -> Audits:
     """Replies are journaled by what was asked, so the same audit is paid for once."""
     asked = digest(work.hashes("paper", "results", "code"), settings.reviewer or settings.executor)
     journal = Journal(folder / "journal" / asked[:16], f"cascade/{asked[:16]}")
     async with aclosing(ModelPool(settings, Usage(), model)) as pool:
         asker = Asker(journal, pool, SkillLibrary.of(Path.cwd(), settings.home)) if pool.configured else None
-        return await run_cascade(asker, settings, work, claims)
+        if asker is None or work.registry is None:
+            audits = await run_cascade(asker, settings, work, [])
+            numbers = await Audit("numbers", paper_inputs(work)).conclude(_no_reader)
+        else:
+            findings, _ = await check_document(asker, document, work.registry)
+            audits = await run_cascade(asker, settings, work, claims_of_text(findings, work.registry))
+            numbers = audit_numbers(work, findings)
+    return audits.model_copy(update={"records": [numbers, *audits.records]})
+
+
+async def _no_reader() -> None:
+    raise Blocked("No model is set, so the paper's claims were not read.", "no_model")

@@ -18,6 +18,7 @@ from arc_jupyter.assurance.claims.reader import Reader
 from arc_jupyter.assurance.claims.study_tables import names_in, notes_on, tables_of
 from arc_jupyter.assurance.claims.verdicts import Judge
 from arc_jupyter.assurance.documents.blocks import Document
+from arc_jupyter.assurance.sentences import sentences_of
 from arc_jupyter.errors import StageFailed
 from arc_jupyter.evidence.numerals import Numeral, numerals
 from arc_jupyter.evidence.registry import Registry
@@ -67,6 +68,12 @@ class ClaimCheck:
                 readings, await self._opinions(asker, "opinion-again", passages, readings, judge, final=True)
             )
             return checked(document, passages, readings, judge)
+
+    async def failing(self, parts: Sequence[Section], *, step: str) -> set[str]:
+        """The headings of those that may not be printed, for texts that code quotes and no writer can mend."""
+        objections = (await self.run(parts, step=step)).objections if parts else []
+        headings = {sentence.number: sentence.heading for sentence in sentences_of(parts)}
+        return {headings[objection.passage.number] for objection in objections}
 
     def untraceable(self, parts: Sequence[Section], before: Sequence[Section]) -> list[str]:
         """For a person's edit, which is read only later: typed results that nothing in the study holds."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 
-from arc_jupyter.assurance.drafts import Sources, reject_if
 from arc_jupyter.assurance.records import Audit, Blocked, is_finished
 from arc_jupyter.assurance.work import LEDGER_HEADING, Work, scope_of
 from arc_jupyter.errors import Unacceptable
@@ -84,7 +83,7 @@ def claims_of_analysis(findings: Findings, hypotheses: Mapping[str, str], regist
 
 
 def claims_of_text(findings: Sequence[Finding], registry: Registry) -> list[LedgerEntry]:
-    """One claim for each passage in which the number checker found any."""
+    """One claim for each passage in which the reader found any."""
     passages: dict[str, list[Finding]] = {}
     for finding in findings:
         passages.setdefault(finding.text, []).append(finding)
@@ -154,12 +153,8 @@ def downgraded(entry: LedgerEntry, integrity: AuditRecord, registry: Registry) -
     return entry
 
 
-def ledger_appendix(entries: Sequence[LedgerEntry], sources: Sources) -> Section:
-    """Only what verifies is printed, so a claim that the results contradict appears by its name alone."""
-
-    def verifies(text: str) -> bool:
-        return sources.examine(LEDGER_HEADING, text) == (text, [])
-
+def ledger_appendix(entries: Sequence[LedgerEntry]) -> Section:
+    """A claim whose words did not pass the check of claims appears by its name alone."""
     text = (
         "Code compiled this ledger from the analysis, the integrity audit and a machine-written review. "
         "A claim is supported, partial or invalidated. A hypothesis is listed with the grounds for its verdict."
@@ -168,11 +163,9 @@ def ledger_appendix(entries: Sequence[LedgerEntry], sources: Sources) -> Section
     for entry in (entry for entry in entries if entry not in withdrawn):
         remarks = [entry.verdict, f"{entry.confidence} confidence", entry.status]
         remarks += {"FAIL": ["integrity audit failed"], "WARN": ["with caveats"]}.get(entry.integrity or "", [])
-        head = f"{text}\n\n**{entry.id}** ({', '.join(remarks)})."
-        line = f"{head} {' '.join((entry.grounds or entry.wording).split())}"
-        text = line if verifies(line) else f"{head} Its wording is in the study's record."
+        words = (entry.grounds or entry.wording) if entry.quotable else "Its wording is in the study's record."
+        text += f"\n\n**{entry.id}** ({', '.join(remarks)}). {' '.join(words.split())}"
     if withdrawn:
         names = ", ".join(entry.id for entry in withdrawn)
         text += f"\n\n**{names}** (invalidated). Not made in this paper, for lack of support; see the study's record."
-    reject_if(sources.examine(LEDGER_HEADING, text)[1])
     return Section(heading=LEDGER_HEADING, text=text, appendix=True)

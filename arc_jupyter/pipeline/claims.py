@@ -14,15 +14,19 @@ from arc_jupyter.schema.review import QualityReport
 from arc_jupyter.schema.writing import Draft
 
 # Findings and a narrative are left out: a number that was typed there is no more traceable for it.
-_GIVEN = ("topic", "hypotheses", "plan", "analyses", "data", "settings", "tests", "run")
+_GIVEN = ("topic", "hypotheses", "plan", "design", "settings", "tests", "run")
+
+
+def code_of(dossier: Dossier) -> Code:
+    evidence = dossier.evidence
+    own = read_code(dossier.ctx.settings.code).files if evidence else []
+    return Code(evidence.project.files if evidence and evidence.project else own, {file.path for file in own})
 
 
 def claim_check(dossier: Dossier) -> ClaimCheck:
-    ctx, evidence = dossier.ctx, dossier.evidence
-    own = read_code(ctx.settings.code).files if evidence else []
-    code = Code(evidence.project.files if evidence and evidence.project else own, {file.path for file in own})
+    ctx = dossier.ctx
     given = {name: item for name, item in dossier.material.items() if name in _GIVEN}
-    grounds = Grounds(ctx.root, dossier.exhibits, code, given)
+    grounds = Grounds(ctx.root, dossier.exhibits, code_of(dossier), given)
     return ClaimCheck(dossier.asker, ctx.settings, dossier.registry, dossier.sources.cards, grounds)
 
 

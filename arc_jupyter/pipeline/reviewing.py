@@ -7,8 +7,8 @@ from arc_jupyter.assurance.cascade import run_cascade
 from arc_jupyter.assurance.ledger import claims_of_analysis
 from arc_jupyter.assurance.reviewer import executors_of
 from arc_jupyter.assurance.work import Code, Work
-from arc_jupyter.experiment.user_code import read_code
 from arc_jupyter.journal.history import History
+from arc_jupyter.pipeline.claims import code_of
 from arc_jupyter.pipeline.contract import StageContext
 from arc_jupyter.pipeline.dossier import Dossier
 from arc_jupyter.schema.analysis import Analysis
@@ -45,9 +45,7 @@ class Desk(Dossier):
 
     @cached_property
     def _code(self) -> Code:
-        own = read_code(self.ctx.settings.code).files if self.evidence else []
-        files = self.evidence.project.files if self.evidence and self.evidence.project else own
-        return Code(files, {file.path for file in own})
+        return code_of(self)
 
     def work(self, manuscript: Manuscript) -> Work:
         return Work.of_manuscript(manuscript, self.registry, self.ctx.root, self._code)

@@ -4,12 +4,13 @@ import platform
 from itertools import product
 from typing import Any
 
-from arc_jupyter.assurance.drafts import Sources
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.paper.figures import render_figure
-from arc_jupyter.paper.markup import PLACEHOLDER, fill, literal
+from arc_jupyter.paper.markup import fill, literal
 from arc_jupyter.paper.report import report_manuscript
+from arc_jupyter.pipeline.claims import claim_check
 from arc_jupyter.pipeline.contract import Process, StageContext, stage
+from arc_jupyter.pipeline.dossier import Dossier
 from arc_jupyter.pipeline.stages import analysis, design, experiment, publishing, scoping
 from arc_jupyter.schema.analysis import Analysis
 from arc_jupyter.schema.base import StoredFile
@@ -52,16 +53,25 @@ async def write_up(ctx: StageContext, debate: HypothesisDebate, evidence: Eviden
     registry, findings = Registry.load(ctx.root, evidence), analysis.findings
     manuscript = report_manuscript(registry.required_trials, evidence.flags, ctx.topic, evidence.figures)
     statements = {hypothesis.id: hypothesis.statement for hypothesis in debate.hypotheses}
+    reasons = [item.reasoning for item in findings.verdicts]
+    limits = [*findings.limitations, *findings.method_gaps]
+    texts = dict.fromkeys([*reasons, *findings.supported_claims, *findings.disputed, *limits])
+    parts = [Section(heading=f"Finding {number}", text=text) for number, text in enumerate(texts, 1) if text.strip()]
+    check = claim_check(Dossier(ctx, None, None, debate, evidence, analysis, None))
+    failed = await check.failing(parts, step="claims")
+    sound = {part.text for part in parts if part.heading not in failed}
+    if failed:
+        ctx.note(f"{len(failed)} of the findings did not pass the check of claims, and were left out.")
     lists = {
-        "Verdicts": [f"**{item.hypothesis}: {item.verdict}.** {item.reasoning}" for item in findings.verdicts],
-        "Findings": findings.supported_claims,
-        "Disputed points": findings.disputed,
-        "Limitations": [*findings.limitations, *findings.method_gaps],
+        "Verdicts": [
+            f"**{item.hypothesis}: {item.verdict}.** {item.reasoning if item.reasoning in sound else ''}".strip()
+            for item in findings.verdicts
+        ],
+        "Findings": [text for text in findings.supported_claims if text in sound],
+        "Disputed points": [text for text in findings.disputed if text in sound],
+        "Limitations": [text for text in limits if text in sound],
     }
-    # An abstract is checked more strictly than the findings were, so it takes only those that pass.
-    sources = Sources(registry)
-    leading = [claim for claim in findings.supported_claims[:3] if not sources.examine("Abstract", claim)[1]]
-    manuscript.abstract = " ".join(claim for claim in leading if PLACEHOLDER not in claim) or manuscript.abstract
+    manuscript.abstract = " ".join(lists["Findings"][:3]) or manuscript.abstract
     manuscript.sections = [
         Section(heading="Hypotheses and setup", text=_setup(evidence, statements)),
         *(section for section in manuscript.sections if section.heading != "Data"),

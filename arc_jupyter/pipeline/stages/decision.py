@@ -1,6 +1,6 @@
 """Stage 15: proceed, refine or pivot."""
 
-from arc_jupyter.assurance.drafts import Sources
+from arc_jupyter.assurance.drafts import Sources, reject_if
 from arc_jupyter.errors import DeadEnd, StageFailed, Unacceptable
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.trials.measured import Trials
@@ -29,7 +29,7 @@ def _check(judgement: Judgement, registry: Registry, evidence: Evidence) -> None
         raise Unacceptable(f"These measurements cannot be written up: {' '.join(blocks)}", "Refine or pivot.")
     if judgement.choice != "proceed" and not judgement.next_steps:
         raise Unacceptable(f"To {judgement.choice}, say in next_steps what to do differently.")
-    judgement.justification = Sources(registry).checked("Decision", judgement.justification)
+    reject_if(Sources(registry).problems(judgement.justification))
 
 
 def _is_preliminary(trials: Trials | None) -> bool:

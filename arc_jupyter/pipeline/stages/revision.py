@@ -45,16 +45,10 @@ def _citation_comments(record: AuditRecord, sections: Sequence[Section]) -> list
     ]
 
 
-def _with_ledger(desk: Desk, revision: Revision) -> Revision:
+def _with_ledger(revision: Revision) -> Revision:
     """With a fresh ledger as its last section, and without the references that failed their audit."""
-    manuscript, withheld = revision.manuscript, "Its wording is in the study's record."
-    entries = [
-        entry
-        if entry.quotable
-        else entry.model_copy(update={"wording": withheld, "grounds": entry.grounds and withheld})
-        for entry in revision.audits.ledger
-    ]
-    sections = [*sections_of(manuscript), *([ledger_appendix(entries, desk.sources)] if entries else [])]
+    manuscript, entries = revision.manuscript, revision.audits.ledger
+    sections = [*sections_of(manuscript), *([ledger_appendix(entries)] if entries else [])]
     kept = [paper for paper in manuscript.bibliography if paper.key not in revision.removed_citations]
     whole = with_sections(manuscript, sections).model_copy(update={"bibliography": kept})
     return revision.model_copy(update={"manuscript": whole})
@@ -64,8 +58,8 @@ async def _checked_ledger(desk: Desk, entries: Sequence[LedgerEntry]) -> list[Le
     """The ledger quotes the analysis, whose words no reader has met yet."""
     quoted = [entry for entry in entries if entry.grounds or entry.verdict != "invalidated"]
     parts = [Section(heading=f"Claim {entry.id}", text=entry.grounds or entry.wording) for entry in quoted]
-    objections = (await claim_check(desk).run(parts, step="ledger")).objections if parts else []
-    failed = {objection.passage.heading for objection in objections}
+    failed = await claim_check(desk).failing(parts, step="ledger")
+    failed |= {part.heading for part in parts if desk.sources.problems(part.text)}
     return [entry.model_copy(update={"quotable": f"Claim {entry.id}" not in failed}) for entry in entries]
 
 
@@ -77,7 +71,7 @@ def _accept_revision(
     desk, manuscript = Desk.of(ctx, **inputs), current.manuscript.model_copy(update=words)
     examine = _examiner(desk, current.removed_citations)
     reject_if([problem for section in sections_of(manuscript) for problem in examine(section.heading, section.text)[1]])
-    return _with_ledger(desk, current.model_copy(update=dict(edited_draft(desk, manuscript, current))))
+    return _with_ledger(current.model_copy(update=dict(edited_draft(desk, manuscript, current))))
 
 
 def _record(revision: Revision, revised: Revised, comments: Sequence[Comment] = ()) -> None:
@@ -164,4 +158,4 @@ async def paper_revision(
         done.checked.readings,
     )
     revision.changes += done.changes
-    return _with_ledger(desk, revision)
+    return _with_ledger(revision)
