@@ -10,6 +10,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from arc_jupyter.errors import ArcError, BadInput
 from arc_jupyter.journal.bridge import run_sync
@@ -124,7 +125,7 @@ def _from(stage: str, stages: list[str]) -> list[str]:
 
 def _paid_for(study: Path, recorded: Recording) -> Recording:
     """The live replies and the decisions of an earlier try."""
-    steps = {
+    steps: dict[str, dict[str, Any]] = {
         step.name: step.result | {"messages": []}
         for attempt in study.glob("stages/*/*")
         for step in read_steps(attempt)

@@ -56,7 +56,9 @@ def resume(
     """Go on with a study. No finished call or trial is repeated."""
     if guidance and not rerun:
         raise typer.BadParameter("--guidance needs --rerun STAGE.")
-    study = Study(directory, **({"live": True} if live else {}) | settings)
+    if live:
+        settings["live"] = True
+    study = Study(directory, **settings)
     if rerun:
         study.rerun(rerun, guidance)
     run_in_terminal(study)
