@@ -1,5 +1,6 @@
 """`Study`: the one way into a study's folder, for notebooks, scripts, the command line and the sidebar."""
 
+import logging
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
@@ -21,7 +22,7 @@ from arc_jupyter.pipeline.results import StageResult
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.settings import Settings, load_settings
 from arc_jupyter.workflows.catalog import process_for
-from arc_jupyter.workflows.opening import open_study
+from arc_jupyter.workflows.opening import notice_for, open_study
 
 if TYPE_CHECKING:
     from arc_jupyter.evidence.registry import Registry
@@ -56,6 +57,8 @@ class Study:
         given = {name: value for name, value in settings.items() if value is not None}
         open_study(self.directory, topic, str(recording) if recording else None, given)
         self._given = set(given)
+        if notice := notice_for(self.directory):
+            logging.getLogger("arc_jupyter").warning(notice)
 
     def __repr__(self) -> str:
         return f"Study({str(self.directory)!r})"
@@ -71,7 +74,7 @@ class Study:
         return load_settings(manifest.settings, {*self._given, *(FIXED_IN_REPLAY if manifest.recording else ())})
 
     def status(self) -> Status:
-        return read_status(self.directory)
+        return read_status(self.directory).model_copy(update={"notice": notice_for(self.directory)})
 
     @property
     def pending(self) -> Decision | None:

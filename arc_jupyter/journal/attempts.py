@@ -13,6 +13,7 @@ from arc_jupyter.journal.steps import usage_of
 from arc_jupyter.schema.base import GoBack, Record, now
 from arc_jupyter.schema.calls import Usage
 
+OUTCOME_FORMAT = 2
 M = TypeVar("M", bound=BaseModel)
 Cause = Literal["first", "stale", "retry", "rerun", "reject", "guide", "edit", "rollback", "refine", "pivot", "gate"]
 
@@ -47,6 +48,8 @@ class Outcome(Record):
     pause: str = ""
     """Why a decision is needed before the study goes on."""
     confidence: float | None = None
+    format: int = 1
+    """1 where it was stored before the design chose the statistical tests."""
 
 
 class Failure(Record):
@@ -115,7 +118,7 @@ class Attempt:
         if output is not None:
             write_whole(self.output_path, output)
             outcome = outcome.model_copy(update={"sha256": file_digest(self.output_path)})
-        write_whole(self.folder / "done.json", outcome)
+        write_whole(self.folder / "done.json", outcome.model_copy(update={"format": OUTCOME_FORMAT}))
 
     def fail(self, failure: Failure) -> None:
         write_whole(self.folder / "failure.json", failure)

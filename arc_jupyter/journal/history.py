@@ -75,6 +75,10 @@ class StageHistory:
         )
 
     @property
+    def is_of_format_1(self) -> bool:
+        return bool(self.current and self.current.outcome and self.current.outcome.format == 1)
+
+    @property
     def going_back(self) -> GoBack | None:
         return self.current.outcome.going_back if self.current and self.current.outcome else None
 

@@ -47,6 +47,8 @@ class Status(Record):
     paper: Path | None
     kept: list[Path] = []
     """People's versions of generated files that were written anew."""
+    notice: str = ""
+    """Why the tests of a study that an earlier version analysed should be recomputed, and how."""
 
 
 def read_status(root: Path) -> Status:

@@ -34,6 +34,7 @@ from arc_jupyter.schema.results import Drawing, Origin
 from arc_jupyter.schema.trials import Project
 from arc_jupyter.schema.writing import CitationReport
 from arc_jupyter.settings import load_settings
+from arc_jupyter.workflows.opening import notice_for
 
 _MARKED = re.compile(r'<span data-(key|cite)="([^"]*)"[^>]*>(.*?)</span>', re.DOTALL)
 _REFERENCE = re.compile(r"\{\{\s*([\w.:%]+)\s*\}\}")
@@ -72,6 +73,8 @@ class Page:
         self.papers: dict[str, Paper] = {card.paper.key: card.paper for card in cards.cards} if cards else {}
         self.project: Project | None = evidence.project if evidence else None
         self.measured: dict[Measured, str] = {}
+        self.methods: dict[Measured, dict[str, None]] = {}
+        """The tests and intervals behind the numbers that are shown of each."""
         self.notebook_cells: dict[tuple[str, int], str] = {}
         self.logged: dict[tuple[str, str], str] = {}
         self.cited: dict[str, str] = {}
@@ -99,6 +102,11 @@ class Page:
         kind = next((base for gives in given for base in gives.__mro__ if base.__name__ == type_name), None)
         return self._built_on(kind) if kind else None
 
+    @cached_property
+    def notice(self) -> str:
+        """On a view that shows today's statistics beside text that was written for an earlier version's."""
+        return notice_for(self.root) if self._result and self.registry and self._result.stage.is_of_format_1 else ""
+
     def prose(self, markdown: str) -> Markup:
         return self._linked(text_to_html(markdown, self.registry))
 
@@ -124,6 +132,8 @@ class Page:
         conditions = tuple(filter(None, [entry.condition, entry.against])) if entry.metric else ()
         cell = Measured(conditions, entry.dataset if entry.metric else "", entry.metric)
         target = self.measured.setdefault(cell, self.anchor(f"n{len(self.measured)}"))
+        if entry.method:
+            self.methods.setdefault(cell, {})[entry.method] = None
         return _BUTTON.format(target, "key", key, key, text or entry.formatted)
 
     def cell_anchor(self, origin: Origin) -> str:
@@ -179,8 +189,7 @@ class Page:
     @cached_property
     def _trial_keys(self) -> dict[Any, list[str]]:
         assert self.registry is not None
-        trials = self.registry.to_frame().drop_duplicates("trial").groupby(["condition", "dataset"])["trial"]
-        return {cell: list(keys) for cell, keys in trials}
+        return self.registry.required_trials.trial_keys()
 
     def _built_on(self, kind: type[BaseModel]) -> Any:
         return self._result.built_on(kind) if self._result else None

@@ -1,13 +1,14 @@
 """Starting a study's folder, or taking up one that exists."""
 
 import hashlib
+import shlex
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from arc_jupyter.errors import BadInput
 from arc_jupyter.journal.files import write_whole
-from arc_jupyter.journal.history import stage_number
+from arc_jupyter.journal.history import History, stage_number
 from arc_jupyter.journal.manifest import MANIFEST, Manifest, create_manifest, read_manifest, update_manifest
 from arc_jupyter.journal.recording import FIXED_IN_REPLAY, copy_inputs, folder_of, is_bundled, load_recording
 from arc_jupyter.settings import Settings, load_settings, to_stored
@@ -35,6 +36,18 @@ def open_study(
         _reopen(root, topic, given, workflow, inputs)
     else:
         _create(root, topic, recording, given, workflow or "research", dict(inputs or {}))
+
+
+def notice_for(root: Path) -> str:
+    """What to tell whoever opens a study whose tests an earlier version got wrong."""
+    history = History(root)
+    if not any(stage.is_of_format_1 for stage in history.stages):
+        return ""
+    from arc_jupyter.pipeline.earlier_statistics import statistics_notice
+
+    manifest, settings = history.manifest, load_settings(history.manifest.settings)
+    notice = statistics_notice(process_for(manifest.workflow, settings, manifest.inputs), history, settings)
+    return notice.replace(" DIR ", f" {shlex.quote(str(root))} ")
 
 
 def _saved(root: Path, setting: str, value: Any) -> Any:

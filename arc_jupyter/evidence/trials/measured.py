@@ -213,6 +213,11 @@ class Trials:
         rows = self._cells.finite.index.to_frame(index=False)[["condition", "dataset", "seed"]].drop_duplicates()
         return sorted(rows.itertuples(index=False, name=None))
 
+    def trial_keys(self) -> dict[tuple[str, str], list[str]]:
+        """The trials behind each condition and dataset."""
+        keys = self._reportable.groupby(["condition", "dataset"], observed=True)["trial"].unique()
+        return {cell: list(own) for cell, own in zip(keys.index.tolist(), keys.tolist(), strict=True)}
+
     def parameters(self) -> dict[str, bool | int | float | str]:
         """The settings, by what follows `setting.` in their keys."""
         return dict(self._references.settings)
