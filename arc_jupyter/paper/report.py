@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from arc_jupyter.evidence.formatting import listed
 from arc_jupyter.evidence.registry import Registry
-from arc_jupyter.evidence.statistics import FAMILY
 from arc_jupyter.evidence.trials.measured import Trials
+from arc_jupyter.evidence.trials.methods import failures_in_words, how_tested
 from arc_jupyter.evidence.trials.standings import Pairing, standings
 from arc_jupyter.paper.exhibits import default_exhibits
 from arc_jupyter.paper.markup import literal
@@ -94,6 +94,7 @@ def _data(registry: Trials) -> list[str]:
         f"The conditions are {_listed(registry, registry.conditions)}." * (len(registry.conditions) > 1),
         f"The datasets are {_listed(registry, registry.datasets)}." * (len(registry.datasets) > 1),
         seeds,
+        literal(failures_in_words(registry)),
         "The metrics are:",
     ]
     metrics = [
@@ -135,7 +136,21 @@ def _value(registry: Trials, condition: str, dataset: str, metric: str) -> str:
 
 
 def _leader(registry: Trials, dataset: str, metric: str) -> str:
-    first, *rest = registry.ranking(dataset, metric)
+    ranking, survivors = registry.ranking(dataset, metric), registry.survivors_only(dataset, metric)
+    complete = [name for name in ranking if name not in survivors]
+    if not survivors:
+        return _leader_among(registry, complete, dataset, metric)
+    where = f" on {_label(registry, dataset)}" if len(registry.datasets) > 1 else ""
+    unranked = _listed(registry, ranking[len(complete) :])
+    left_out = f"Values of {_label(registry, metric)}{where} are missing for {unranked}, which cannot be ranked."
+    if not complete:
+        return left_out
+    rest = _leader_among(registry, complete, dataset, metric)
+    return f"{left_out} Among the rest, {rest[0].lower()}{rest[1:]}"
+
+
+def _leader_among(registry: Trials, ranking: list[str], dataset: str, metric: str) -> str:
+    first, *rest = ranking
     where = f"On {_label(registry, dataset)}, the" if len(registry.datasets) > 1 else "The"
     measure, value = _label(registry, metric), _value(registry, first, dataset, metric)
     if not rest:
@@ -169,12 +184,12 @@ def _method(registry: Trials) -> str:
     if registry.seed_count < 2 or registry.plan.deterministic:
         return f"{against} Without repeated runs these differences cannot be tested."
     design = (
-        "Runs that share a seed are taken to share their random draws, so the t tests are paired by seed."
+        "Runs that share a seed are taken to share their random draws, so they are paired."
         if registry.plan.paired
-        else "Runs are taken to be independent, so tests are Welch t tests."
+        else "Runs are taken to be independent."
     )
     return (
-        f"{against} {design} They are two-sided, and Holm's correction covers {FAMILY}. The significance level is "
+        f"{against} {design} {how_tested(registry)} The significance level is "
         "{{setting.significance_level}} and the confidence level of intervals is {{setting.confidence_level_pct}}. "
         "A difference that is not significant does not show that the conditions are equal."
     )

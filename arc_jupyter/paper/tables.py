@@ -1,9 +1,11 @@
 """Tables whose every number comes from the registry."""
 
+from dataclasses import replace
+
 from arc_jupyter.evidence.registry import Registry
-from arc_jupyter.evidence.statistics import FAMILY
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.evidence.trials.references import UnknownReference
+from arc_jupyter.evidence.trials.resampling import SURVIVORS_NOTE, comparisons_note
 from arc_jupyter.evidence.trials.selection import Selection, metric_heading, select
 from arc_jupyter.evidence.trials.standings import Pairing, main_pairings, standings
 from arc_jupyter.paper.tabular.cells import Cell, Table
@@ -64,7 +66,9 @@ def _result_column(registry: Trials, conditions: list[str], dataset: str, metric
         count = len(registry.values(name, dataset, metric))
         statistic = "mean_std" if count > 1 and not registry.plan.deterministic else "mean"
         key = registry.key(name, dataset, metric, statistic)
-        cells.append(_cell(registry, key, contested and ranks[name] == 1) if count else _MISSING)
+        cell = _cell(registry, key, contested and ranks.get(name) == 1) if count else _MISSING
+        shortfall = registry.shortfall(name, dataset, metric)
+        cells.append(replace(cell, text=f"{cell.text} ({shortfall})") if shortfall else cell)
     return cells
 
 
@@ -77,12 +81,13 @@ def _panel_title(registry: Trials, shown: Selection, dataset: str, metric: str) 
 
 
 def _results_note(registry: Trials, shown: Selection, cells: list[Cell]) -> str:
-    counts = {len(registry.values(c, d, m)) for c in shown.conditions for d in shown.datasets for m in shown.metrics}
+    cut = [registry.shortfall(c, d, m) for c in shown.conditions for d in shown.datasets for m in shown.metrics]
     named = len(shown.metrics) == 1 and len(shown.datasets) > 1
     sentences = {
         f"Cells give {metric_heading(registry, shown.metrics[0])}.": named,
         "Mean ± sample standard deviation over seeds.": any("±" in cell.text for cell in cells),
-        "Cells differ in how many seeds they cover.": len(counts - {0}) > 1,
+        f"Cells cover {registry.seed_count} seeds unless n is given.": any(cut),
+        SURVIVORS_NOTE: any(registry.survivors_only(d, m) for d in shown.datasets for m in shown.metrics),
         "Bold marks the best mean.": any(cell.bold for cell in cells),
         "A dash marks a missing result.": _MISSING in cells,
     }
@@ -103,6 +108,8 @@ def _comparisons(registry: Trials, shown: Selection) -> Table:
         "Dataset": [Cell(registry.label(p.dataset)) for p in pairings] * (len(registry.datasets) > 1),
         "Metric": [Cell(metric_heading(registry, p.metric)) for p in pairings] * (len(shown.metrics) > 1),
     }
+    if any(comparison.failed for comparison in found):
+        columns["Failed trials"] = [Cell(str(comparison.failed)) for comparison in found]
     statistics = {"Difference": "diff"}
     statistics |= {"Interval": "ci", "d": "effect_size", "Adjusted p": "p_adjusted"} if tests else {"Ratio": "ratio"}
     columns |= {title: [_compared(registry, p, statistic) for p in pairings] for title, statistic in statistics.items()}
@@ -110,10 +117,7 @@ def _comparisons(registry: Trials, shown: Selection) -> Table:
     subject = f" in {metric_heading(registry, shown.metrics[0])}" if len(shown.metrics) == 1 else ""
     note = f"Differences{subject} are the first condition's mean minus the other's."
     if tests:
-        note += (
-            f" Confidence intervals and Cohen's d are from {' and '.join(tests)} tests; p is Holm-corrected over "
-            f"{FAMILY}, and bold where significant."
-        )
+        note += f" {comparisons_note(tests, any(c.failed for c in found))} Bold marks what is significant."
     return Table(list(columns), [list(row) for row in zip(*columns.values(), strict=True)], note)
 
 

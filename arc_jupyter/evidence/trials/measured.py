@@ -110,7 +110,7 @@ class Trials:
         count, failed = len(self.values(condition, dataset, metric)), len(self.failed(condition, dataset, metric))
         if failed:
             return f"n = {count}, {failed} failed"
-        return f"n = {count}" if count != self.seed_count else ""
+        return f"n = {count}" if count not in (0, self.seed_count) else ""
 
     def summary(self, condition: str, dataset: str, metric: str) -> Summary | None:
         cell = self._positions.get((dataset, metric), {}).get(condition)

@@ -133,7 +133,7 @@ class References:
             return interval_name(registry.dataset(dataset))
         for name, contrast in self._planned(condition, against, dataset, metric).items():
             if statistic == f"p_{name}" and (result := registry.panel(dataset, metric).result(contrast)):
-                sides = "two one-sided tests, each the " if contrast.margin else ""
+                sides = "two one-sided tests, each " if contrast.margin else ""
                 return f"{sides}{describe_test(result.test, result.failed)}, with Holm's correction"
         if statistic in ("p", "p_adjusted") and (comparison := registry.compare(condition, against, dataset, metric)):
             holm = ", with Holm's correction" if statistic == "p_adjusted" else ""

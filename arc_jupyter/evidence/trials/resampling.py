@@ -1,18 +1,21 @@
 """How far a design's seeds reuse the same rows, and what the tests that follow from it are called."""
 
+from collections.abc import Collection
+
 from arc_jupyter.evidence.formatting import listed
-from arc_jupyter.evidence.statistics import Test
+from arc_jupyter.evidence.statistics import FAMILY, Test
 from arc_jupyter.schema.plan import Dataset
 
 TEST_NAMES: dict[Test, str] = {
-    "paired t": "paired t test",
+    "paired t": "the paired t test",
     "Welch t": "Welch's t test",
-    "partially paired t": "t test for partially overlapping samples",
-    "one-sample t": "one-sample t test",
-    "corrected resampled t": "corrected resampled t test of Nadeau and Bengio",
+    "partially paired t": "the t test for partially overlapping samples",
+    "one-sample t": "the one-sample t test",
+    "corrected resampled t": "the corrected resampled t test of Nadeau and Bengio",
     "none": "",
 }
 FAILURES_COUNTED = "a rank or sign test that counts each failed trial against the finding"
+SURVIVORS_NOTE = "A mean that leaves out failed trials is not ranked."
 
 
 def overlap(dataset: Dataset | None) -> float:
@@ -38,8 +41,16 @@ def splits_within_trials(dataset: Dataset | None) -> bool:
 
 def interval_name(dataset: Dataset | None) -> str:
     if overlap(dataset):
-        return "t interval with Nadeau and Bengio's correction for resampling"
-    return "t interval over seeds"
+        return "the t interval with Nadeau and Bengio's correction for resampling"
+    return "the t interval over seeds"
+
+
+def comparisons_note(tests: Collection[str], failed: bool) -> str:
+    """For a table of comparisons. Empty if nothing in it was tested."""
+    if not (names := [name for test, name in TEST_NAMES.items() if name and test in tests]):
+        return ""
+    note = f"Intervals and p-values are from {listed(names)}; adjusted p is Holm-corrected over {FAMILY}."
+    return f"{note} Where trials failed there is no interval, and p must also pass {FAILURES_COUNTED}." if failed else note
 
 
 def describe_test(test: Test, failed: int) -> str:

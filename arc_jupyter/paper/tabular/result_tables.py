@@ -1,7 +1,7 @@
 """Chosen rows and columns of any table of the registry, as they are printed."""
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 
 import pandas as pd
 
@@ -49,12 +49,13 @@ def result_table(spec: ResultTableSpec, registry: Registry | None) -> Table:
     labels = [[Cell(rows.label(*pair)) for pair in zip(naming, names, strict=True)] for names, _ in lines]
     headers = [column.header for _ in levels for column in columns]
     groups = [rows.titled(across, level) for level in levels for _ in columns] if across else []
+    printed = {name for column in columns for name in astuple(column.estimate)}
     if across and len(columns) == 1:
         headers, groups = groups, headers
     return Table(
         [*naming.values(), *headers],
         [[*names, *cells] for names, *cells in zip(labels, *body, strict=True)],
-        _note(columns, body, list(naming.values())),
+        f"{_note(columns, body, list(naming.values()))} {rows.source.note(rows.frame, printed)}".strip(),
         [*[""] * len(naming), *groups] if groups else [],
         len(naming),
     )
@@ -118,12 +119,13 @@ def _lines(spec: ResultTableSpec, rows: Rows, naming: list[str], across: str) ->
 
 def _cells(rows: Rows, lines: list[Line], level: str, column: _Column) -> list[Cell]:
     best = _best(rows, lines, level, column) if column.bold != "none" else set()
-    return [
-        replace(column.estimate.cell(rows, at[level], column.digits), bold=at[level] in best)
-        if level in at
-        else Cell(MISSING)
-        for _, at in lines
-    ]
+
+    def cell(row: int) -> Cell:
+        plain = column.estimate.cell(rows, row, column.digits)
+        remark = rows.source.remark(row, column.estimate.value)
+        return replace(plain, text=f"{plain.text} ({remark})" if remark else plain.text, bold=row in best)
+
+    return [cell(at[level]) if level in at else Cell(MISSING) for _, at in lines]
 
 
 def _best(rows: Rows, lines: list[Line], level: str, column: _Column) -> set[int]:
@@ -131,7 +133,7 @@ def _best(rows: Rows, lines: list[Line], level: str, column: _Column) -> set[int
     values = rows.frame[column.estimate.value].to_dict()
     rivals: dict[tuple[str, ...], dict[int, float]] = defaultdict(dict)
     for names, at in lines:
-        if level in at and pd.notna(values[at[level]]):
+        if level in at and pd.notna(values[at[level]]) and rows.source.may_be_best(at[level]):
             rivals[names[:-1]][at[level]] = values[at[level]]
     extreme = max if column.bold == "highest" else min
     contests = [(group, extreme(group.values())) for group in rivals.values() if len(set(group.values())) > 1]

@@ -1,6 +1,6 @@
 """A table of the registry, with the names, kinds, keys and printed text that an exhibit needs."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,6 +13,7 @@ from arc_jupyter.evidence.notebooks.addressing import MISSING, ResultTable
 from arc_jupyter.evidence.notebooks.printing import Digits, number_text
 from arc_jupyter.evidence.registry import SWEEP_TABLES, Registry, UnknownReference
 from arc_jupyter.evidence.trials.factors import Side, Variant
+from arc_jupyter.evidence.trials.resampling import SURVIVORS_NOTE, comparisons_note, interval_name
 from arc_jupyter.schema.results import ValueKind
 
 _MOST_LISTED = 40
@@ -74,6 +75,17 @@ class Source:
 
     def key(self, row: int, column: str) -> str:
         """The reference to a cell; empty if it has none."""
+        return ""
+
+    def remark(self, row: int, column: str) -> str:
+        """What must be printed beside a value."""
+        return ""
+
+    def may_be_best(self, row: int) -> bool:
+        return True
+
+    def note(self, rows: pd.DataFrame, columns: Collection[str]) -> str:
+        """What must be said under a table of these rows and columns."""
         return ""
 
     def text(self, row: int, column: str, digits: Digits) -> str:
@@ -138,6 +150,32 @@ class _SweepSource(Source):
         if key := self.key(row, column):
             return self._registry.format(key + suffix(digits)).removeprefix("p ").removeprefix("= ")
         return super().text(row, column, digits)
+
+    def remark(self, row: int, column: str) -> str:
+        cells = self.frame.iloc[row]
+        if self.name == "summaries" and column in ("mean", "median"):
+            return self._trials.shortfall(*self._cell(row))
+        return f"{cells['failed']} failed" if column == "diff" and cells["failed"] else ""
+
+    def may_be_best(self, row: int) -> bool:
+        if self.name == "summaries":
+            condition, dataset, metric = self._cell(row)
+            return condition not in self._trials.survivors_only(dataset, metric)
+        return "failed" not in self.frame or not self.frame["failed"].iloc[row]
+
+    def note(self, rows: pd.DataFrame, columns: Collection[str]) -> str:
+        if self.name == "measurements":
+            return ""
+        inferred = not {"ci_low", "sem", "p", "p_adjusted", "significant"}.isdisjoint(columns)
+        if self.name == "comparisons":
+            return comparisons_note(set(rows["test"]), bool(rows["failed"].any())) if inferred else ""
+        kinds = dict.fromkeys(interval_name(self._trials.dataset(name)) for name in rows["dataset"].unique())
+        sentences = [f"Uncertainty is from {' or '.join(kinds)}."] if inferred else []
+        return " ".join(sentences if all(map(self.may_be_best, rows.index)) else [*sentences, SURVIVORS_NOTE])
+
+    def _cell(self, row: int) -> tuple[str, str, str]:
+        cells = self.frame.iloc[row]
+        return self._crossed(cells, "condition"), self._crossed(cells, "dataset"), cells["metric"]
 
     def _crossed(self, cells: "pd.Series[Any]", column: str) -> str:
         side: Side = "dataset" if column == "dataset" else "condition"

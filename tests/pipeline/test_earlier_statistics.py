@@ -1,0 +1,40 @@
+"""A study that an earlier version analysed keeps its exports, and says when its tests were wrong."""
+
+import json
+import zipfile
+from pathlib import Path
+
+from arc_jupyter import Study, report
+from arc_jupyter.notebook.views import stage_view
+
+STORED = Path(__file__).parents[1] / "fixtures" / "v1" / "study.zip"
+
+
+def test_a_stored_study_whose_tests_hold_opens_without_a_word(tmp_path, caplog):
+    zipfile.ZipFile(STORED).extractall(tmp_path)
+    study = Study(tmp_path)
+    assert (study.status().notice, caplog.text) == ("", "")
+    assert study.verify().ok
+
+
+def test_a_stored_report_on_folds_says_how_to_recompute_and_is_quiet_afterwards(tmp_path, caplog):
+    results, root = tmp_path / "folds.csv", tmp_path / "study"
+    lines = (f"{name},{fold},{0.8 + 0.01 * fold * (name == 'a')}" for name in "ab" for fold in range(5))
+    results.write_text("\n".join(["model,fold,accuracy", *lines]))
+    report(results, directory=root)
+    assert Study(root).status().notice == ""
+    for path in root.glob("stages/*/*/done.json"):
+        outcome = json.loads(path.read_text())
+        del outcome["format"]
+        path.write_text(json.dumps(outcome))
+    exported = (root / "paper" / "paper.md").read_text()
+
+    study = Study(root)
+
+    assert "folds of a cross-validation" in caplog.text
+    assert study.status().notice.endswith(f"arc resume {root} --rerun import_evidence")
+    assert "its tests are affected" in stage_view(study.show(study.status().stages[-1].name))
+    assert study.verify().ok
+    assert (root / "paper" / "paper.md").read_text() == exported
+    study.rerun("import_evidence")
+    assert study.run().notice == ""
