@@ -56,7 +56,10 @@ def _plan_causes(trials: Trials) -> Iterator[_Cause]:
         yield "a difference that was not significant counted as none, where a margin is needed", True
     fixed = any(dataset.origin != "generated" and not dataset.supervised for dataset in plan.datasets)
     if fixed and trials.seed_count > 1 and not plan.deterministic:
-        yield "its plan does not say whether trials resample their data, and if they do its p-values are too small", True
+        yield (
+            "its plan does not say whether trials resample their data, and if they do its p-values are too small",
+            True,
+        )
 
 
 def _import_causes(trials: Trials, settings: Settings) -> Iterator[_Cause]:
@@ -83,7 +86,7 @@ def _analysis_causes(trials: Trials) -> Iterator[_Cause]:
         return
     if any(map(overlap, trials.plan.datasets)):
         yield "splits of one data set counted as independent, which made p-values too small", False
-    for first, second, dataset, metric in (p for metric in trials.metrics for p in main_pairings(trials, metric)):
+    for first, second, dataset, metric in (p for name in trials.metrics for p in main_pairings(trials, name)):
         seeds = [trials.values(name, dataset, metric).keys() for name in (first, second)]
         if trials.plan.paired and seeds[0] != seeds[1] and seeds[0] & seeds[1]:
             yield "differences covered only the seeds that both conditions have", False

@@ -62,7 +62,7 @@ def test_resamples_get_nadeau_and_bengios_correction_and_fresh_data_none(dataset
     found, summary = trials.compare("ours", "base", *CELL), trials.summary("ours", *CELL)
     assert (found.p, found.ci_low, found.ci_high) == pytest.approx(corrected(OURS - BASE, ratio))
     assert (summary.ci_low, summary.ci_high) == pytest.approx(corrected(OURS, ratio)[1:])
-    table = build_table(SweepTableSpec(id="t", kind="comparisons", caption="c"), Registry(trials))
+    table = build_table(SweepTableSpec(id="t", metrics=["accuracy"], kind="comparisons", caption="c"), Registry(trials))
     for text in (table.note, how_tested(trials), trials.resolve("ours.vs.base.accuracy.p").method):
         assert ("Nadeau and Bengio" in text, "paired t" in text) == (bool(ratio), not ratio)
 
@@ -120,7 +120,10 @@ def test_failures_are_printed_and_their_survivors_are_never_bold():
     found = trials.compare("ours", "base", *CELL)
     assert (found.significant, found.ci_low, trials.ranks(*CELL)) == (False, None, {"base": 1, "other": 2})
     best = [TableColumn(column="mean", bold="highest")]
-    for spec in (SweepTableSpec(id="t", caption="c"), ResultTableSpec(id="t", caption="c", table="summaries", columns=best)):
+    for spec in (
+        SweepTableSpec(id="t", metrics=["accuracy"], caption="c"),
+        ResultTableSpec(id="t", caption="c", table="summaries", columns=best),
+    ):
         cells = {row[0].text: row[-1] for row in build_table(spec, Registry(trials)).rows}
         assert cells["ours"].text.endswith("(n = 4, 6 failed)")
         assert [name for name, cell in cells.items() if cell.bold] == ["base"]

@@ -19,7 +19,7 @@ def test_a_stored_study_whose_tests_hold_opens_without_a_word(tmp_path, caplog):
 
 def test_a_stored_report_on_folds_says_how_to_recompute_and_is_quiet_afterwards(tmp_path, caplog):
     results, root = tmp_path / "folds.csv", tmp_path / "study"
-    lines = (f"{name},{fold},{0.8 + 0.01 * fold * (name == 'a')}" for name in "ab" for fold in range(5))
+    lines = (f"{name},{fold},{0.8 + 0.01 * fold * (name == 'svm')}" for name in ("svm", "knn") for fold in range(5))
     results.write_text("\n".join(["model,fold,accuracy", *lines]))
     report(results, directory=root)
     assert Study(root).status().notice == ""

@@ -1,5 +1,6 @@
 """The tests and intervals that a sweep's design chose, in words for the paper."""
 
+from collections import defaultdict
 from typing import TYPE_CHECKING
 
 from arc_jupyter.evidence.formatting import listed
@@ -17,7 +18,7 @@ def how_tested(trials: "Trials") -> str:
     if trials.plan.deterministic:
         return "The design is deterministic, so there are no tests."
     sentences = []
-    if names := [f"the {TEST_NAMES[test]}".replace("the Welch", "Welch") for test in _tests_used(trials)]:
+    if names := [TEST_NAMES[test] for test in _tests_used(trials)]:
         sentences.append(f"Means are tested with {listed(names)}, two-sided, and Holm's correction covers {FAMILY}.")
     if any(overlap(trials.dataset(name)) for name in trials.datasets):
         sentences.append(
@@ -70,6 +71,40 @@ def _split(supervised: Supervised) -> str:
     if supervised.why_not_time and not time:
         way += " The split ignores the order of the rows in time."
     return way
+
+
+def failures_in_words(trials: "Trials") -> str:
+    """How many of each condition's trials failed, in whole or for some metric. Empty if none did."""
+    crossing = trials.crossing
+
+    def trial(condition: str, dataset: str, seed: int) -> tuple[str, object]:
+        method, case = crossing.variant("condition", condition), crossing.variant("dataset", dataset)
+        between = {f.name for f in trials.plan.factors_of(method.base, case.base, within_trial=False)}
+        return method.base, (
+            case.base,
+            seed,
+            frozenset(i for i in (method.levels | case.levels).items() if i[0] in between),
+        )
+
+    if not (trials.failures or trials.non_finite()):
+        return ""
+    failed: dict[str, set[object]] = defaultdict(set)
+    for result in trials.failures:
+        failed[result.condition].add(result.key)
+    for name, which in (trial(condition, dataset, seed) for dataset, _, condition, seed in trials.non_finite()):
+        failed[name].add(which)
+    every = defaultdict(set, {name: set(own) for name, own in failed.items()})
+    for name, which in (trial(*done) for done in trials.completed):
+        every[name].add(which)
+    counts = [f"{len(own)} of {len(every[name])} for {trials.label(name)}" for name, own in failed.items()]
+    return f"Failed trials are left out of the means: {listed(counts)}."
+
+
+def disclosure_of(trials: "Trials") -> list[str]:
+    """What a paper says of its sweep whatever its author chose to show."""
+    names = [TEST_NAMES[test] for test in _tests_used(trials)]
+    tests = f"Its trials are tested with {listed(names)}." if names else ""
+    return [sentence for sentence in (tests, failures_in_words(trials)) if sentence]
 
 
 def _tests_used(trials: "Trials") -> list[Test]:

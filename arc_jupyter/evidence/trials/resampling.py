@@ -50,7 +50,9 @@ def comparisons_note(tests: Collection[str], failed: bool) -> str:
     if not (names := [name for test, name in TEST_NAMES.items() if name and test in tests]):
         return ""
     note = f"Intervals and p-values are from {listed(names)}; adjusted p is Holm-corrected over {FAMILY}."
-    return f"{note} Where trials failed there is no interval, and p must also pass {FAILURES_COUNTED}." if failed else note
+    return (
+        f"{note} Where trials failed there is no interval, and p must also pass {FAILURES_COUNTED}." if failed else note
+    )
 
 
 def describe_test(test: Test, failed: int) -> str:
