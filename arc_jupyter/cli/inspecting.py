@@ -11,6 +11,7 @@ from arc_jupyter.errors import BadInput
 from arc_jupyter.journal.files import as_yaml
 from arc_jupyter.journal.status import read_status
 from arc_jupyter.study import Study
+from arc_jupyter.workflows.opening import notice_for
 
 _STYLES = {"done": "green", "failed": "red", "running": "cyan", "stale": "yellow"}
 
@@ -18,6 +19,7 @@ _STYLES = {"done": "green", "failed": "red", "running": "cyan", "stale": "yellow
 def status(directory: Folder, as_json: Json = False) -> None:
     """Show where a study stands. Exits 0 for any study that it can read."""
     current = read_status(directory.absolute())
+    current.notice = notice_for(current.directory)
     if as_json:
         print(current.model_dump_json(indent=2))
         return
@@ -26,6 +28,8 @@ def status(directory: Folder, as_json: Json = False) -> None:
         again = f" ({stage.attempts} attempts)" if stage.attempts > 1 else ""
         line = f"{stage.number:3} {stage.name:22} {stage.state.replace('_', ' ')}{again}"
         console.print(line, style=_STYLES.get(stage.state, "dim"))
+    if current.notice:
+        console.print(current.notice, style="yellow")
     print_outlook(current)
 
 

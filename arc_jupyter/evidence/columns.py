@@ -15,7 +15,8 @@ _USUAL = {
     "strategy treatment arm solver policy agent config configuration experiment",
     "dataset": "dataset data task benchmark problem case environment env corpus scenario",
     "seed": "seed randomseed randomstate run repeat repetition rep replicate replication trial",
-    "fold": "fold folds kfold cvfold outerfold testfold cvsplit foldidx foldno foldnum resample",
+    "fold": "fold folds kfold cvfold outerfold testfold cvsplit foldidx foldno foldnum",
+    "holdout": "resample splitseed",
     "metric": "metric measure variable",
     "value": "value score result",
     "split": "split subset partition",
@@ -31,7 +32,7 @@ class Layout:
     roles: dict[str, list[str]]
     """The columns that play each role. Several seed, condition or dataset columns count in combination.
 
-    Folds are among the seed columns too.
+    Folds and holdouts are among the seed columns too.
     """
     others: list[str]
 
@@ -68,7 +69,9 @@ def find_layout(frame: pd.DataFrame, options: Sequence[str]) -> Layout:
     seeds = roles.get("seed", [])
     folds = [name for name in seeds if _is_usual("fold", name) or _all_match(frame[name], r"(split|fold)[ _-]?\w+")]
     if folds := list(dict.fromkeys(roles.get("fold", []) + folds)):
-        roles["fold"], roles["seed"] = folds, list(dict.fromkeys(seeds + folds))
+        roles["fold"] = folds
+    if seeds := list(dict.fromkeys(seeds + folds + roles.get("holdout", []))):
+        roles["seed"] = seeds
     taken = {name for names in roles.values() for name in names}
     return Layout(roles, [name for name in frame.columns if name not in taken])
 

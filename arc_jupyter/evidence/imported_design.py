@@ -45,13 +45,13 @@ def _levels(texts: list[str]) -> list[Level]:
     return [int(number) if number.is_integer() else number for number in sorted(map(float, texts))]
 
 
-def add_resampling(plan: Sweep, rows: pd.DataFrame, notes: list[str]) -> None:
-    """Folds are resamples, and so are the seeds of results that the harness scored."""
+def add_resampling(plan: Sweep, rows: pd.DataFrame, layout: Layout, notes: list[str]) -> None:
+    """Folds and holdouts are resamples, and so are the seeds of results that the harness scored."""
     datasets = {dataset.name: dataset for dataset in plan.datasets}
     found = []
     for name, own in rows[["dataset", "fold", "provenance"]].drop_duplicates().groupby("dataset", sort=False):
         dataset, folds = datasets[str(name)], own["fold"].nunique()
-        if folds < 2 and not own["provenance"].isin(_SCORED_BY_THE_HARNESS).any():
+        if folds < 2 and "holdout" not in layout.roles and not own["provenance"].isin(_SCORED_BY_THE_HARNESS).any():
             continue
         share, note = _held_out(dataset, plan, folds)
         dataset.resampling = Resampling(scheme="split", held_out=share)
@@ -61,15 +61,18 @@ def add_resampling(plan: Sweep, rows: pd.DataFrame, notes: list[str]) -> None:
 
 def _held_out(dataset: Dataset, plan: Sweep, folds: int) -> tuple[float, str]:
     """The share, and a note if it had to be assumed."""
+    shares = []
     for setting in (*dataset.parameters, *plan.parameters):
         name, value = plain(setting.name), setting.value
-        if _FOLD_COUNT.fullmatch(name) and isinstance(value, int) and value > 1:
-            return 1 / value, ""
+        if folds > 1 and _FOLD_COUNT.fullmatch(name) and isinstance(value, int) and value > 1:
+            shares.append(1 / value)
         if folds < 2 and _TEST_SHARE.fullmatch(name) and isinstance(value, float) and 0 < value < 1:
-            return value, ""
+            shares.append(value)
+    if shares:
+        return shares[0], ""
     if folds < 2:
         default: float = Supervised.model_fields["test_fraction"].default
-        return default, "The seeds are taken for splits that hold out a quarter of the rows, as no test_size is given."
+        return default, "The seeds are taken for splits that hold out a quarter of the rows."
     if folds > MOST_FOLDS:
-        return 1 / MOST_FOLDS, "The folds are taken for repeats of a tenfold cross-validation, as no n_splits is given."
+        return 1 / MOST_FOLDS, "The folds are taken for repeats of a tenfold cross-validation."
     return 1 / folds, ""

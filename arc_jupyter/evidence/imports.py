@@ -52,7 +52,7 @@ def import_results(
     plan = _plan(rows, _metrics(rows, minimize, maximize), paired)
     plan.factors = factors_in(rows, layout)
     add_settings(plan, config or {})
-    add_resampling(plan, rows, notes)
+    add_resampling(plan, rows, layout, notes)
     plan.summary = " ".join(["The results were imported.", *notes])
     return Trials(rows.assign(provenance="imported"), plan)
 

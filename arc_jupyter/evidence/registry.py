@@ -139,6 +139,12 @@ class Registry:
     def to_frame(self) -> pd.DataFrame:
         return self.required_trials.to_frame()
 
+    def summaries(self) -> pd.DataFrame:
+        return self.required_trials.summaries()
+
+    def comparisons(self) -> pd.DataFrame:
+        return self.required_trials.comparisons()
+
     def on_split(self, split: str) -> Trials:
         return self.required_trials.on_split(split)
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from arc_jupyter.assurance.drafts import Sources
 from arc_jupyter.evidence.briefing import briefing
 from arc_jupyter.evidence.registry import Registry
-from arc_jupyter.evidence.trials.briefing import how_tested
+from arc_jupyter.evidence.trials.methods import disclosure_of, how_tested
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.paper.document import exhibit_name
 from arc_jupyter.paper.figures import render_figure
@@ -111,6 +111,8 @@ class Dossier:
             sentences.append("Its results were imported, and filled in by code; no experiment was run for it.")
             if self.debate:
                 sentences.append("The hypotheses were stated after the results existed.")
+        if self.registry and self.registry.trials:
+            sentences += disclosure_of(self.registry.trials)
         if self.decision and self.decision.preliminary:
             sentences.append("It is a preliminary study, with few repeated measurements.")
         return " ".join([*sentences, "A person remains responsible for its claims."])

@@ -22,6 +22,7 @@ from arc_jupyter.journal.recording import is_bundled
 from arc_jupyter.journal.steps import Journal
 from arc_jupyter.paper.markup import references
 from arc_jupyter.pipeline.claims import stored_readings
+from arc_jupyter.pipeline.earlier_statistics import statistics_notice
 from arc_jupyter.pipeline.inputs import latest_output
 from arc_jupyter.pipeline.session import Session
 from arc_jupyter.sandbox.bench import open_bench
@@ -70,7 +71,9 @@ async def verify_study(session: Session, rerun: bool) -> Verification:
         return report
     evidence = latest_output(session.process, history, Evidence)
     registry = Registry.load(session.root, evidence) if evidence else None
-    if draft := latest_output(session.process, history, Draft):
+    if notice := statistics_notice(session.process, history, session.settings):
+        report.notes.append(f"Its hashes alone vouch for the paper. {notice}")
+    elif draft := latest_output(session.process, history, Draft):
         gate = latest_output(session.process, history, QualityReport)
         _judge_paper(report, draft.manuscript, stored_readings(draft, gate), registry)
     if rerun and evidence and evidence.project and registry and registry.trials:

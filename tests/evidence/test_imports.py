@@ -185,8 +185,9 @@ def folds(header, cell, count=10):
         (folds("fold", str, 50), {}, 0.1),
         (folds("fold", str, 50), {"config": {"cv": {"n_splits": 5}}}, 0.2),
         (folds("seed,provenance", lambda n: f"{n},harness-scored"), {}, 0.25),
+        (folds("seed", str), {"columns": ["holdout=seed"]}, 0.25),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_folds_get_the_corrected_test(load, text, options, share):
     trials = load(text, **options)
