@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -26,7 +27,7 @@ _REMEDY = "Register a summary instead, such as counts or means by group, or a fi
 class Column:
     name: str
     numbers: np.ndarray | None
-    texts: pd.Categorical | None
+    texts: "pd.Categorical[Any] | None"
 
     @classmethod
     def of(cls, name: object, values: pd.Series) -> "Column":
@@ -58,7 +59,7 @@ class Column:
     def matches(self, row: int, source: "Column") -> np.ndarray:
         """The positions in `source` that this column's value in `row` may have come from."""
         if self.texts is not None and source.texts is not None and self.texts[row] in source.texts.categories:
-            value, tolerance = float(source.texts.categories.get_indexer([self.texts[row]])[0]), 0.5
+            value, tolerance = float(source.texts.categories.get_indexer(pd.Index([self.texts[row]]))[0]), 0.5
         elif self.numbers is not None and source.numbers is not None and math.isfinite(self.numbers[row]):
             value, tolerance = self.numbers[row], self._rounding
         else:
@@ -122,9 +123,10 @@ def _columns(table: pd.DataFrame) -> list[Column]:
 
 
 def _numbers_rows(column: Column) -> bool:
-    return (
-        column.name.casefold() in _ROW_NUMBERS and column.numbers is not None and bool((column.numbers % 1 == 0).all())
-    )
+    if column.name.casefold() not in _ROW_NUMBERS or column.numbers is None:
+        return False
+    years = column.values.between(1800, 2100).all() and column.values.is_monotonic_increasing
+    return bool((column.numbers % 1 == 0).all() and not years)
 
 
 def _tell_apart(columns: Sequence[Column]) -> bool:

@@ -39,6 +39,7 @@ AGGREGATES = {
     "patients in each arm": DATA.groupby("arm")[["patient"]].nunique(),
     "medians": DATA.groupby(["arm", "visit"])[["pressure", "marker"]].median(),
     "means by visit": DATA.groupby("visit", as_index=False).pressure.mean(),
+    "counts by year": pd.DataFrame({"n": [3, 0, 9]}, index=range(2019, 2022)),
     "cross-tab": pd.crosstab(POOLED, DATA.arm),
     "bins": DATA.groupby(pd.cut(DATA.pressure, 4), observed=True)[["marker"]].mean(),
     "regression": pd.DataFrame(NOISE[:9].reshape(3, 3), ["Intercept", "C(town)[T.York]", "visit"], ["b", "se", "p"]),
