@@ -117,7 +117,7 @@ def _encode_target(values: pd.Series, supervised: Supervised, name: str) -> tupl
             f"In {name}, {values.name} has {len(classes)} classes; classification takes 2 to {MAX_CLASSES}.",
             "Choose another target, or plan regression.",
         )
-    return codes, [str(label) for label in classes]
+    return codes, [f"{label:.15g}" if isinstance(label, float) else str(label) for label in classes]
 
 
 def _encode(name: str, values: pd.Series) -> Iterator[tuple[str, Array]]:

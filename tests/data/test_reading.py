@@ -31,6 +31,7 @@ SAVED = {
     "british.csv": TABLE.to_csv(index=False, date_format="%d/%m/%Y"),
     "worded.csv": TABLE.to_csv(index=False, date_format="%b %d, %Y"),
     "compact.csv": TABLE.to_csv(index=False, date_format="%Y%m%d"),
+    "serial.csv": TABLE.assign(day=(TABLE.day - pd.Timestamp("1899-12-30")).dt.days).to_csv(index=False),
     "windows.CSV": "\ufeffsep=,\r\n" + CLEAN.replace("\n", "\r\n"),
     "titled.csv": "Trial of 2024,,,\n,,,\n" + CLEAN + ",,,\nExported on a Monday,,,\n",
     "total.csv": CLEAN + "Total,,1207,\n",
@@ -79,6 +80,7 @@ def test_a_text_file_as_people_save_it_is_the_clean_table(name, saved, monkeypat
     ("name", "write"),
     [
         ("a.xlsx", lambda path: TABLE.to_excel(path, index=False, startrow=2, startcol=1)),
+        ("b.xlsx", lambda path: TABLE.to_excel(path, index=False, na_rep="#N/A")),
         ("a.parquet", lambda path: TABLE.set_index("site").to_parquet(path)),
         ("a.feather", TABLE.to_feather),
         ("a.csv.gz", lambda path: path.write_bytes(gzip.compress(CLEAN.encode()))),
@@ -121,7 +123,7 @@ def test_statas_lettered_missing_values_are_gaps(tmp_path):
     [
         ("yes no NA yes", {"yes", "no"}),
         ("yes no None yes", {"yes", "no"}),
-        ("Yes yes yes no NO no", {"yes", "no"}),
+        ("Yes yes yes. yes no NO no", {"yes", "no"}),
         ("aspirin None statin N/A", {"aspirin", "None", "statin"}),
         ("DE NA ZA US", {"DE", "NA", "ZA", "US"}),
         ("EMEA NA APAC", {"EMEA", "NA", "APAC"}),

@@ -17,7 +17,8 @@ _PLAIN = re.compile(
 )
 _EITHER_WAY = re.compile(rf"(\d\d?)([-/.])(\d\d?)\2(\d{{4}}|\d\d){_TIME}", re.IGNORECASE)
 _ZONE = re.compile(r":\d\d(?:\.\d+)?\s*(?:z|utc|gmt|[+-]\d\d:?(?:\d\d)?)$", re.IGNORECASE)
-_NAMED_DATE = re.compile(r"(?i)date|day|datum|(^|_)dt($|_)")
+_NAMED_DATE = re.compile(r"(?i:(?<![a-z])(date|day|datum|dt)(?![a-z]))|Date(?![a-z])")
+_SERIAL_1970, _SERIAL_2050 = 25569, 54789
 
 
 def is_date(text: str) -> bool:
@@ -55,9 +56,14 @@ def date_options(texts: list[str], day_first: bool) -> Iterator[dict[str, Any]]:
         yield {"format": "mixed"} | ({"dayfirst": True} if day_first else {}) | zone
 
 
-def are_compact_dates(numbers: pd.Series) -> bool:
-    """Such as 20240131, in a column whose name says so."""
-    if not _NAMED_DATE.search(str(numbers.name)) or not pd.api.types.is_integer_dtype(numbers) or numbers.empty:
-        return False
-    in_range = numbers.between(18000101, 21991231).all()
-    return bool(in_range and pd.to_datetime(numbers, format="%Y%m%d", errors="coerce").notna().all())
+def numeric_date_options(numbers: pd.Series) -> dict[str, Any]:
+    """For 20240131, or a spreadsheet's 45322, in a column that is called a date. Empty for other numbers."""
+    present = numbers.dropna()
+    if not _NAMED_DATE.search(str(numbers.name)) or present.empty:
+        return {}
+    if present.between(_SERIAL_1970, _SERIAL_2050).all():
+        return {"unit": "D", "origin": "1899-12-30"}
+    compact = present.between(18000101, 21991231).all() and (present % 1 == 0).all()
+    if compact and pd.to_datetime(present, format="%Y%m%d", errors="coerce").notna().all():
+        return {"format": "%Y%m%d"}
+    return {}

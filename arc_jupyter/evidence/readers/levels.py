@@ -1,6 +1,7 @@
 """Which words in a column of text are gaps, and which are one level spelled in two ways."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection
 
@@ -44,11 +45,11 @@ def _is_level(word: str, others: Collection[str]) -> bool:
 
 
 def folded(text: str) -> str:
-    return " ".join(text.split()).lower()
+    return " ".join(unicodedata.normalize("NFKC", text).lower().rstrip(".").split())
 
 
 def respelled(levels: Collection[str]) -> list[str]:
-    """In folded form, the levels that occur in several spellings that differ only by case or spaces."""
+    """In folded form, the levels that occur in several spellings that differ only by case, spaces or a full stop."""
     return [level for level, times in Counter(map(folded, levels)).items() if times > 1]
 
 

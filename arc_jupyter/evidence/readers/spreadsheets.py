@@ -72,7 +72,7 @@ def read_workbook(path: Path, most_cells: int | None) -> list[DataTable]:
     filled = {name: head for name, head in heads.items() if min(head.shape) > 1}
     tables = []
     for sheet, head in (filled or dict([max(heads.items(), key=lambda item: item[1].size)])).items():
-        rows = [[cell.strip() for cell in row] for row in head.to_numpy()]
+        rows = [[cell.strip() for cell in row] for row in head.fillna("").to_numpy()]
         layout = find_layout(rows, path)
         options = ({"sheet_name": sheet} if len(heads) > 1 else {}) | _layout_options(layout, 0, [])
         table = _read("pd.read_excel", options, path, layout, most_cells)

@@ -1,6 +1,7 @@
 """From a table as pandas opens it to one of numbers, dates and levels, with nothing in it but data."""
 
 import re
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -107,7 +108,8 @@ def _rows_below_the_data(frame: pd.DataFrame) -> int:
         row = frame.iloc[-1 - count]
         label = str(row.iloc[0])
         is_note = row.count() <= max(1, len(row) // 3) and label.count(" ") > most_spaces + (row.count() > 1)
-        if not is_note and not (_TOTAL.fullmatch(label) and first.eq(label).sum() == 1):
+        is_rule = row.count() == 1 and not any(map(str.isalnum, label))
+        if not (is_note or is_rule) and not (_TOTAL.fullmatch(label) and first.eq(label).sum() == 1):
             break
         count += 1
     return count
@@ -177,9 +179,9 @@ def _read_dates(table: DataTable, texts: dict[str, list[str]]) -> None:
                 dated[name] = values
     orders = {name: dates.day_comes_first(values) for name, values in dated.items()}
     ways = {
-        name: f'pd.to_datetime({_CELL}, format="%Y%m%d")'
-        for name, cells in table.frame.select_dtypes("integer").items()
-        if dates.are_compact_dates(cells)
+        name: _to_datetime(_CELL, options)
+        for name, cells in table.frame.select_dtypes(["integer", "floating"]).items()
+        if (options := dates.numeric_date_options(cells))
     }
     for name, values in dated.items():
         order = orders[name] or set().union(*orders.values())
@@ -201,14 +203,17 @@ def _as_dates(table: DataTable, name: str, values: list[str], day_first: bool) -
             pd.to_datetime(pd.Series(values), **options)
         except ValueError:
             continue
-        arguments = ", ".join(f"{key}={value!r}" for key, value in options.items())
-        return f"pd.to_datetime({_as_text(table, name)}, {arguments})"
+        return _to_datetime(_as_text(table, name), options)
     table.note(name, "dates left as text, since some do not exist or are spelled in another order")
     table.doubts[name] = BadInput(
         f'The column "{name}" holds dates, but some do not exist or are spelled in another order.',
         "Save the dates as year-month-day, such as 2024-01-31.",
     )
     return ""
+
+
+def _to_datetime(cells: str, options: dict[str, Any]) -> str:
+    return f"pd.to_datetime({cells}, {', '.join(f'{key}={value!r}' for key, value in options.items())})"
 
 
 def _join_spellings(table: DataTable, texts: dict[str, list[str]]) -> None:
@@ -222,6 +227,8 @@ def _join_spellings(table: DataTable, texts: dict[str, list[str]]) -> None:
             continue
         table.note(name, f"levels spelled with other case or spaces too, which the code joins: {len(twins)}")
         text = _as_text(table, name)
-        key = f'{text}.str.lower().str.split().str.join(" ")'
+        normal = "" if all(map(str.isascii, values)) else '.str.normalize("NFKC")'
+        stops = '.str.rstrip(".")' if any(value.endswith(".") for value in values) else ""
+        key = f'{text}{normal}.str.lower(){stops}.str.split().str.join(" ")'
         ways[name] = f"{text}.groupby({key}).transform(lambda spellings: spellings.mode().iloc[-1])"
     table.convert(ways, "the commonest spelling of each level")
