@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pandas as pd
 
 from arc_jupyter.privacy.words import header_words, words_of
@@ -31,6 +32,7 @@ _FULL_NAME = re.compile(r"[^\W\d_a-z][^\W\d_]*[.,]?(?:[ '-][^\W\d_a-z][^\W\d_]*\
 _DATE = re.compile(r"\d{1,4}[./-]\d{1,2}[./-]\d{1,4}(?:[ T].*)?|\d{4}[-/ ]?[QWM]?\d{1,2}")
 _MANY_LEVELS = 15
 _LEVELS_SAMPLED = 500
+_PAIRS_COMPARED = 30
 
 
 def identifier_columns(table: pd.DataFrame) -> list[str]:
@@ -46,6 +48,18 @@ def identifier_columns(table: pd.DataFrame) -> list[str]:
 
 def _follows(table: pd.DataFrame, name: str, subject: str) -> bool:
     return table[name].nunique() > max(2, 0.8 * table[subject].nunique()) and _determines(table, subject, name)
+
+
+def constant_within(table: pd.DataFrame, key: str) -> list[str]:
+    """The columns that vary between the key's values but within none."""
+    # A few pairs of rows with one key rule out most columns, which matters in a wide table.
+    keys = pd.factorize(table[key])[0]
+    later = np.flatnonzero(pd.Series(keys).duplicated() & (keys >= 0))[:_PAIRS_COMPARED]
+    earlier = [np.argmax(keys == keys[row]) for row in later]
+    one, other = (table.iloc[rows].to_numpy(dtype=object, na_value=np.nan) for rows in (earlier, later))
+    agree = ((one == other) | pd.isna(one) | pd.isna(other)).all(axis=0)
+    candidates = (name for name in table.columns[agree] if name != key)
+    return [name for name in candidates if table[name].nunique() > 1 and _determines(table, key, name)]
 
 
 def _determines(table: pd.DataFrame, key: str, other: str) -> bool:
@@ -86,5 +100,4 @@ def _marks_units(table: pd.DataFrame, name: str, values: pd.Series) -> bool:
         return False
     if (values != values.shift()).sum() == len(counts) or counts.nunique() == 1:
         return True
-    traits = (other for other in table.columns if other != name and table[other].nunique() > 1)
-    return counts.max() <= 3 * counts.median() and any(_determines(table, name, other) for other in traits)
+    return counts.max() <= 3 * counts.median() and bool(constant_within(table, name))

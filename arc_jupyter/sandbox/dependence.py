@@ -4,7 +4,7 @@ import pandas as pd
 from pandas.api.types import is_bool_dtype, is_datetime64_any_dtype, is_numeric_dtype
 
 from arc_jupyter.evidence.readers.data_table import DataTable
-from arc_jupyter.privacy.identifiers import identifier_columns
+from arc_jupyter.privacy.identifiers import constant_within, identifier_columns
 from arc_jupyter.privacy.words import header_words
 
 _CLUSTERS = frozenset(
@@ -33,13 +33,6 @@ def repeated_units(frame: pd.DataFrame) -> list[str]:
     identifiers = identifier_columns(frame)
     found = [name for name in frame.columns if _repeats(frame[name]) and (name in identifiers or _is_unit(frame, name))]
     return sorted(found, key=lambda name: -frame[name].nunique())
-
-
-def constant_within(frame: pd.DataFrame, unit: str) -> list[str]:
-    """The columns that vary between units but within none."""
-    others = [name for name in frame.columns if name != unit and frame[name].nunique() > 1]
-    within = frame.groupby(unit, observed=True, sort=False)[others].nunique()
-    return [name for name in others if within[name].max() <= 1]
 
 
 def time_columns(table: DataTable) -> list[str]:

@@ -16,10 +16,12 @@ from arc_jupyter.schema.plan import Supervised
 
 MAX_LEVELS = 50
 MAX_CLASSES = 1000
+_NATURAL_COPIES = 0.05
 
 
 class LabelledTable:
-    def __init__(self, table: pd.DataFrame, supervised: Supervised, name: str) -> None:
+    def __init__(self, table: pd.DataFrame, supervised: Supervised, name: str, *, curated: bool = True) -> None:
+        """Unless the table is `curated`, as a bundled one is, a row may have been entered twice."""
         self.supervised = supervised
         table = _without_codes(table, supervised, name)
         target = find_column(table, supervised.target, name)
@@ -39,10 +41,11 @@ class LabelledTable:
         encoded = dict(pair for column, values in self.features.items() for pair in _encode(str(column), values))
         self.feature_names = list(encoded)
         self.matrix = np.column_stack(list(encoded.values())) if encoded else np.empty((len(labelled), 0))
+        units = pd.factorize(labelled[group].astype(str).map(folded))[0] if group else None
         self._splitter = Splitter(
             supervised,
             self.labels if self.classes else np.zeros(len(labelled), dtype=int),
-            pd.factorize(labelled[group].astype(str).map(folded))[0] if group else None,
+            units if group or time or curated else _copies(self.matrix),
             _in_order(labelled[time], name) if time else None,
         )
         if not all(len(rows) for rows in self.split(0).values()):
@@ -62,7 +65,7 @@ class LabelledTable:
         if supervised.task == "regression" and target in table.value_labels and not is_numeric_dtype(frame[target]):
             codes = {label: code for code, label in table.value_labels[target].items()}
             frame = frame.assign(**{target: frame[target].astype(object).map(codes)})
-        return cls(frame, supervised, name)
+        return cls(frame, supervised, name, curated=False)
 
     def split(self, seed: int) -> dict[str, Array]:
         return self._splitter.split(seed)
@@ -72,7 +75,7 @@ class LabelledTable:
         folder.mkdir(parents=True)
         parts = self.split(seed)
         np.save(folder / "y_train.npy", self.labels[parts["train"]])
-        if (units := self._splitter.units) is not None:
+        if self.supervised.group and (units := self._splitter.units) is not None:
             # Numbered afresh, since the order of units in a file can betray their labels too.
             np.save(folder / "groups_train.npy", pd.factorize(units[parts["train"]])[0])
         for part, rows in parts.items():
@@ -94,6 +97,19 @@ def _without_codes(table: pd.DataFrame, supervised: Supervised, name: str) -> pd
         value = pd.to_numeric(code.value, errors="coerce") if is_numeric_dtype(table[column]) else str(code.value)
         table = table.assign(**{column: table[column].mask(table[column] == value)})
     return table
+
+
+def _copies(matrix: Array) -> Array | None:
+    """A number for each distinct row, so that its copies stay on one side. None if there are none, or by nature."""
+    if not matrix.size:
+        return None
+    frame = pd.DataFrame(matrix)
+    rows, distinct = pd.factorize(pd.util.hash_pandas_object(frame, index=False))
+    if len(distinct) == len(rows):
+        return None
+    # Two people can give the same few answers, but hardly the same measurements.
+    chance_of_a_match = np.prod([(frame[at].value_counts(normalize=True, dropna=False) ** 2).sum() for at in frame])
+    return rows if chance_of_a_match * len(rows) < _NATURAL_COPIES else None
 
 
 def _in_order(times: pd.Series, name: str) -> Array:

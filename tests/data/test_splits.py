@@ -69,6 +69,15 @@ def test_no_unit_is_in_two_parts_and_the_parts_follow_in_time(by, validation):
     assert np.array_equal(table.split(0)["test"], table.split(0)["test"])
 
 
+def test_a_row_that_was_entered_twice_stays_on_one_side(saved):
+    once = visits(each=1).drop(columns=["patient_id", "visit_date"])
+    table = LabelledTable.read(saved(pd.concat([once, once])), supervised(), "visits.csv")
+    assert not set(table.split(0)["train"] % 60) & set(table.split(0)["test"] % 60)
+
+    answers = LabelledTable.read(saved(once.assign(a=once.a > 0, b=1, c=1)), supervised(), "visits.csv")
+    assert len(answers.split(0)["test"]) == 15
+
+
 def test_the_unit_is_no_feature_and_training_rows_know_theirs(tmp_path):
     table = LabelledTable(VISITS, supervised(group="Patient_ID"), "visits")
     table.write(0, tmp_path / "case", tables=True)

@@ -13,6 +13,7 @@ from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.readers.numerals import NO_NUMBER, is_number
 
 ROWS_SAMPLED = 200
+_COLUMNS_SAMPLED = 300
 WHITESPACE = r"\s+"
 _SEPARATORS = ",;\t|"
 _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}([ T].*)?")
@@ -87,17 +88,18 @@ def is_measured(cell: str) -> bool:
 
 
 def _measured_columns(rows: Rows, width: int) -> list[int]:
-    columns = columns_of(rows[:30], width)
+    columns = columns_of(rows[:30], min(width, _COLUMNS_SAMPLED))
     return [at for at, cells in enumerate(columns) if cells and sum(map(is_measured, cells)) >= 0.8 * len(cells)]
 
 
 def _is_data(first: Sequence[str], below: Rows) -> bool:
     """Whether the first row is like the others. Taken for a header, it would be lost, and shown to a model."""
+    first = first[:_COLUMNS_SAMPLED]
     columns = columns_of(below, len(first))
     measured = [first[at] for at in _measured_columns(below, len(first)) if first[at].lower() not in NO_NUMBER]
     if not measured:
         recurring = [cell in cells for cell, cells in zip(first, columns, strict=True)]
-        return any(recurring) and list(first) not in map(list, below) and 2 * sum(recurring) >= len(first)
+        return any(recurring) and all(row[: len(first)] != first for row in below) and 2 * sum(recurring) >= len(first)
     if not all(map(is_measured, measured)):
         return False
     return not _is_axis(measured, [cell for cells in columns for cell in cells[:30]])
@@ -122,7 +124,7 @@ def _annotations(below: Rows) -> int:
         return 2  # as Qualtrics exports a survey
     if len(below) < 3:
         return 0
-    filled = {at for at, cell in enumerate(below[0]) if cell.lower() not in NO_NUMBER}
+    filled = {at for at, cell in enumerate(below[0][:_COLUMNS_SAMPLED]) if cell.lower() not in NO_NUMBER}
     measured = set(_measured_columns(below[1:], len(below[0])))
     worded = all(not re.match(r"[<>≤≥~]?\s*[-+.]?\d", below[0][at]) for at in filled)
     return int(bool(filled) and filled <= measured and worded)

@@ -9,8 +9,8 @@ from arc_jupyter.evidence.readers.data_table import DataTable
 from arc_jupyter.experiment.data_profile.columns import describe_column
 from arc_jupyter.experiment.data_profile.documents import showable_lines
 from arc_jupyter.privacy.consent import DataConsent
-from arc_jupyter.privacy.identifiers import identifier_columns
-from arc_jupyter.sandbox.dependence import constant_within, outer_columns, repeated_units, time_columns
+from arc_jupyter.privacy.identifiers import constant_within, identifier_columns
+from arc_jupyter.sandbox.dependence import outer_columns, repeated_units, time_columns
 
 _MOST_CHARACTERS_OF_NAMES = 6_000
 _MOST_CHARACTERS_OF_COMMENTS = 2_000
