@@ -6,7 +6,7 @@ from functools import cached_property
 from arc_jupyter.assurance.drafts import Sources
 from arc_jupyter.evidence.briefing import briefing
 from arc_jupyter.evidence.registry import Registry
-from arc_jupyter.evidence.trials.methods import disclosure_of, how_tested
+from arc_jupyter.evidence.trials.methods import disclosure_of, how_split, how_tested
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.paper.document import exhibit_name
 from arc_jupyter.paper.figures import render_figure
@@ -25,6 +25,7 @@ from arc_jupyter.schema.discovery import HypothesisDebate, Synthesis
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.figures import FigureSpec, TableSpec
 from arc_jupyter.schema.literature import Cards
+from arc_jupyter.schema.plan import Dataset
 from arc_jupyter.schema.results import ExecutedNotebook
 
 
@@ -77,6 +78,7 @@ class Dossier:
             parts |= {
                 "plan": trials.plan.model_dump(exclude={"demands", "needs_gpu", "seeds", "parameters"}),
                 "settings": {f"setting.{name}": value for name, value in trials.parameters().items()},
+                "splits": how_split(trials.plan),
                 "tests": how_tested(trials),
             }
         if self.evidence and self.registry:
@@ -105,6 +107,8 @@ class Dossier:
                 f"and {_counted(refinements, 'refinement')}."
             )
             sentences += [_how_much_was_tried(self.evidence, notebook) for notebook in self.evidence.notebooks]
+            if self.evidence.plan and any(map(_is_own_table, self.evidence.plan.datasets)):
+                sentences.append(how_split(self.evidence.plan))
             if self.evidence.isolation == "unisolated":
                 sentences.append("The experiments ran unisolated.")
         elif self.evidence:
@@ -116,6 +120,10 @@ class Dossier:
         if self.decision and self.decision.preliminary:
             sentences.append("It is a preliminary study, with few repeated measurements.")
         return " ".join([*sentences, "A person remains responsible for its claims."])
+
+
+def _is_own_table(dataset: Dataset) -> bool:
+    return dataset.supervised is not None and dataset.origin != "bundled"
 
 
 def _how_much_was_tried(evidence: Evidence, notebook: ExecutedNotebook) -> str:

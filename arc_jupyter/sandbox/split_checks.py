@@ -1,4 +1,4 @@
-"""Whether a supervised data set is split in a way that its rows allow."""
+"""Whether a data set is split in a way that its rows allow."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -7,7 +7,7 @@ import pandas as pd
 
 from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.formatting import listed
-from arc_jupyter.evidence.readers.data_files import read_table
+from arc_jupyter.evidence.readers.data_files import read_table, read_tables
 from arc_jupyter.sandbox.data import find_user_data
 from arc_jupyter.sandbox.dependence import outer_columns, repeated_units, time_columns
 from arc_jupyter.sandbox.splits import find_column
@@ -19,9 +19,10 @@ def split_faults(sweep: Sweep, user_data: Sequence[Path]) -> Iterator[str]:
     for dataset in sweep.datasets:
         if dataset.supervised and dataset.origin == "bundled" and (dataset.supervised.group or dataset.supervised.time):
             yield f"Data set {dataset.name} has no units and no dates. Leave `group` and `time` empty."
-        if dataset.supervised and dataset.origin == "user":
+        if dataset.origin == "user" and (dataset.supervised or dataset.resampling):
+            faults = table_split_faults if dataset.supervised else _resampling_faults
             try:
-                yield from table_split_faults(dataset, find_user_data(dataset, user_data))
+                yield from faults(dataset, find_user_data(dataset, user_data))
             except BadInput as error:
                 yield f"Data set {dataset.name}: {error.message}"
 
@@ -57,6 +58,18 @@ def table_split_faults(dataset: Dataset, path: Path) -> Iterator[str]:
             f"{name} has times in {listed(times)}. A random split lets a model learn from the future. Set "
             "`supervised.time` to the column that orders the rows, or say in `why_not_time` why order does not matter."
         )
+
+
+def _resampling_faults(dataset: Dataset, path: Path) -> Iterator[str]:
+    """Trials that split for themselves can leak in the same ways. The code is written and reviewed by the answer."""
+    if not dataset.resampling or dataset.resampling.scheme == "none" or dataset.resampling.dependence.strip():
+        return
+    for table in read_tables(path):
+        if columns := [*repeated_units(table.frame[outer_columns(table.frame)]), *time_columns(table)]:
+            yield (
+                f"The rows of data set {dataset.name} depend on each other through {listed(columns)}. Say in "
+                "`resampling.dependence` how resamples keep units together and respect time, or why they need not."
+            )
 
 
 def _straddles(frame: pd.DataFrame, unit: str, group: str) -> bool:

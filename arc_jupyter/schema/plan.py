@@ -74,6 +74,8 @@ class Resampling(Record):
     held_out: float = Field(0, ge=0, lt=1)
     """For split and cross_validation: test rows / (training rows + test rows) in one split, such as 0.2 for five
     folds. For a subsample with no test rows, the share of all rows that it draws."""
+    dependence: str = ""
+    """If the table has repeated units or times: how the resamples keep units together and respect time, or why not."""
 
 
 class Dataset(Record):

@@ -6,12 +6,15 @@ import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
 from arc_jupyter.errors import BadInput, Unacceptable
+from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.evidence.trials.methods import how_split
 from arc_jupyter.experiment.amendments import Amendment, amend
+from arc_jupyter.experiment.chance import at_chance
 from arc_jupyter.pipeline.plan_checks import plan_faults
+from arc_jupyter.sandbox.split_checks import split_faults
 from arc_jupyter.sandbox.splits import LabelledTable
 from arc_jupyter.schema.design import Plan
-from arc_jupyter.schema.plan import Condition, Dataset, Metric, Parameter, Supervised, Sweep
+from arc_jupyter.schema.plan import Condition, Dataset, Metric, Parameter, Resampling, Supervised, Sweep
 from arc_jupyter.settings import load_settings
 from tests.data.samples import visits
 
@@ -129,6 +132,26 @@ def test_a_plan_must_use_units_and_times_or_say_why_not(fields, asked, saved):
 
     assert len(faults) == len(asked)
     assert all(words in fault for words, fault in zip(asked, faults, strict=True))
+
+
+def test_trials_that_resample_for_themselves_must_say_how_they_treat_units(saved):
+    def faults(**fields):
+        plan = sweep()
+        resampling = Resampling(scheme="cross_validation", held_out=0.2, **fields)
+        plan.datasets[0] = plan.datasets[0].model_copy(update={"supervised": None, "resampling": resampling})
+        return list(split_faults(plan, [saved(VISITS)]))
+
+    assert "through patient_id and visit_date" in faults()[0]
+    assert faults(dependence="GroupKFold by patient; nothing drifts.") == []
+
+
+@pytest.mark.parametrize(("other", "faults"), [(0.52, 0), (0.9, 1)])
+def test_chance_on_own_data_is_a_fault_only_if_another_method_learns(other, faults):
+    plan = sweep(**BY_PATIENT)
+    plan.conditions.append(Condition(name="other", label="Other", role="baseline"))
+    rows = pd.DataFrame({"condition": ["knn", "other"], "value": [0.5, other]})
+    trials = Trials(rows.assign(dataset="v", seed=0, metric="accuracy"), plan)
+    assert len(at_chance(trials, {"v": 0.5})) == faults
 
 
 def test_a_repair_cannot_give_up_the_split():
