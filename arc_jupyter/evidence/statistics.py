@@ -1,7 +1,7 @@
 """Summaries of seeds, and tests between conditions. What is undefined is None, or NaN in an array."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -97,6 +97,11 @@ def holm_beside(p: Floats, family: Floats) -> Floats:
     floors = np.maximum.accumulate(np.append(0, others * np.arange(len(others) + 1, 1, -1)))
     smaller = np.searchsorted(others, p)
     return np.asarray(np.minimum(1, np.maximum(floors[smaller], p * (len(others) + 1 - smaller))))
+
+
+def step_up_limit(p: Sequence[float]) -> float:
+    """The largest p that Benjamini and Hochberg's procedure rejects, or -1. If all are below ALPHA, all pass."""
+    return max((value for place, value in enumerate(sorted(p), 1) if value < ALPHA * place / len(p)), default=-1)
 
 
 def standard_error(variance: Floats, count: Floats, overlap: Floats | float) -> Floats:

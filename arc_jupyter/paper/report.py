@@ -176,11 +176,10 @@ def _significance(registry: Trials, pairing: Pairing) -> str:
 
 
 def _method(registry: Trials) -> str:
-    against = (
-        "Each condition is compared with the baseline."
-        if registry.baselines
-        else "The leader is compared with each other condition."
-    )
+    against = "Each condition is compared with the baseline."
+    if not registry.baselines:
+        is_ranked = registry.metric(registry.plan.primary_metric).direction != "none"
+        against = f"The {'leader' if is_ranked else 'first condition'} is compared with each other condition."
     if registry.seed_count < 2 or registry.plan.deterministic:
         return f"{against} Without repeated runs these differences cannot be tested."
     design = (

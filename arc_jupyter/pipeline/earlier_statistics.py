@@ -40,7 +40,7 @@ def statistics_notice(process: Process, history: History, settings: Settings) ->
     stage = _planning_stage(history, sources[-1]) if any(causes.values()) else later[0]
     return (
         f"An earlier arc-jupyter analysed this study, and its tests are affected: {listed(list(causes))}. "
-        "What it exported keeps its numbers, while the registry and the views compute today's. "
+        "What it exported keeps its numbers, while the registry computes today's. "
         f"To recompute the verdicts and the paper: arc resume DIR --rerun {stage.name}"
     )
 

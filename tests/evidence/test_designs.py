@@ -156,6 +156,19 @@ def test_holm_covers_what_is_planned_or_shown_and_not_all_pairs():
     assert planned.p_adjusted == pytest.approx(shown.p)
 
 
+def test_a_test_in_many_places_is_not_decided_by_the_lucky_ones():
+    random = np.random.default_rng(0)
+    records = [
+        row
+        for number in range(100)
+        for row in rows({"base": BASE, "ours": BASE + random.normal(0, 0.02, 10)}, dataset=f"d{number}")
+    ]
+    test = PlannedTest(hypothesis="H", metric="accuracy", condition="ours", against="base", expect="higher")
+    found = outcomes(registry_of(records, tests=[test]))
+    assert any(outcome.comparison.significant for outcome in found)
+    assert {outcome.result for outcome in found} == {"undecided"}
+
+
 @given(st.floats(0, 1), st.lists(st.floats(0, 1), max_size=6))
 def test_a_further_pair_is_corrected_as_one_more_of_the_family(p, family):
     assert holm_beside(np.array([p]), np.array(family))[0] == pytest.approx(holm(np.array([p, *family]))[0])

@@ -27,6 +27,11 @@ def how_tested(trials: "Trials") -> str:
         )
     elif trials.seed_count > 1:
         sentences.append("Intervals are t intervals over seeds.")
+    if len(trials.planned) > len(trials.plan.tests):
+        sentences.append(
+            "A planned test that is made on several datasets or levels decides only where it also passes Benjamini "
+            "and Hochberg's procedure over them."
+        )
     if any(contrast.margin for _, _, contrast in trials.planned):
         sentences.append("Equivalence is decided by two one-sided tests against the planned margin.")
     if trials.failures or trials.non_finite():

@@ -1,9 +1,10 @@
 """Whether each planned test came out as its hypothesis expected."""
 
 from dataclasses import dataclass
+from itertools import groupby
 from typing import TYPE_CHECKING, Literal
 
-from arc_jupyter.evidence.statistics import ALPHA, Comparison
+from arc_jupyter.evidence.statistics import ALPHA, Comparison, step_up_limit
 from arc_jupyter.evidence.trials.panels import Contrast, ContrastResult
 from arc_jupyter.schema.plan import PlannedTest
 
@@ -28,18 +29,22 @@ class Outcome:
 
 
 def outcomes(registry: "Trials") -> list[Outcome]:
-    """One for each planned test, dataset and level."""
+    """One for each planned test, dataset and level. A test that is made in many places is not met in one by luck."""
     found = []
-    for test, dataset, contrast in registry.planned:
-        tested = registry.panel(dataset, test.metric).result(contrast)
-        comparison = registry.compare(contrast.condition, contrast.against, dataset, test.metric)
-        found.append(Outcome(test, dataset, contrast, *_judge(test, contrast, tested), comparison, tested))
+    for _, group in groupby(registry.planned, key=lambda planned: id(planned.test)):
+        places = [(each, registry.panel(each.dataset, each.test.metric).result(each.contrast)) for each in group]
+        limit = step_up_limit([tested.p_adjusted for _, tested in places if tested and tested.p_adjusted is not None])
+        for (test, dataset, contrast), tested in places:
+            comparison = registry.compare(contrast.condition, contrast.against, dataset, test.metric)
+            found.append(Outcome(test, dataset, contrast, *_judge(test, contrast, tested, limit), comparison, tested))
     return found
 
 
-def _judge(test: PlannedTest, contrast: Contrast, tested: ContrastResult | None) -> tuple[Result, str]:
+def _judge(test: PlannedTest, contrast: Contrast, tested: ContrastResult | None, limit: float) -> tuple[Result, str]:
     if tested is None:
         return "undecided", "one of the conditions has no values"
+    if tested.p_adjusted is not None and limit < tested.p_adjusted < ALPHA:
+        return "undecided", "it is significant by itself, but not among all the places where this test was made"
     significant = tested.p_adjusted is not None and tested.p_adjusted < ALPHA
     if tested.failed and not significant:
         return "undecided", "trials failed, and with those counted against it the result is not significant"

@@ -48,14 +48,15 @@ def planned_pairings(registry: "Trials", metric: str) -> list[Pairing]:
 def main_pairings(registry: "Trials", metric: str, datasets: Sequence[str] = ()) -> list[Pairing]:
     """The planned comparisons, then each condition against the first baseline that is at the same levels.
 
-    With no baseline, the leader on each dataset stands against the others.
+    With no baseline, each dataset's leader stands against the others, or the first if the metric has no direction.
     """
     datasets = datasets or registry.datasets
     pairs = [(c.condition, c.against, dataset) for dataset in datasets for c in registry.planned_on(dataset, metric)]
     measured = {dataset: registry.means(dataset, metric) for dataset in datasets}
     for dataset, means in measured.items():
         baselines = [name for name in registry.baselines if name in means]
-        names = list(means) if baselines else registry.ranking(dataset, metric)
+        has_leader = not baselines and registry.metric(metric).direction != "none"
+        names = registry.ranking(dataset, metric) if has_leader else list(means)
         for name in names:
             other = first_alike(registry, name, baselines or names)
             pairs.append((name, other, dataset) if baselines else (other, name, dataset))
