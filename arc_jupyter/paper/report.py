@@ -142,7 +142,7 @@ def _leader(registry: Trials, dataset: str, metric: str) -> str:
         return _leader_among(registry, complete, dataset, metric)
     where = f" on {_label(registry, dataset)}" if len(registry.datasets) > 1 else ""
     unranked = _listed(registry, ranking[len(complete) :])
-    left_out = f"Values of {_label(registry, metric)}{where} are missing for {unranked}, which cannot be ranked."
+    left_out = f"Some values of {_label(registry, metric)}{where} are missing for {unranked}, which cannot be ranked."
     if not complete:
         return left_out
     rest = _leader_among(registry, complete, dataset, metric)

@@ -5,6 +5,7 @@ from math import comb
 from pathlib import Path
 
 from arc_jupyter.errors import ArcError
+from arc_jupyter.evidence.columns import plain
 from arc_jupyter.evidence.directions import direction_of
 from arc_jupyter.evidence.formatting import listed, p_relation
 from arc_jupyter.evidence.imports import import_results
@@ -39,7 +40,7 @@ def statistics_notice(process: Process, history: History, settings: Settings) ->
         return ""
     stage = _planning_stage(history, sources[-1]) if any(causes.values()) else later[0]
     return (
-        f"An earlier arc-jupyter analysed this study, and its tests are affected: {listed(list(causes))}. "
+        f"An earlier arc-jupyter analysed this study, and its tests are affected: {'; '.join(causes)}. "
         "What it exported keeps its numbers, while the registry computes today's. "
         f"To recompute the verdicts and the paper: arc resume DIR --rerun {stage.name}"
     )
@@ -63,8 +64,10 @@ def _plan_causes(trials: Trials) -> Iterator[_Cause]:
 
 
 def _import_causes(trials: Trials, settings: Settings) -> Iterator[_Cause]:
-    chosen = {*settings.minimize, *settings.maximize}
-    ranked = (metric for metric in trials.plan.metrics if metric.direction != "none" and metric.name not in chosen)
+    chosen = set(map(plain, (*settings.minimize, *settings.maximize)))
+    ranked = (
+        metric for metric in trials.plan.metrics if metric.direction != "none" and plain(metric.name) not in chosen
+    )
     if guessed := [metric.name for metric in ranked if metric.direction != direction_of(metric.name)]:
         yield f"the direction of {listed(guessed)} was guessed", True
     if trials.seed_count > 1 and _may_have_folds(settings.results, settings):
