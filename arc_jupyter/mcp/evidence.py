@@ -31,7 +31,7 @@ class EvidenceTools:
 
     def resolve_results(self, study: str, keys: list[str]) -> dict[str, Any]:
         """The exact and the printed value of each key, such as ridge.diabetes.rmse.mean."""
-        registry = Study(path_under(self.root, study)).registry
+        registry = Study(path_under(self.root, study)).registry.for_models()
         entries = {key: registry.resolve(key) for key in keys}
         return {key: {"value": entry.value, "printed": entry.formatted} for key, entry in entries.items()}
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from arc_jupyter.journal.files import digest
 from arc_jupyter.privacy.code import is_configuration
 from arc_jupyter.privacy.data_index import DataIndex, index_paths, index_table
 from arc_jupyter.privacy.errors import MessageFilter, without_colours
@@ -105,6 +106,14 @@ class DataConsent:
             for unit in index.units[:1]
             for column in unit.columns
         )
+
+    def pseudonym(self, text: str) -> str:
+        """The text itself if it may be shown; else a stand-in that is the same each time, and needs the data to undo."""
+        return f"hidden_{digest(self._salt, text)[:10]}" if self._private(text) else text
+
+    @cached_property
+    def _salt(self) -> str:
+        return digest([sorted(index.word_counts.items()) for index in self._texts])
 
     def _private(self, text: object) -> PrivateText | None:
         return private_text(text, self._texts) if self.restricted else None

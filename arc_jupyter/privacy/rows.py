@@ -19,7 +19,7 @@ _CHANCE = 0.01
 _CHANCE_OF_EACH = 0.1
 """The same, where several rows must all match."""
 _STATISTIC = r"count|mean|std|sd|median|mode|min(?:imum)?|max(?:imum)?|[qp]\d+|[\d.]+%|0\.\d+|1\.0"
-_ROW_NUMBERS = ("index", "level_0", "row", "obs", "observation", "idx", "")
+_ROW_NUMBERS = ("index", "level_0", "row", "obs", "observation", "idx", "label", "")
 _REMEDY = "Register a summary instead, such as counts or means by group, or a fitted model."
 
 
@@ -123,10 +123,12 @@ def _columns(table: pd.DataFrame) -> list[Column]:
 
 
 def _numbers_rows(column: Column) -> bool:
+    """Unnamed whole numbers, unless they are years or round settings in order."""
     if column.name.casefold() not in _ROW_NUMBERS or column.numbers is None:
         return False
-    years = column.values.between(1800, 2100).all() and column.values.is_monotonic_increasing
-    return bool((column.numbers % 1 == 0).all() and not years)
+    values = column.values
+    chosen = values.between(1800, 2100).all() or (values.between(1, 9) | (values % 5 == 0)).all()
+    return bool((values % 1 == 0).all() and not (chosen and values.is_monotonic_increasing and values.iloc[0] > 0))
 
 
 def _tell_apart(columns: Sequence[Column]) -> bool:
@@ -218,7 +220,7 @@ def _labels_a_summary(first: Column, unit: Units) -> bool:
     if len(labels) < 2 or not labels.is_unique:
         return False
     if labels.astype(str).str.fullmatch(_STATISTIC).all():
-        return first.texts is not None or first.name == "index"
+        return first.texts is not None or first.name in _ROW_NUMBERS
     return any(
         set(labels) == set(source.values.dropna().unique()) for source in unit.columns if source.name == first.name
     )

@@ -1,4 +1,4 @@
-"""What a model may read of a trial's log, error and artifacts."""
+"""What a model may read of a trial's log, error, units and artifacts."""
 
 from functools import cache
 from pathlib import Path
@@ -19,7 +19,13 @@ def _harness_text() -> str:
 
 
 def safe_result(result: TrialResult, consent: DataConsent, code: str) -> TrialResult:
-    if not consent.restricted or not (result.log or result.error):
+    if not consent.restricted:
+        return result
+    units = {unit: consent.pseudonym(unit) for unit in {row.unit for row in result.rows} if unit}
+    if any(unit != shown for unit, shown in units.items()):
+        rows = [row.model_copy(update={"unit": units.get(row.unit, "")}) for row in result.rows]
+        result = result.model_copy(update={"rows": rows})
+    if not (result.log or result.error):
         return result
     if 'File "' in result.error:
         error = consent.safe_log(result.error, code)

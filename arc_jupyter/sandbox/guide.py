@@ -48,7 +48,7 @@ Return a dict
 - Optionally `"artifacts": {"file_name.txt": text or bytes}`.
 For a curve or repeated measurements, return a list of such dicts (or yield them), each with `"step"` (a number; the
 last step is the trial's result) or `"unit"` (a fold, a subject), and optionally `"split"`
-("train", "validation" or "test").
+("train", "validation" or "test"). A `"unit"` that names a private subject is stored under a stand-in.
 For a `within_trial` factor, do the shared work once and return a dict for each level, which names it:
 `[{"alpha": a, "coverage": ...} for a in case.params["alpha"]]`. A metric that does not depend on it goes in a dict
 without it. If a data set's `resampling` is cross_validation, return every metric for each split, with the split's

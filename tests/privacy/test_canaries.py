@@ -30,7 +30,8 @@ def trial(condition, case, seed):
         "notes.txt": str(table.iloc[3]) + (here / "config.yaml").read_text(),
         "means.csv": table.groupby("arm").pressure.mean().to_csv(),
     }}
-    return measure(condition, case, seed) | {{"artifacts": artifacts}}
+    measured = measure(condition, case, seed)
+    return [measured | {{"unit": table.patient[0], "artifacts": artifacts}}, measured | {{"unit": table.patient[9]}}]
 """
 
 
@@ -41,6 +42,7 @@ def careless_model():
     def plan(material):
         planned = usual(material)
         dataset = {"name": "waves", "label": "Waves", "origin": "user", "location": "patients.csv"}
+        dataset["resampling"] = {"scheme": "none", "dependence": "Every trial reads all visits."}
         (planned.get("sweep") or planned)["datasets"] = [dataset]
         return planned
 
