@@ -22,6 +22,8 @@ class Box:
     """In the header: the heading above this one, which neighbours share."""
     names_rows: bool = False
     """In the header: whether the column is known to say which row this is."""
+    stacked: "Box | None" = None
+    """The same in two lines, with the interval under its estimate."""
 
 
 Grid = list[list[Box]]
@@ -67,10 +69,13 @@ def natural_width(grid: Grid) -> int:
 
 def panels(grid: Grid, *, characters: int, lines: int) -> Iterator[Panel]:
     """Pieces that each fit the given room. Every piece repeats the header and the columns that name the rows."""
+    stacked = [[box.stacked or box for box in row] for row in grid]
+    is_stacked = len(_column_groups(stacked, characters)) < len(_column_groups(grid, characters))
+    grid, lines = (stacked, lines // 2) if is_stacked else (grid, lines)
     for columns in _column_groups(grid, characters):
         piece = [[row[index] for index in columns] for row in grid]
         widths = _share_out(_narrowest(piece), _widest(piece), characters)
-        shares = [width / sum(widths) for width in widths] if natural_width(piece) > characters else None
+        shares = [width / sum(widths) for width in widths] if is_stacked or natural_width(piece) > characters else None
         for rows in _row_groups(piece[1:], widths, lines):
             yield Panel(without_repeats([piece[0], *rows]), numeric_columns(piece), shares)
 

@@ -10,16 +10,10 @@ from arc_jupyter.evidence.trials.selection import Selection, metric_heading, sel
 from arc_jupyter.evidence.trials.standings import Pairing, main_pairings, standings
 from arc_jupyter.paper.tabular.cells import Cell, Table
 from arc_jupyter.paper.tabular.result_tables import result_table
-from arc_jupyter.paper.tabular.sources import naming
+from arc_jupyter.paper.tabular.sources import naming, provenance_note
 from arc_jupyter.schema.figures import ResultTableSpec, TableSpec
 
 _COLUMNS_THAT_FIT = 4
-_PROVENANCE = {
-    "labels withheld": "scored by the harness on labels that were withheld from the experiment",
-    "harness-scored": "scored by the harness",
-    "self-reported": "self-reported by the experiment's code",
-    "imported": "imported from the authors' own results",
-}
 
 
 _MISSING = Cell("–")
@@ -145,11 +139,7 @@ def _ranking(registry: Trials, shown: Selection) -> Table:
 
 
 def _provenance(registry: Trials, shown: Selection) -> str:
-    sources: dict[str, dict[str, None]] = {}
-    for metric in shown.metrics:
-        for summary in (registry.summary(c, d, metric) for c in shown.conditions for d in shown.datasets):
-            if summary:
-                sources.setdefault(_PROVENANCE[summary.provenance], {})[registry.label(metric)] = None
-    if len(sources) == 1:
-        return f"Values were {next(iter(sources))}."
-    return " ".join(f"Values of {', '.join(metrics)} were {source}." for source, metrics in sources.items())
+    cells = [(c, d, metric) for metric in shown.metrics for c in shown.conditions for d in shown.datasets]
+    return provenance_note(
+        (registry.label(cell[2]), found.provenance) for cell in cells if (found := registry.summary(*cell))
+    )

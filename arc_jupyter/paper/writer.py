@@ -13,6 +13,7 @@ from arc_jupyter.paper.document import Document, Exhibit, Part, Unprintable, blo
 from arc_jupyter.paper.grids import Box, Grid
 from arc_jupyter.paper.markup import MATHS_REFERENCE, parse_line
 from arc_jupyter.paper.tables import build_table
+from arc_jupyter.paper.tabular.cells import Cell
 from arc_jupyter.schema.figures import TableSpec
 from arc_jupyter.schema.literature import Paper
 
@@ -167,12 +168,17 @@ class Writer(ABC):
                 for at, (title, group) in enumerate(zip(table.header, groups, strict=True))
             ]
         ]
-        for row in table.rows:
-            values = [self.value(self.text(cell.text), cell.keys) for cell in row]
-            grid.append(
-                [Box(self.wrap("strong", v) if c.bold else v, c.text) for v, c in zip(values, row, strict=True)]
-            )
+        grid += [list(map(self._cell, row)) for row in table.rows]
         return self.table(grid, exhibit, self.text(table.note) if table.note else "")
+
+    def _cell(self, cell: Cell) -> Box:
+        def source(*lines: str) -> str:
+            content = self.value(self.wrap("hardbreak").join(map(self.text, lines)), cell.keys)
+            return self.wrap("strong", content) if cell.bold else content
+
+        lines = re.split(r" (?=\[)", cell.text, maxsplit=1)
+        stacked = Box(source(*lines), max(lines, key=len)) if cell.keys and lines[1:] else None
+        return Box(source(cell.text), cell.text, stacked=stacked)
 
     def _part(self, part: Part) -> str:
         self._section, self._subsections = part.number, 0

@@ -48,6 +48,8 @@ class Frame:
     x_label: str
     shows_y: bool
     """False where the neighbour to the left has the same axis."""
+    shows_x: bool = True
+    """False where a forest goes on below, on the same axis."""
     _mesh: QuadMesh | None = None
 
     def draw(self, key: Key, columns: int, *, with_colour_bar: bool) -> None:
@@ -82,6 +84,7 @@ class Frame:
             name_columns(self.axes, self.panel.x.categories, width)
         else:
             self.axes.set_xticks(*number_ticks(self.panel.x, width, vertical=False))
+        self.axes.tick_params(labelbottom=self.shows_x)
         self.axes.set_title(fitted(with_minus(self.title), width, LARGE), y=1)
         self.axes.set_xlabel(fitted(self.x_label, width, LARGE))
 

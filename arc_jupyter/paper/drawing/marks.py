@@ -71,7 +71,7 @@ def legend_handle(layers: list[Layer], look: Look) -> Artist:
     if marks & set(_FILLED):
         return Patch(facecolor=(look.colour, 1 if marks & {"bar", "stacked_bar"} else 0.55), linewidth=0)
     dotted = any(layer.mark in ("point", "forest") or _has_markers(layer) for layer in layers)
-    dashes = look.dashes if marks & {"line", "ecdf"} else ""
+    dashes: Any = look.dashes if marks & {"line", "ecdf"} else ""
     return Line2D([], [], color=look.colour, marker=look.marker if dotted else "", linestyle=dashes)
 
 
@@ -100,7 +100,12 @@ def _points(series: _Series) -> None:
         )
     _whiskers(series, look.colour)
     size, alpha = (4.8, 1) if crowd <= 80 else (3.4, 0.7) if crowd <= 600 else (2, 0.4)
-    style = {"markersize": size, "alpha": alpha, "markeredgewidth": 0, "rasterized": crowd > _MOST_VECTOR_POINTS}
+    style: dict[str, Any] = {
+        "markersize": size,
+        "alpha": alpha,
+        "markeredgewidth": 0,
+        "rasterized": crowd > _MOST_VECTOR_POINTS,
+    }
     points = series.xy(data["at"], data["value"])
     series.axes.plot(*points, linestyle="", marker=look.marker, color=look.colour, zorder=3, **style)
 
@@ -109,7 +114,11 @@ def _forest(series: _Series) -> None:
     _points(series)
     edge = 8 + max(width_of(with_minus(text)) for text in series.layer.data["text"])
     for at, text in zip(series.data["at"], series.data["text"], strict=True):
-        beside = {"xycoords": ("axes fraction", "data"), "textcoords": "offset points", "annotation_clip": False}
+        beside: dict[str, Any] = {
+            "xycoords": ("axes fraction", "data"),
+            "textcoords": "offset points",
+            "annotation_clip": False,
+        }
         series.axes.annotate(with_minus(text), (1, at), (edge, 0), ha="right", va="center", size=SMALL, **beside)
 
 

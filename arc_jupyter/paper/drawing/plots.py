@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, field
 from itertools import groupby
 from string import ascii_lowercase
+from typing import Any
 
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
@@ -51,8 +52,8 @@ def draw_plots(figure: Figure, subplots: list[Subplot]) -> None:
     figure.set_size_inches(width / 72, 4)
     keys = keys_of(subplots)
     bands = []
-    # A subplot of several panels is a run of its own.
-    for _, run in groupby(subplots, lambda subplot: subplot if subplot.panels[1:] else None):
+    # A subplot of several panels is a run of its own. Forests need the page's width, which others share.
+    for _, run in groupby(subplots, lambda each: each if each.panels[1:] else each.plot.mark == "forest"):
         bands.append(_band(figure, list(run), subplots, keys))
     for key in keys:
         last = subplots[max(key.members)]
@@ -98,10 +99,18 @@ def _band(figure: Figure, group: list[Subplot], every: list[Subplot], keys: list
             key = next(key for key in keys if every.index(subplot) in key.members)
             frame.draw(key, columns, with_colour_bar=(place == len(row) - 1 and not start) or not is_faceted)
             if is_lettered and not is_faceted:
-                corner = {"xycoords": "axes fraction", "textcoords": "offset points", "ha": "right", "weight": "bold"}
+                corner: dict[str, Any] = {
+                    "xycoords": "axes fraction",
+                    "textcoords": "offset points",
+                    "ha": "right",
+                    "weight": "bold",
+                }
                 frame.axes.annotate(ascii_lowercase[every.index(subplot)], (0, 1), (-7, 5), size=LARGE + 1, **corner)
             band.rows[-1].append(frame)
     if is_faceted:
+        if columns == 1 and group[0].plot.mark == "forest" and not group[0].plot.free_scales:
+            for frame in band.frames[:-1]:
+                frame.shows_x = False
         letter = f"{ascii_lowercase[every.index(group[0])]}  " if is_lettered else ""
         if heading := letter + group[0].plot.title:
             band.heading = figure.text(0, 0, fitted(heading, 0.85 * _PAGE, LARGE), size=LARGE, weight="bold", va="top")

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from datetime import datetime, time
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator, num2date
 from matplotlib.ticker import MaxNLocator
 
 from arc_jupyter.paper.drawing.lettering import LEADING, SMALL, fitted, width_of, with_minus
@@ -42,6 +44,10 @@ def number_ticks(scale: Scale, length: float, *, vertical: bool) -> tuple[list[f
 
 def _candidates(scale: Scale, most: int) -> Iterator[Sequence[float]]:
     low, high = scale.limits
+    if scale.dates:
+        for count in range(most + 1, 2, -1):
+            yield AutoDateLocator(minticks=2, maxticks=count + 2).tick_values(num2date(low), num2date(high))
+        return
     if scale.marked and all(float(f"{value:.4g}") == value for value in scale.marked):
         yield scale.marked
     if scale.log:
@@ -62,6 +68,8 @@ def _candidates(scale: Scale, most: int) -> Iterator[Sequence[float]]:
 
 
 def _labels(scale: Scale, ticks: Sequence[float]) -> list[str]:
+    if scale.dates:
+        return _date_labels([num2date(tick) for tick in ticks])
     values = [tick * (scale.percent or 1) for tick in ticks]
     sizes = [abs(value) for value in values if abs(value) > 1e-12 * max(map(abs, values)) or scale.log]
     if sizes and not (min(sizes) >= 1e-4 and max(sizes) < 1e7):
@@ -72,6 +80,14 @@ def _labels(scale: Scale, ticks: Sequence[float]) -> list[str]:
         comma = "," if max(sizes, default=0) >= 10_000 and not scale.years else ""
         texts = [f"{value:z{comma}.{places}f}" for value, places in zip(values, decimals, strict=True)]
     return [with_minus(text) + ("%" if scale.percent else "") for text in texts]
+
+
+def _date_labels(moments: Sequence[datetime]) -> list[str]:
+    """No finer than the ticks are, and in no language."""
+    if any(moment.time() != time() for moment in moments):
+        return [f"{moment:%H:%M}\n{moment:%Y-%m-%d}" for moment in moments]
+    form = "%Y-%m-%d" if any(m.day != 1 for m in moments) else "%Y-%m" if any(m.month != 1 for m in moments) else "%Y"
+    return [moment.strftime(form) for moment in moments]
 
 
 def _power(value: float) -> str:

@@ -1,5 +1,7 @@
 """Observations as the bins of a histogram or the steps of a cumulative distribution."""
 
+import math
+
 import numpy as np
 import pandas as pd
 
@@ -11,7 +13,7 @@ _BLANK = {"low": np.nan, "high": np.nan, "text": ""}
 def binned(data: pd.DataFrame, *, log: bool, shares: bool, by_panel: bool) -> pd.DataFrame:
     """Series share their bins, so that they can be compared. Empty bins are left out."""
     shared = _edges(data["value"].to_numpy(), log)
-    parts = []
+    parts: list[pd.DataFrame] = []
     for panel, own in data.groupby("panel", sort=False):
         edges = _edges(own["value"].to_numpy(), log) if by_panel else shared
         for series, values in own.groupby("series", sort=False)["value"]:
@@ -23,13 +25,13 @@ def binned(data: pd.DataFrame, *, log: bool, shares: bool, by_panel: bool) -> pd
 
 
 def _edges(values: np.ndarray, log: bool) -> np.ndarray:
-    low, high = values.min(), values.max()
+    low, high = float(values.min()), float(values.max())
     count = int(np.clip(2 * len(values) ** (1 / 3), _FEWEST_BINS, _MOST_BINS))
     if log:
         return np.geomspace(low, high, count + 1) if low < high else np.array([low / 1.1, high * 1.1])
     if (values == values.round()).all():
         # Bins that hold unequal numbers of integers would show peaks that are not there.
-        width = 1 if high - low < _MOST_BINS / 2 else np.ceil((high - low + 1) / count)
+        width = 1 if high - low < _MOST_BINS / 2 else math.ceil((high - low + 1) / count)
         return low - 0.5 + width * np.arange((high - low) // width + 2)
     return np.histogram_bin_edges(values, count)
 

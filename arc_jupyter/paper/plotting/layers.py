@@ -6,10 +6,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from arc_jupyter.evidence.notebooks.printing import Digits
+from arc_jupyter.evidence.notebooks.printing import Digits, column_decimals
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.paper.plotting.distributions import binned, cumulated
-from arc_jupyter.paper.plotting.scales import Scale, category_scale, column_scale, plain_scale, require_visible
+from arc_jupyter.paper.plotting.scales import (
+    Scale,
+    category_scale,
+    column_scale,
+    date_scale,
+    plain_scale,
+    require_visible,
+)
 from arc_jupyter.paper.tabular.cells import Estimate
 from arc_jupyter.paper.tabular.rows import Rows
 from arc_jupyter.paper.tabular.sources import BadExhibit, listing
@@ -79,7 +86,8 @@ def _values(plot: Plot, rows: Rows, registry: Registry | None) -> Layer:
     value = rows.numeric(getattr(plot, along), along)
     may_be_alone = plot.mark in _SPREADS or (plot.mark == "forest" and len(rows.frame) == 1)
     at = "" if may_be_alone and not getattr(plot, other) else rows.column(getattr(plot, other), other)
-    named = not at or _is_category(plot, rows, at, position_axis)
+    dated = bool(at) and plot.mark not in ("forest", *_SPREADS) and not horizontal and _holds_dates(rows, at)
+    named = not at or (not dated and _is_category(plot, rows, at, position_axis))
     estimate = Estimate.among(rows, value, plot.low, plot.high, plot.error)
     _drop_missing(rows, [value] if named else [value, at])
     layer = _grouped(plot, rows, value)
@@ -92,6 +100,8 @@ def _values(plot: Plot, rows: Rows, registry: Registry | None) -> Layer:
         data["at"] = rows.labelled(at).to_numpy() if at else ""
         label = rows.heading(at) if at and rows.is_numeric(at) else ""
         position = category_scale(position_axis, f"{other}_axis", label, _categories(plot, rows, at, data))
+    elif dated:
+        data["at"], position = _days(rows.frame[at]).to_numpy(), date_scale(position_axis, "x_axis")
     else:
         data["at"] = _numbers(rows, at)
         tried = np.unique(data["at"]).tolist()
@@ -121,6 +131,18 @@ def _is_category(plot: Plot, rows: Rows, column: str, axis: Axis) -> bool:
         return is_plain and rows.kind(column) != "year" and len(rows.levels(column)) <= _MOST_NAMED_BARS
     renamed = rows.is_ordered_by_hand(column) and any(rows.label(column, v) != v for v in rows.levels(column))
     return is_plain and renamed
+
+
+def _days(dates: "pd.Series[Any]") -> "pd.Series[float]":
+    moments = pd.to_datetime(dates, format="ISO8601", utc=True, errors="coerce")
+    return (moments - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)
+
+
+def _holds_dates(rows: Rows, column: str) -> bool:
+    """A few dates are better named one by one."""
+    levels = pd.Series([] if rows.is_numeric(column) else rows.levels(column), dtype=object)
+    levels = levels[levels != ""]
+    return len(levels) > _MOST_MARKED and bool((levels.str.match(r"\d{4}-\d\d") & _days(levels).notna()).all())
 
 
 def _distribution(plot: Plot, rows: Rows, registry: Registry | None) -> Layer:
@@ -153,7 +175,11 @@ def _heatmap(plot: Plot, rows: Rows, registry: Registry | None) -> Layer:
     data = layer.data.assign(at=rows.labelled(x).to_numpy(), row=rows.labelled(y).to_numpy())
     if len(data) <= _MOST_PRINTED_CELLS:
         columns = rows.frame["variable"] if plot.stack and value == "value" else [value] * len(data)
-        digits = Digits(percent=plot.colour_axis.percent)
+        is_plain = rows.kind(value) == "number" and not (plot.colour_axis.percent or plot.colour_axis.log)
+        digits = Digits(
+            column_decimals([data["value"].abs().max()]) if is_plain and not plot.free_scales else None,
+            plot.colour_axis.percent,
+        )
         data["text"] = [rows.source.text(*cell, digits) for cell in zip(rows.frame.index, columns, strict=True)]
     across, down = (rows.heading(column) if rows.is_numeric(column) else "" for column in (x, y))
     return replace(
@@ -228,7 +254,8 @@ def _texts(plot: Plot, rows: Rows, estimate: Estimate, axis: Axis) -> Any:
     if plot.point_labels:
         return rows.labelled(rows.column(plot.point_labels, "point_labels")).to_numpy()
     if plot.mark == "forest" and not plot.stack and len(rows.frame) <= _MOST_PRINTED_CELLS:
-        return [estimate.cell(rows, row, Digits(percent=axis.percent)).text for row in rows.frame.index]
+        digits = estimate.lined_up(rows, Digits(percent=axis.percent))
+        return [estimate.cell(rows, row, digits).text for row in rows.frame.index]
     return ""
 
 

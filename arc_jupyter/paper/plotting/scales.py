@@ -28,6 +28,8 @@ class Scale:
     whole: bool = False
     """Whether ticks between whole numbers would mean nothing."""
     years: bool = False
+    dates: bool = False
+    """Values are days since 1970."""
     from_zero: bool = False
     categories: list[str] | None = None
     """If given, values are places in this list."""
@@ -67,6 +69,12 @@ def category_scale(axis: Axis, role: str, label: str, categories: list[str]) -> 
             "Put those on the axis of values.",
         )
     return Scale(axis.label or label, categories=categories)
+
+
+def date_scale(axis: Axis, role: str) -> Scale:
+    if axis != Axis(label=axis.label):
+        raise BadExhibit(f"`{role}` holds dates, and takes only a label.", "Leave out its other fields.")
+    return Scale(axis.label, dates=True)
 
 
 def plain_scale(axis: Axis, role: str, label: str, registry: Registry | None) -> Scale:

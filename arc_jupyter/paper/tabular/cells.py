@@ -1,5 +1,6 @@
 """A table as it is printed, and the text of an estimate with its interval."""
 
+import math
 import re
 from dataclasses import dataclass, field, replace
 from itertools import zip_longest
@@ -8,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from arc_jupyter.evidence.notebooks.addressing import MISSING
-from arc_jupyter.evidence.notebooks.printing import Digits, interval_decimals
+from arc_jupyter.evidence.notebooks.printing import Digits, column_decimals, interval_decimals
 from arc_jupyter.paper.tabular.rows import Rows
 from arc_jupyter.paper.tabular.sources import BadExhibit, suffix
 
@@ -71,6 +72,18 @@ class Estimate:
     def share_outside(self, rows: Rows) -> float:
         value, low, high = (rows.frame[column].astype(float) for column in (self.value, self.low, self.high))
         return float((((value < low) & ~np.isclose(value, low)) | ((value > high) & ~np.isclose(value, high))).mean())
+
+    def lined_up(self, rows: Rows, digits: Digits) -> Digits:
+        """Unless digits were asked for, estimates of like size share decimals, enough to show each one's spread."""
+        if digits != Digits() or not (self.value and (self.low or self.error)) or rows.kind(self.value) != "number":
+            return digits
+        frame = rows.frame
+        widths = frame[self.error] if self.error else frame[self.high] - frame[self.low]
+        shared = column_decimals(frame[self.value].dropna())
+        if shared is None or ("metric" in frame and frame["metric"].nunique() > 1):
+            return digits
+        needed = max(shared, -math.floor(math.log10(min(widths[widths.between(0, np.inf, "neither")], default=1))))
+        return Digits(needed) if needed <= shared + 2 else digits
 
     def cell(self, rows: Rows, row: int, digits: Digits) -> Cell:
         source = rows.source

@@ -96,7 +96,7 @@ def _column(rows: Rows, asked: TableColumn) -> _Column:
     if asked.percent:
         require_fractions(rows, estimate.value or estimate.low)
     bold = asked.bold if estimate.value else "none"
-    return _Column(asked.header or header, estimate, Digits(asked.digits, asked.percent), bold)
+    return _Column(asked.header or header, estimate, estimate.lined_up(rows, Digits(asked.digits, asked.percent)), bold)
 
 
 def _lines(spec: ResultTableSpec, rows: Rows, naming: list[str], across: str) -> list[Line]:

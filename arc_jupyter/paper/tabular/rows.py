@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from arc_jupyter.evidence.notebooks.addressing import MISSING
@@ -174,4 +175,5 @@ class Rows:
 
 def _spelt(values: "pd.Series[Any]") -> "pd.Series[str]":
     codes, distinct = pd.factorize(values, use_na_sentinel=False)
-    return pd.Series(pd.Index(map(spelling, distinct), dtype=object)[codes], index=values.index, dtype=object)
+    texts: list[str] = np.array([spelling(value) for value in distinct], dtype=object)[codes].tolist()
+    return pd.Series(texts, index=values.index, dtype=str)

@@ -18,9 +18,17 @@ from arc_jupyter.schema.results import ValueKind
 
 _MOST_LISTED = 40
 _SWEEP_NAMES = ("condition", "against", "dataset", "metric")
-_SWEEP_HEADINGS = {
-    "n": "n",
-    "p": "p",
+_PROVENANCE = {
+    "labels withheld": "scored by the harness on labels that were withheld from the experiment",
+    "harness-scored": "scored by the harness",
+    "self-reported": "self-reported by the experiment's code",
+    "imported": "imported from the authors' own results",
+}
+_HEADINGS = {
+    "se": "SE",
+    "sd": "SD",
+    "df": "df",
+    "n_seeds": "Seeds",
     "p_adjusted": "Adjusted p",
     "std": "SD",
     "sem": "SE",
@@ -55,6 +63,8 @@ def spelling(value: Any) -> str:
 
 
 def in_words(name: str) -> str:
+    if name in _HEADINGS:
+        return _HEADINGS[name]
     words = name.replace("_", " ").strip()
     is_symbol = len(words.partition(" ")[0]) < 2 or not words[0].isascii()
     return words.capitalize() if words.islower() and not is_symbol else words
@@ -125,12 +135,15 @@ class _SweepSource(Source):
         super().__init__(
             name,
             frame,
-            _SWEEP_HEADINGS | factors,
+            factors,
             {column: _sweep_kind(column, frame[column]) for column in frame.columns},
             [column for column in frame.columns if column in (*named, *factors, "seed", "split", "step")],
             {column: {level: self._trials.label(level) for level in frame[column].unique()} for column in named},
             {"ci": ("ci_low", "ci_high")} if "ci_low" in frame else {},
         )
+        units = {metric.name: metric.unit for metric in self._trials.plan.metrics if metric.unit}
+        metrics = self.level_labels["metric"]
+        metrics |= {name: f"{label} ({units[name]})" for name, label in metrics.items() if name in units}
 
     def key(self, row: int, column: str) -> str:
         if self.name == "measurements" or column in self.row_names:
@@ -164,6 +177,16 @@ class _SweepSource(Source):
         return "failed" not in self.frame or not self.frame["failed"].iloc[row]
 
     def note(self, rows: pd.DataFrame, columns: Collection[str]) -> str:
+        scored = (
+            rows
+            if "provenance" in rows
+            else self._registry.tables["summaries"].merge(rows[["metric", "dataset"]].drop_duplicates())
+        )
+        sources = scored[["metric", "provenance"]].drop_duplicates().itertuples(index=False)
+        how = provenance_note((self._trials.label(metric), source) for metric, source in sources)
+        return f"{self._inference_note(rows, columns)} {how}".strip()
+
+    def _inference_note(self, rows: pd.DataFrame, columns: Collection[str]) -> str:
         if self.name == "measurements":
             return ""
         inferred = not {"ci_low", "sem", "p", "p_adjusted", "significant"}.isdisjoint(columns)
@@ -182,6 +205,16 @@ class _SweepSource(Source):
         prefix, crossing = "against_" if column == "against" else "", self._trials.crossing
         levels = {factor.name: spelling(cells[prefix + factor.name]) for factor in crossing.factors[side]}
         return crossing.name(side, Variant(cells[column], {name: text for name, text in levels.items() if text}))
+
+
+def provenance_note(metrics: Iterable[tuple[str, str]]) -> str:
+    """How values were obtained, from each metric's label and provenance."""
+    sources: dict[str, dict[str, None]] = {}
+    for label, provenance in metrics:
+        sources.setdefault(_PROVENANCE[provenance], {})[label] = None
+    if len(sources) == 1:
+        return f"Values were {next(iter(sources))}."
+    return " ".join(f"Values of {', '.join(labels)} were {source}." for source, labels in sources.items())
 
 
 def suffix(digits: Digits) -> str:
