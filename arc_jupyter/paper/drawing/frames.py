@@ -66,6 +66,9 @@ class Frame:
             self._mesh = draw_cells(axes, panel, self.height, with_bar=with_colour_bar or self.subplot.plot.free_scales)
             return
         axes.grid(True, axis="x" if panel.layers[0].horizontal else "y")
+        if panel.layers[0].mark == "point":
+            # A lone point has no bar to lead the eye to its name.
+            axes.grid(True, axis="both")
         axes.spines["left"].set_visible(panel.y.categories is None or panel.x.limits[0] == 0)
         for scale, rule in ((panel.x, axes.axvline), (panel.y, axes.axhline)):
             for at, label in scale.lines:
