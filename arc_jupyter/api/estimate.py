@@ -147,7 +147,7 @@ def _writing(settings: Settings) -> dict[str, list[_Calls]]:
     return {
         "method_diagram": [_Calls(1, 1, _SHORT)],
         "paper_outline": [_Calls(1, 2, _MEDIUM)],
-        "paper_draft": [_Calls(2, 4, _LONG)],
+        "paper_draft": [_Calls(2, 6, _LONG), _Calls(2, 9, _LONG, "reviewer")],
         "peer_review": [
             _Calls(reviews + audits, reviews + audits + challenges, _LONG, "reviewer"),
             _Calls(0, challenges, _LONG),

@@ -14,7 +14,7 @@ from arc_jupyter.assurance.reviewer import ACCEPTING_SCORE, accepts, is_cross_fa
 from arc_jupyter.assurance.work import sections_of, with_sections
 from arc_jupyter.errors import BudgetExceeded
 from arc_jupyter.journal.files import read_if_present, read_record
-from arc_jupyter.paper.drawing.style import marks, render
+from arc_jupyter.paper.drawing.style import render
 from arc_jupyter.pipeline.contract import Process, StageContext, stage
 from arc_jupyter.pipeline.outputs import publish, publish_evidence
 from arc_jupyter.pipeline.stages.imported import import_evidence
@@ -58,7 +58,7 @@ def _chart(rounds: list[Round]) -> bytes:
         figure.set_size_inches(4.5, 2)
         figure.set_layout_engine("constrained")
         axes, numbers = figure.subplots(), [done.number for done in rounds]
-        axes.plot(numbers, [done.review.score for done in rounds], **marks(0))
+        axes.plot(numbers, [done.review.score for done in rounds], marker="o")
         axes.axhline(ACCEPTING_SCORE, color="grey", linestyle=":")
         axes.set(xlabel="Round", ylabel="Score", xticks=numbers, ylim=(0.5, 10.5))
 

@@ -70,7 +70,7 @@ class Press:
         return Deck if signature.pdf == "slides" else Poster
 
     def parts(self, content: Content) -> list[Section]:
-        return parts_in(content, "Results" if self.step.signature.pdf else title_of(self.step.name))
+        return parts_in(content, "Results" if self.registry else title_of(self.step.name))
 
     def checked(self, reply: BaseModel) -> Content:
         """The reply, if its tokens can be printed. Raises Unacceptable."""

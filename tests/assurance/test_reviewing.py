@@ -14,6 +14,7 @@ from arc_jupyter.assurance.records import objection
 from arc_jupyter.assurance.reviewer import is_cross_family, review
 from arc_jupyter.assurance.work import Code, Work
 from arc_jupyter.cli.cascade import cascade as cascade_command
+from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.journal.steps import Journal
 from arc_jupyter.sandbox.bench import open_bench
 from arc_jupyter.schema.figures import SweepTableSpec
@@ -26,7 +27,7 @@ from tests.support.scripted import make_asker
 
 FILES = {"made.py": "api_key = 'hunter2hunter2'\nMADE = 1", "mine.py": "MINE = 1", "secrets.py": "HIDDEN = 1"}
 CODE = Code([SourceFile(path=path, text=text) for path, text in FILES.items()], {"mine.py"})
-WORK = Work.of_text("# Results\n\nOurs wins.", registry_of(rows(SCORES)), CODE)
+WORK = Work.of_text("# Results\n\nOurs wins.", Registry(registry_of(rows(SCORES))), CODE)
 REMOTE, LOCAL = "anthropic:claude-opus-4", "ollama:qwen3"
 
 
@@ -130,21 +131,23 @@ def test_rounding_never_makes_a_counterexample():
     assert search({"x": ["2"]}, "True", "(x ** 0.5) ** 2 == x") == {"tried": 0, "counterexample": ""}
 
 
-def test_the_cascade_names_the_line_of_a_fake_ground_truth_and_caps_the_claims(tmp_path):
+def test_the_cascade_names_the_line_of_a_fake_ground_truth_and_caps_the_claims(tmp_path, model):
     (tmp_path / "results.csv").write_text(registry_of(rows(SCORES)).to_csv())
     (tmp_path / "paper.md").write_text("# Results\n\nOn iris, base reaches an accuracy of 0.715.\n")
     (tmp_path / "run.py").write_text("import model\ny_true = model.predict([])\n")
 
-    audits = cascade(tmp_path / "paper.md", tmp_path / "results.csv", tmp_path / "out", code=tmp_path / "run.py")
+    audits = cascade(
+        tmp_path / "paper.md", tmp_path / "results.csv", tmp_path / "out", code=tmp_path / "run.py", model=model
+    )
 
     assert [finding.place for finding in audits.get("integrity").findings] == ["run.py:2"]
     assert [(entry.verdict, entry.confidence, entry.status) for entry in audits.ledger] == [
-        ("partial", "low", "pending")
+        ("partial", "low", "audited")
     ]
-    assert "| paper | BLOCKED |" in (tmp_path / "out/readiness.md").read_text()
+    assert "| integrity | FAIL |" in (tmp_path / "out/readiness.md").read_text()
 
 
-def test_the_cascade_command_follows_a_latex_paper_into_its_parts(tmp_path):
+def test_the_cascade_follows_a_latex_paper_into_its_parts_and_needs_a_model_for_its_claims(tmp_path, model):
     (tmp_path / "results.csv").write_text(registry_of(rows(SCORES)).to_csv())
     (tmp_path / "paper.tex").write_text("\\begin{document}\n\\input{found}\n\\end{document}\n")
     (tmp_path / "found.tex").write_text("\\section{Results}\nOn iris, base reaches an accuracy of $91.5\\%$.\n")
@@ -154,5 +157,6 @@ def test_the_cascade_command_follows_a_latex_paper_into_its_parts(tmp_path):
     done = CliRunner().invoke(app, [f"{tmp_path}/paper.tex", f"--results={tmp_path}/results.csv", f"--dir={tmp_path}"])
 
     assert done.exit_code == 1
-    assert "FAIL numbers" in done.stdout
-    assert "found.tex:2" in done.stdout
+    assert "BLOCKED numbers" in done.stdout
+    numbers = cascade(tmp_path / "paper.tex", tmp_path / "results.csv", tmp_path / "out", model=model).get("numbers")
+    assert (numbers.state, numbers.findings[0].place) == ("FAIL", "found.tex:2")

@@ -111,6 +111,22 @@ def test_a_query_that_fails_is_asked_for_again_and_a_refutation_then_confirmed(c
     assert len(check.model.calls) == 3
 
 
+def test_numbers_that_are_quoted_together_are_told_apart(check):
+    reply = value("87.4 ± 1.6", SVM.replace("mean", "mean, sd"))
+    assert verdicts(check("The SVM reaches 87.4 ± 1.6.", reply)) == ["supported"] * 2
+
+
+def test_a_claim_that_something_never_happens_depends_on_the_results(check):
+    table = pd.DataFrame(
+        {"group": list("abab"), "rank": [1, 2, 1, 2], "significant": False, "p": pd.array([None] * 4, "Float64")}
+    )
+    for condition in ("significant", "\"group\" = 'b' AND rank = 1"):
+        text = f"It never is ({condition[1]})."
+        reply = statement("never is", f"SELECT count(*) = 0 FROM results WHERE {condition}")
+        assert verdicts(check(text, reply, tables=table)) == ["supported"]
+    assert '"group" [' in check.model.calls[0].material["tables"]
+
+
 def test_a_statement_does_not_excuse_the_numbers_in_it(check):
     text = "The forest (95.0%) beats the SVM."
     report = check(text, statement("forest (95.0%) beats", f"SELECT a.mean > b.mean {PAIR}"))
@@ -121,6 +137,7 @@ def test_a_statement_does_not_excuse_the_numbers_in_it(check):
     ("text", "sql", "verdict"),
     [
         ("None reaches 95%", "SELECT count(*) = 0 FROM m WHERE mean >= 95", "supported"),
+        ("It never ends", "SELECT count(*) = 0 FROM results WHERE metric = 'accuracy' AND value > 2", "supported"),
         ("The SVM beats the forest", f"SELECT b.mean > a.mean {PAIR}", "unsupported"),
         ("XGBoost reaches 93.1%", "SELECT count(*) > 0 FROM results WHERE condition ILIKE '%xgb%'", "unsupported"),
     ],

@@ -97,13 +97,11 @@ def test_killed_while_drafting_the_study_resumes_pays_nothing_twice_and_stores_n
 
 def test_json_stays_json_on_a_terminal_that_knows_only_ascii(tmp_path):
     (tmp_path / "results.csv").write_text("condition,seed,accuracy\nridge,0,0.8\nridge,1,0.9\n")
-    (tmp_path / "paper.md").write_text("Ridge has an accuracy of 0.85 ± 0.07.", encoding="utf-8")
+    (tmp_path / "±.md").write_text("Ridge has an accuracy of 0.85 ± 0.07.", encoding="utf-8")
 
-    done = arc(
-        "audit", "paper.md", "--results", "results.csv", "--json", cwd=tmp_path, env={"PYTHONIOENCODING": "ascii"}
-    )
+    done = arc("audit", "±.md", "--results", "results.csv", "--json", cwd=tmp_path, env={"PYTHONIOENCODING": "ascii"})
 
-    assert "±" in json.loads(done.stdout)["findings"][0]["text"]
+    assert "±" in json.loads(done.stdout)["paper"]
 
 
 @pytest.mark.parametrize("command", ["status", "resume", "verify"])

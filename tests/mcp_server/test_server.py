@@ -101,7 +101,7 @@ def test_an_agent_runs_a_study_answers_its_decision_and_audits_the_paper(agent, 
     [value] = agent.call("resolve_results", study="runs/replay", keys=["bagged.waves.score.mean"]).values()
     assert value["value"] == Study(tmp_path / "first").registry.summary("bagged", "waves", "score").mean
     audit = agent.call("audit_paper", paper="runs/replay/paper/paper.md", results="runs/replay/results.csv")
-    assert audit["passed"] and any(finding["verdict"] == "supported" for finding in audit["findings"])
+    assert audit["passed"] and audit["unread"]
 
 
 def test_an_agent_runs_the_demo(agent):
@@ -116,13 +116,13 @@ def test_an_agent_runs_the_demo(agent):
     assert agent.call("audit_paper", paper="demo/paper/paper.md", results="demo/results.csv")["passed"]
 
 
-def test_an_audit_names_the_false_number(agent, root):
+def test_an_audit_with_no_model_says_what_it_did_not_read(agent, root):
     (root / "paper.md").write_text("Ridge reaches an accuracy of 0.90.\n\nLasso reaches an accuracy of 0.95.\n")
 
     audit = agent.call("audit_paper", paper="paper.md", results="results.csv")
 
-    assert [(item["line"], item["verdict"]) for item in audit["findings"]] == [(1, "supported"), (3, "unsupported")]
-    assert not audit["passed"]
+    assert audit["unread"] == 2
+    assert "ARC_EXECUTOR" in " ".join(audit["notes"])
 
 
 def test_a_study_that_cannot_start_says_why(agent):

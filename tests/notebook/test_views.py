@@ -18,6 +18,7 @@ from arc_jupyter.schema.memory import Lesson
 from tests.notebook.conftest import MARKUP
 from tests.notebook.front_end import text_of
 from tests.support.answers import workflows
+from tests.support.scripted import ScriptedModel
 from tests.support.studies import LIBRARY, TOPIC, new_study
 
 
@@ -114,9 +115,11 @@ def test_the_wiki_is_drawn_and_can_be_searched(notebook, finished):
 
 def test_an_audit_marks_the_lines_of_the_paper(notebook, tmp_path):
     (tmp_path / "paper.md").write_text("# Results\n\nRidge reaches an accuracy of 0.95.\n")
-    results = pd.DataFrame({"condition": ["ridge", "lasso"], "metric": "accuracy", "value": [0.81, 0.7]})
+    results = pd.DataFrame(
+        {"condition": ["ridge", "lasso"], "dataset": "iris", "metric": "accuracy", "value": [0.81, 0.7]}
+    )
 
-    text = notebook.show(arc_jupyter.audit(tmp_path / "paper.md", results)).text
+    text = notebook.show(arc_jupyter.audit(tmp_path / "paper.md", results, model=ScriptedModel())).text
 
     assert "Line 3 Ridge reaches an accuracy of 0.95. unsupported" in text
 

@@ -8,6 +8,7 @@ import pytest
 from arc_jupyter import ArcError, BadInput, BudgetExceeded, StageFailed, Study, StudyBusy
 from arc_jupyter.errors import ProviderUnavailable
 from arc_jupyter.schema.calls import Reply
+from tests.support.answers.assurance import revision
 from tests.support.answers.pipeline import sections
 from tests.support.scripted import ScriptedModel
 from tests.support.studies import TOPIC, new_study
@@ -65,22 +66,28 @@ def test_the_results_are_written_first_and_the_rest_with_them_in_view(measured, 
     assert second["written"]["Results"] == next(item.text for item in written if item.heading == "Results")
 
 
-def test_an_invented_number_in_the_abstract_stops_the_study_and_is_exported_nowhere(measured, model):
+def test_an_invented_number_goes_back_to_the_writer(measured, model):
     model.answers["paper-section"] = sections(lambda text: f"{text} We reach 97.31% accuracy.", "Abstract")
-    with pytest.raises(StageFailed, match=r"97\.31"):
-        measured.run()
 
-    assert measured.status().state == "failed"
+    draft = measured.step("paper_draft").output
+
+    assert "No result holds 97.31%" in model.asked("paper-revision")[0].prompt
+    assert "97.31" not in draft.manuscript.abstract
+    assert draft.readings
+
+
+def test_a_claim_that_stays_false_pauses_the_study_and_is_exported_nowhere(measured, model):
+    def insist(material):
+        reply = revision(material)
+        words = f"{'Indeed ' * len(model.asked('paper-revision'))}Plain has a higher Score than Bagged"
+        return reply | {"edits": [edit | {"text": f"{words}, {len(words) * 'o'}h."} for edit in reply["edits"]]}
+
+    model.answers["paper-section"] = sections(lambda text: f"{text} Plain has a higher Score than Bagged.", "Abstract")
+    model.answers["paper-revision"] = insist
+
+    assert measured.run().state == "awaiting_input"
+    assert "Plain has a higher Score than Bagged" in measured.pending.reason
     assert not (measured.directory / "paper").exists()
-
-
-def test_an_unmatched_number_outside_the_strict_sections_becomes_a_placeholder(measured, model):
-    model.answers["paper-section"] = sections(lambda text: f"{text}\n\nSome 61.7% of labs do so.", "Introduction")
-
-    introduction = measured.step("paper_draft").output.manuscript.sections[0].text
-
-    assert "61.7" not in introduction
-    assert "[unverified]" in introduction
 
 
 @pytest.mark.parametrize(

@@ -62,7 +62,7 @@ def test_an_overfull_slide_and_a_typed_number_go_back_to_the_model(measured, mod
 
     run_skill("slides", "run", study=measured, model=model, **QUICK)
 
-    _, second, third = (call.prompt.partition("was not accepted")[2] for call in model.calls)
+    _, second, third = (call.prompt.partition("was not accepted")[2] for call in model.asked("slides"))
     assert "Slide 1" in second and "12.5" in third
 
 
@@ -87,10 +87,10 @@ def test_no_novelty_verdict_is_given_without_papers(model):
 @pytest.mark.parametrize(
     ("false", "said"),
     [
-        ("Ols has a lower RMSE than lasso.", "but the results give"),
-        ("The mean RMSE of ols is {{lasso.diabetes.rmse.mean}}.", "Use the key of what the sentence describes"),
+        ("Ols has a lower RMSE than lasso.", "The results contradict"),
+        ("The mean RMSE of ols is {{lasso.diabetes.rmse.mean}}.", "Use the key of what they describe"),
         ("### References\n\nThe RMSE of lasso is 12.5.", "holds a heading"),
-        ("The RMSE of lasso is $e = 12.5$.", "was not measured"),
+        ("The RMSE of lasso is $e = 12.5$.", "No result holds 12.5"),
     ],
 )
 def test_no_skill_text_lets_a_false_result_through(write_skill, measured, false, said):
@@ -98,26 +98,18 @@ def test_no_skill_text_lets_a_false_result_through(write_skill, measured, false,
 
     study, model = run_mine(false, TRUE, study=measured)
 
-    assert said in model.calls[1].prompt
+    assert said in model.asked("mine")[1].prompt
     assert measured.registry.resolve("lasso.diabetes.rmse.mean").formatted in written(study, "mine.md")
 
 
-def test_an_invented_number_is_struck_out_while_algebra_and_proposals_stand(write_skill):
+def test_an_invented_number_goes_back_while_algebra_and_proposals_stand(write_skill):
     write_skill("mine", OUTPUT)
-    algebra = "So $x \\le 1/4$, and\n\n$$\nv = \\frac{1}{12}\n= 0.083\n$$\n\nPlan `40 trials`."
+    algebra = "So $x \\le 1/4$, and\n\n$$\nv = \\frac{1}{12}\n= 0.083\n$$\n\nWe propose 40 trials at a margin of 0.01"
 
-    study, _ = run_mine(f"{algebra} It reaches 97.5% accuracy.")
+    study, model = run_mine(f"{algebra}.\n\nIt reaches 97.5% accuracy.", algebra)
 
-    assert study.show("mine").output.content["answer"] == f"{algebra} It reaches [unverified] accuracy."
-    assert "[unverified] stands for 1 number" in study.show("mine").notes[0]
-
-
-def test_code_type_carries_a_proposal_but_no_measurement(write_skill, measured):
-    write_skill("mine", f"allowed-tools: [study]\n{OUTPUT}")
-
-    study, _ = run_mine("Plan `seeds = 20`.\n\nLasso has `RMSE 12.5`.\n\nThe RMSE of ols is `13.5`.", study=measured)
-
-    assert re.findall("`(.*?)`", written(study, "mine.md")) == ["seeds = 20", "RMSE [unverified]", "[unverified]"]
+    assert study.show("mine").output.content["answer"] == algebra
+    assert "No result holds 97.5%" in model.asked("mine")[1].prompt
 
 
 @pytest.mark.parametrize("tools", ["[wiki]", "[]"])

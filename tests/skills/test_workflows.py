@@ -33,7 +33,7 @@ def paused(flow, measured, model):
 
 
 def test_a_workflow_pauses_and_then_hands_outputs_on(paused, model, measured):
-    assert (paused.pending.stage_name, len(model.calls)) == ("ablation_plan", 1)
+    assert (paused.pending.stage_name, len(model.asked("ablation-plan"))) == ("ablation_plan", 1)
     assert model.calls[0].material["parameters"] == {"claim": "Sparsity helps.", "runs": 3}
 
     paused.decide(paused.pending.id, "approve")
@@ -52,7 +52,7 @@ def test_a_rejection_runs_the_step_again_and_keeps_a_changed_file(paused, model)
     paused.decide(paused.pending.id, "reject", "Add a random control.")
     paused.run()
 
-    assert model.calls[1].material["guidance"] == ["Add a random control."]
+    assert model.asked("ablation-plan")[1].material["guidance"] == ["Add a random control."]
     assert [path.read_text() for path in paused.directory.glob("kept/output/*.md")] == ["My remarks."]
 
 
@@ -63,8 +63,8 @@ def test_an_edit_is_checked_like_a_reply_and_reaches_the_files(paused):
         edited = result.model_copy(update={"content": result.content | {"analysis": text}})
         paused.decide(paused.pending.id, "edit", edited=edited)
 
-    with pytest.raises(BadInput, match="but the results give"):
-        edit("Ols has a lower RMSE than lasso.")
+    with pytest.raises(BadInput, match=r"No result or setting is 12\.34"):
+        edit("Ols has an RMSE of 12.34.")
     edit("Pair by seed.")
 
     assert "Pair by seed." in (paused.directory / "output" / "ablation-plan.md").read_text()

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from arc_jupyter.assurance.claims.database import quoted
+from arc_jupyter.assurance.claims.database import quoted, reserved_words
 from arc_jupyter.evidence.config import leaves
 from arc_jupyter.evidence.numerals import numerals
 
@@ -48,7 +48,11 @@ def catalogue(tables: Mapping[str, pd.DataFrame], text: str, showable: ShowableL
     lines = []
     for name, table in tables.items():
         if name == SETTINGS and list(table.columns) == ["key", "value", "text"]:
-            lines.append(f"{name}: key {_keys(table, words)}; value number; text")
+            numeric = table["value"].notna()
+            lines.append(
+                f"{name}: key; value number for the keys {_keys(table[numeric], words)}; "
+                f"text for those and {_keys(table[~numeric], words)}"
+            )
             continue
         levels = {column: _levels(name, table[column], showable, words) for column in table.columns[:MOST_COLUMNS]}
         columns = [f"{_name(column)} {_kind(table, column, levels)}" for column in levels]
@@ -58,7 +62,8 @@ def catalogue(tables: Mapping[str, pd.DataFrame], text: str, showable: ShowableL
 
 
 def _name(name: str) -> str:
-    return name if re.fullmatch(r"[A-Za-z_]\w*", str(name), re.ASCII) else quoted(str(name))
+    is_plain = re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) and name.lower() not in reserved_words()
+    return name if is_plain else quoted(name)
 
 
 def _words(text: str) -> list[str]:
@@ -115,7 +120,7 @@ def _kind(table: pd.DataFrame, name: str, levels: Mapping[str, list[Any]]) -> st
         return f"timestamp{gaps}"
     if not _is_number(column):
         return f"text{gaps}"
-    if column.abs().max() <= 1:
+    if column.dropna().abs().le(1).all():
         return f"fraction{gaps}"
     return f"number{gaps}{max(_fractions(table, name, levels), default=(0, ''))[1]}"
 
@@ -124,7 +129,7 @@ def _fractions(table: pd.DataFrame, name: str, levels: Mapping[str, list[Any]]) 
     """In a long table, the metrics that are stored as fractions, without which no percentage can be translated."""
     for other, shown in levels.items():
         if shown and not _is_number(table[other]):
-            groups = table[name].abs().groupby(table[other].astype(str)).agg(["max", "size"])
+            groups = table[name].astype(float).abs().groupby(table[other].astype(str)).agg(["max", "size"])
             small = groups[(groups["max"] <= 1) & (groups["size"] > 1) & groups.index.isin(shown)]
             if len(small):
                 yield int(small["size"].sum()), f" (fraction where {_name(other)} in {_listed(small.index.tolist())})"

@@ -4,6 +4,7 @@ import json
 import threading
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import duckdb
@@ -111,6 +112,13 @@ class Database:
         if len(rows) > MOST_ROWS or any(row != rows[0] for row in rows[1:]):
             raise QueryFault("The query gives several rows, not one.")
         return rows[0]
+
+
+@cache
+def reserved_words() -> set[str]:
+    with duckdb.connect() as connection:
+        query = "SELECT keyword_name FROM duckdb_keywords() WHERE keyword_category IN ('reserved', 'type_function')"
+        return {word for (word,) in connection.execute(query).fetchall()}
 
 
 def quoted(name: str) -> str:

@@ -92,6 +92,8 @@ def is_for_opinion(claim: Judged) -> bool:
     """It was read, and no query settles it. A typed number that a query contradicts gets no second chance."""
     if claim.verdict.verdict != "unverifiable":
         return False
+    if claim.reference.startswith("setting.") and not claim.claim.aside:
+        return True  # a list of levels is one text in the table of settings
     if claim.claim.aside and not claim.claim.queries:
         return claim.claim.aside in ("method", "figure", "no_data", "other_test")
     return claim.verdict.outcome is not None and (claim.numeral is None or bool(claim.reference))

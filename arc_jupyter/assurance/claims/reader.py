@@ -117,7 +117,7 @@ def _merged(claim: Claim, others: list[Claim], passage: Passage) -> Claim:
             own = set(passage.find(other.quote) or ())
             return len(span & own) / len(span | own) if span and other.numeral is None else 0
 
-        same = [other for other in sorted(others, key=overlap, reverse=True) if overlap(other)]
+        same = sorted(filter(overlap, others), key=lambda other: (not other.queries, -overlap(other)))
     else:
         same = [other for other in others if other.numeral == claim.numeral]
     if not same and not claim.queries and claim.quote == passage.text:

@@ -94,12 +94,16 @@ class _Collector:
         yield from self._statements[passage.number]
 
     def add_values(self, values: Values) -> None:
-        if passage := self._passages.get(values.at):
-            place = -1
-            for position, printed in enumerate(values.printed):
-                if (found := self._locate(passage, printed, after=place)) is not None:
-                    place = found
-                    self._add_number(passage, place, values.sql, position, RELATIONS.get(printed.strip()[0], "="))
+        passage, place = self._passages.get(values.at), -1
+        if passage is None:
+            return
+        for position, printed in enumerate(_one_number_each(values.printed)):
+            if (found := self._locate(passage, printed, after=place)) is not None:
+                place = found
+                self._add_number(passage, place, values.sql, position, RELATIONS.get(printed.strip()[0], "="))
+            elif not numerals(printed) and (span := passage.find(printed.lstrip("~<> "))):
+                fault = "It is no numeral, so it needs a statement."
+                self._statements[passage.number].append(Claim(quote=passage.text[span.start : span.stop], fault=fault))
 
     def add_grid(self, grid: Grid) -> None:
         for row in grid.rows:
@@ -145,7 +149,8 @@ class _Collector:
         passage = self._passages.get(aside.at)
         if passage is None:
             return
-        places = [] if aside.quotes else passage.to_account_for
+        claimed = self._numbers[passage.number]
+        places = [] if aside.quotes else [place for place in passage.to_account_for if place not in claimed]
         for quote in aside.quotes:
             span = passage.find(quote)
             if sum(len(numeral.text) for numeral in numerals(quote)) == len(quote.strip("~<> ")):
@@ -158,7 +163,8 @@ class _Collector:
                 self._statements[passage.number].append(claim)
         for place in places:
             self._set_aside(passage, place, aside.reason)
-        if not aside.quotes and (not places or aside.reason in ("method", "figure")):
+        is_about_words = aside.reason in ("method", "figure") or not passage.to_account_for
+        if not aside.quotes and not places and is_about_words:
             self._statements[passage.number].append(Claim(quote=passage.text, aside=aside.reason))
 
     def _set_aside(self, passage: Passage, place: int, reason: Aside) -> None:
@@ -219,6 +225,14 @@ class _Collector:
         views = ", ".join(f"{view.name} AS ({view.sql.strip().rstrip(';')})" for view in needed)
         own = re.match(r"(?i)with\s", sql)
         return f"WITH {views}, {sql[own.end() :]}" if own else f"WITH {views} {sql}"
+
+
+def _one_number_each(printed: list[str]) -> Iterator[str]:
+    """An item that is all numbers, such as "0.87 ± 0.01", stands for each of them."""
+    for item in printed:
+        found = numerals(item)
+        is_several = len(found) > 1 and not re.search(r"[^\W\de]", item)
+        yield from (numeral.text for numeral in found) if is_several else [item]
 
 
 def _filled(template: str, row: Fragment, column: Fragment) -> str:

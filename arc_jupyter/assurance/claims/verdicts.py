@@ -66,10 +66,6 @@ class Judge:
             self._parsed[sql] = self._database.parse(sql)
         return self._parsed[sql]
 
-    def width(self, sql: str) -> int:
-        self.parse(sql)
-        return len(self._answer(self._database, sql))
-
     def admit(self, query: Query, numeral: Numeral | None) -> Query:
         """A new query, as it is stored. Raises QueryFault if it proves nothing."""
         parsed = self.parse(query.sql)
@@ -148,7 +144,7 @@ class Judge:
         return False
 
     def _with_other_data(self) -> Iterator[Database]:
-        for place, change in enumerate((_blanked, _scrambled, _mirrored, _thinned)):
+        for place, change in enumerate((_blanked, _scrambled, _mirrored, _thinned, _shuffled)):
             if place not in self._other_data:
                 tables = {name: change(table) for name, table in self.tables.items()}
                 self._other_data[place] = Database(tables, self._seconds)
@@ -186,6 +182,8 @@ def _scrambled(table: pd.DataFrame, size: float = 1e6) -> pd.DataFrame:
     for name in table.select_dtypes("number"):
         if not is_factor(table[name]):
             changed[name] = size * random.normal(size=len(table))
+    for name in table.select_dtypes("bool"):
+        changed[name] = size * random.normal(size=len(table)) > 0
     return changed
 
 
@@ -197,3 +195,9 @@ def _mirrored(table: pd.DataFrame) -> pd.DataFrame:
 def _thinned(table: pd.DataFrame) -> pd.DataFrame:
     """For counts of rows and of levels."""
     return table.head(1)
+
+
+def _shuffled(table: pd.DataFrame) -> pd.DataFrame:
+    """Levels in combinations that the results lack, for a claim that something never happens."""
+    random, size = np.random.default_rng(0), min(20 * len(table), max(len(table), 20_000))
+    return pd.DataFrame({name: table[name].array.take(random.choice(len(table), size)) for name in table})
