@@ -1,10 +1,10 @@
 """Registered tables and figures as exhibits, and what a reader must be told of where an exhibit came from."""
 
-from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.evidence.registry import SWEEP_TABLES, Registry
 from arc_jupyter.paper.markup import literal
 from arc_jupyter.paper.problems import markup_problems
 from arc_jupyter.paper.tabular.sources import in_words
-from arc_jupyter.schema.figures import CellFigure, FigureSpec, PlotSpec, ResultTableSpec, TableSpec
+from arc_jupyter.schema.figures import CellFigure, ChartSpec, FigureSpec, PlotSpec, ResultTableSpec, TableSpec
 from arc_jupyter.schema.results import RegisteredResult
 
 
@@ -43,5 +43,11 @@ def printed_caption(spec: TableSpec | FigureSpec, registry: Registry | None) -> 
         "stated": f"{'Some values' if is_mixed else 'Values'} are stated, not computed.",
     }
     added = [f"*{note}*" for standing, note in notes.items() if standing in standings]
+    # A table says this in its cells and its note.
+    plots_sweep = isinstance(spec, ChartSpec) or (
+        isinstance(spec, PlotSpec) and not set(names).isdisjoint(SWEEP_TABLES)
+    )
+    if plots_sweep and registry and registry.trials and registry.tables["summaries"]["failed"].any():
+        added.append("*Trials that failed are left out.*")
     stop = "." if added and not spec.caption.rstrip("*)").endswith((".", "?", "!", "。")) else ""
     return " ".join([spec.caption + stop, *added])

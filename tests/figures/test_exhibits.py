@@ -13,6 +13,7 @@ from arc_jupyter.paper.export import export_paper
 from arc_jupyter.paper.html import to_html
 from arc_jupyter.paper.inspection import pdf_text
 from arc_jupyter.paper.markdown_source import MarkdownWriter
+from arc_jupyter.paper.registered import printed_caption
 from arc_jupyter.paper.tables import build_table
 from arc_jupyter.schema.figures import CellFigure, ChosenExhibits
 from arc_jupyter.schema.plan import Factor
@@ -146,6 +147,12 @@ def test_a_spec_replaces_the_registered_caption_and_stated_values_are_marked():
     given = registered("doses", {"arm": ["low", "high"], "mg": [5, 10]}, ["arm"], stated=True, caption="Not this.")
     document = Document(brief("{{table:doses}}", tables=[table("doses", "doses")]), Registry(results=[given]), Path())
     assert "**Table 1.** A table. *Values are stated, not computed.*" in MarkdownWriter(document).source("")
+
+
+def test_a_plot_of_a_sweep_says_when_trials_failed():
+    spec = figure({"table": "summaries", "mark": "bar", "x": "condition", "y": "mean"})
+    assert printed_caption(spec, swept(rows(SCORES))) == "A figure."
+    assert "failed" in printed_caption(spec, swept(rows(SCORES | {"ours": [0.8, 0.9, float("nan"), 0.8]})))
 
 
 def test_the_specs_of_a_version_1_study_still_render(tmp_path):
