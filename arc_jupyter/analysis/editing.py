@@ -24,10 +24,17 @@ class CellEdit(DraftCell):
     """For a new cell: the id of the cell that it follows. Empty for the end of the notebook."""
 
 
+class NotCarriedOut(Record):
+    name: Text
+    reason: Text
+
+
 class Turn(Record):
     cells: list[CellEdit] = []
     remove: list[str] = []
     """Ids of cells to take out."""
+    cannot_do: list[NotCarriedOut] = []
+    """Planned analyses that the data do not allow in any sound form. The paper will say so."""
     done: bool = False
     """True if, with these edits, the notebook is finished."""
 
@@ -48,6 +55,6 @@ def edited(cells: Sequence[DraftCell], turn: Turn) -> list[DraftCell]:
     kept = [by_id[name] for name in order if name not in turn.remove]
     if len(kept) > MOST_CELLS:
         raise Unacceptable(f"A notebook may have {MOST_CELLS} cells, and this one would have {len(kept)}.")
-    if not (turn.cells or turn.remove or turn.done):
+    if not (turn.cells or turn.remove or turn.cannot_do or turn.done):
         raise Unacceptable("The reply changes nothing.", "Send cells, or set `done`.")
     return kept

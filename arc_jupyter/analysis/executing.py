@@ -15,10 +15,10 @@ import nbformat
 from arc_jupyter.analysis.reading import author_of, read_results
 from arc_jupyter.analysis.requirements import without_installs
 from arc_jupyter.errors import ArcError
+from arc_jupyter.evidence.readers.data_files import files_under
 from arc_jupyter.journal.files import digest, file_digest, stored_file, write_whole
 from arc_jupyter.privacy.consent import DataConsent
 from arc_jupyter.privacy.errors import without_colours
-from arc_jupyter.privacy.files import visible_files
 from arc_jupyter.sandbox.bench import Bench, Kernel
 from arc_jupyter.schema.results import ExecutedNotebook, Isolation, NotebookCell, RegisteredResult, RegisteredResults
 
@@ -160,7 +160,7 @@ async def _kernel_for(bench: Bench, job: NotebookJob) -> AsyncIterator[Kernel]:
 
 
 def _data_hash(path: Path) -> str:
-    hashes = {file.relative_to(path).as_posix(): file_digest(file) for file in visible_files(path)}
+    hashes = {file.relative_to(path).as_posix(): file_digest(file) for file in files_under(path)}
     return digest(hashes) if path.is_dir() else hashes["."]
 
 

@@ -1,5 +1,6 @@
 """Running the notebook while it is being written. Each cell is journaled under the code that led up to it."""
 
+from base64 import b64decode
 from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack
 from functools import partial
@@ -21,6 +22,10 @@ class CellResult(Record):
     @property
     def failed(self) -> bool:
         return any(output["output_type"] == "error" for output in self.outputs)
+
+    @property
+    def pictures(self) -> list[bytes]:
+        return [b64decode(png) for output in self.outputs if (png := output.get("data", {}).get("image/png"))]
 
 
 class NotebookRunner:

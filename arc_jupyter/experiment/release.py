@@ -5,7 +5,7 @@ from pathlib import Path
 from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.trials.collapse import check_collapse
 from arc_jupyter.evidence.trials.measured import Trials
-from arc_jupyter.schema.evidence import Evidence
+from arc_jupyter.schema.evidence import NOTEBOOK_CHECKS, Evidence
 
 
 def release_flags(root: Path, edited: Evidence, current: Evidence) -> Evidence:
@@ -30,6 +30,7 @@ def release_flags(root: Path, edited: Evidence, current: Evidence) -> Evidence:
     # A quarantine compares attempts, so it cannot be found again from this one alone.
     explained = {bound.metric for bound in new.bounds}
     held = [flag for flag in current.flags if flag.effect == "quarantine" and flag.metric not in explained]
+    held += [flag for flag in current.flags if flag.check in NOTEBOOK_CHECKS]
     explanations = [
         *(
             f"Having seen the results, a person explained the tie of {', '.join(t.conditions)}: {t.reason}"

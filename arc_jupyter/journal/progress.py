@@ -1,6 +1,6 @@
 """What a running study tells those who watch it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,9 +9,9 @@ from arc_jupyter.schema.calls import Usage
 
 @dataclass(frozen=True)
 class Event:
-    """`text` is a piece of a streamed reply for "text", and a sentence for "note"."""
+    """`text` is a piece of a streamed reply for "text", the source for "cell", and a sentence for "note"."""
 
-    kind: Literal["stage_started", "stage_done", "step_started", "text", "step_done", "trials", "note"]
+    kind: Literal["stage_started", "stage_done", "step_started", "text", "step_done", "trials", "cell", "note"]
     stage: str = ""
     step: str = ""
     text: str = ""
@@ -20,6 +20,9 @@ class Event:
     usage: Usage | None = None
     live: bool = False
     """For "step_started": a live model is being asked."""
+    failed: bool = False
+    pictures: Sequence[bytes] = ()
+    """For "cell": what it drew, as PNG."""
 
 
 Listener = Callable[[Event], None]

@@ -44,7 +44,7 @@ _LOGGED_TRIALS, _LOG_TAIL = 10, 200
 
 
 @lru_cache(maxsize=32)
-def _for_screen(png: bytes) -> str:
+def for_screen(png: bytes) -> str:
     """Several stages show each figure, and at print quality they would fill the saved notebook."""
     picture, smaller = Image.open(BytesIO(png)).convert("RGBA"), BytesIO()
     picture.thumbnail((1000, 1400))
@@ -118,7 +118,7 @@ class Page:
     def paper(self, manuscript: Manuscript) -> Markup:
         self.papers |= {paper.key: paper for paper in manuscript.bibliography}
         html = to_html(manuscript, self.registry, self.root)
-        return self._linked(_PICTURE.sub(lambda match: _for_screen(b64decode(match[1])), html))
+        return self._linked(_PICTURE.sub(lambda match: for_screen(b64decode(match[1])), html))
 
     def number(self, key: str, text: str = "") -> Markup:
         try:
@@ -141,7 +141,7 @@ class Page:
         return self.notebook_cells.setdefault(place, self.anchor(f"r{len(self.notebook_cells)}"))
 
     def drawing(self, drawing: Drawing) -> str:
-        return _for_screen(drawing.png)
+        return for_screen(drawing.png)
 
     def cite(self, key: str, text: str = "") -> Markup:
         if key not in self.papers:
@@ -153,7 +153,7 @@ class Page:
         return build_table(spec, self.registry)
 
     def figure(self, spec: FigureSpec) -> str:
-        return _for_screen(render_figure(spec, self.registry, self.root, "png"))
+        return for_screen(render_figure(spec, self.registry, self.root, "png"))
 
     def cells(self) -> list[tuple[str, str, str]]:
         """Condition, data set and metric of all that was measured."""

@@ -2,10 +2,11 @@
 
 import re
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import copy_context
 from dataclasses import dataclass
+from functools import cached_property
 
 from IPython.display import display
 from pydantic_core import from_json
@@ -49,6 +50,20 @@ class _Step:
         return readable(self.stream)
 
 
+@dataclass
+class _Cell:
+    name: str
+    source: str
+    failed: bool
+    drawn: Sequence[bytes]
+
+    @cached_property
+    def pictures(self) -> list[str]:
+        from arc_jupyter.notebook.page import for_screen  # slow to import, and most stages draw nothing
+
+        return [for_screen(png) for png in self.drawn]
+
+
 class Board:
     """A listener that can draw what it has heard."""
 
@@ -57,13 +72,14 @@ class Board:
         self._tracker = Tracker(status.usage)
         self._steps: dict[str, _Step] = {}
         self._notes: list[str] = []
+        self._cells: dict[str, _Cell] = {}
         self._went_live = status.went_live
 
     def __call__(self, event: Event) -> None:
         self._tracker(event)
         match event.kind:
             case "stage_started":
-                self._steps, self._notes = {}, []
+                self._steps, self._notes, self._cells = {}, [], {}
             case "step_started":
                 self._steps[event.step] = _Step(event.step.split("/", 2)[-1])
                 self._went_live |= event.live and self._status.replayed
@@ -71,6 +87,8 @@ class Board:
                 self._steps[event.step].stream += event.text
             case "step_done" if event.step in self._steps:
                 self._steps[event.step].done = True
+            case "cell":
+                self._cells[event.step] = _Cell(event.step, event.text, event.failed, event.pictures)
             case "note":
                 self._notes.append(event.text)
 
@@ -87,6 +105,7 @@ class Board:
             went_live=self._went_live,
             progress=progress,
             steps=[step for step in steps if step in shown],
+            cells=list(self._cells.values()),
             notes=self._notes[-_NOTES_SHOWN:],
         )
 

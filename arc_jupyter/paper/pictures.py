@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
 
+from PIL import Image
+
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.paper.document import Document
 from arc_jupyter.paper.figures import render_figure
@@ -13,6 +15,7 @@ from arc_jupyter.schema.figures import FigureSpec, TableSpec
 # Points. Anything wider would be hard to read once shrunk into one of two columns.
 _WIDEST_IN_A_COLUMN = 320
 _DOTS_PER_POINT = 3
+_LARGEST_VIEWED = (1400, 1400)
 TALLEST = 540
 """Points. A taller picture is shrunk, to leave room on the page for its caption."""
 
@@ -40,6 +43,14 @@ def draw(spec: FigureSpec, registry: Registry | None, root: Path) -> Picture:
     pdf = render_figure(spec, registry, root, "pdf")
     with open_pdf(pdf) as pages:
         return Picture(f"figures/{spec.id}.pdf", pdf, *pages.get_page_size(0))
+
+
+def for_viewing(png: bytes) -> bytes:
+    """At a size that a model or a screen takes in whole."""
+    picture, smaller = Image.open(BytesIO(png)), BytesIO()
+    picture.thumbnail(_LARGEST_VIEWED)
+    picture.save(smaller, "png")
+    return smaller.getvalue()
 
 
 def draw_all(document: Document) -> dict[str, Picture]:

@@ -38,8 +38,10 @@ def hypothesis_notes(debate: HypothesisDebate | None) -> list[dict[str, object]]
     return [hypothesis.model_dump(include=fields) for hypothesis in (debate.hypotheses if debate else [])]
 
 
-def exhibit_notes(exhibits: Sequence[TableSpec | FigureSpec]) -> dict[str, str]:
-    return {exhibit_name(exhibit): exhibit.caption for exhibit in exhibits}
+def exhibit_notes(exhibits: Sequence[TableSpec | FigureSpec]) -> dict[str, object]:
+    return {
+        exhibit_name(exhibit): exhibit.model_dump(exclude_defaults=True, exclude={"id", "file"}) for exhibit in exhibits
+    }
 
 
 def values_in(findings: Findings, registry: Registry) -> dict[str, str]:

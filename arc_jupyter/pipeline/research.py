@@ -10,6 +10,7 @@ from arc_jupyter.pipeline.stages import (
     decision,
     design,
     drafting,
+    evidence,
     experiment,
     hypotheses,
     imported,
@@ -24,7 +25,7 @@ from arc_jupyter.settings import Settings
 
 def process(settings: Settings, _inputs: dict[str, Any]) -> Process:
     # Finished results enter where measured ones would, so every study has the same 23 names.
-    measured = experiment.iterative_refine
+    measured = evidence.iterative_refine
     return Process(
         name="research",
         stages=(

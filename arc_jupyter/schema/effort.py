@@ -14,6 +14,7 @@ class Preset:
     pilots: int
     nearest_works: int
     refinement_rounds: int
+    notebook_turns: int
     seeds: int
     baselines: int
     ablations: int
@@ -35,6 +36,7 @@ _TABLE: dict[str, tuple[Any, ...]] = {
     "pilots": (1, 3, 4, 6),
     "nearest_works": (3, 5, 8, 10),
     "refinement_rounds": (3, 5, 7, 10),
+    "notebook_turns": (5, 8, 12, 16),
     "seeds": (3, 3, 5, 5),
     "baselines": (2, 3, 4, 5),
     "ablations": (2, 4, 6, 10),

@@ -8,6 +8,8 @@ from arc_jupyter.schema.plan import Sweep
 from arc_jupyter.schema.results import ExecutedNotebook
 from arc_jupyter.schema.trials import Project, TrialResult
 
+NOTEBOOK_CHECKS = ("no_estimate", "reversed_interval", "outside_interval", "no_width", "not_carried_out")
+
 
 class CollapseFlag(Record):
     """A sign that a run succeeded and measured nothing."""

@@ -12,6 +12,7 @@ from arc_jupyter.pipeline.claims import claim_check
 from arc_jupyter.pipeline.contract import Process, StageContext, stage
 from arc_jupyter.pipeline.dossier import Dossier
 from arc_jupyter.pipeline.stages import analysis, design, experiment, publishing, scoping
+from arc_jupyter.pipeline.stages.evidence import iterative_refine
 from arc_jupyter.schema.analysis import Analysis
 from arc_jupyter.schema.base import StoredFile
 from arc_jupyter.schema.discovery import Goal, Hypothesis, HypothesisDebate, Scope
@@ -157,6 +158,6 @@ def process(_settings: Settings, _inputs: dict[str, Any]) -> Process:
     stages = (
         *(read_goal, read_hypotheses, design.sweep_design),
         *(experiment.code_generation, experiment.resource_planning, experiment.experiment_run),
-        *(experiment.iterative_refine, analysis.result_analysis, write_up, publishing.export_publish),
+        *(iterative_refine, analysis.result_analysis, write_up, publishing.export_publish),
     )
     return Process("bench", stages, gates={"experiment_design": "experiment_design"})

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from arc_jupyter.assurance.drafts import reject_if
 from arc_jupyter.pipeline.contract import Process, Stage, StageContext, as_edited, stage
-from arc_jupyter.pipeline.stages import design, experiment, scoping
+from arc_jupyter.pipeline.stages import design, evidence, experiment, scoping
 from arc_jupyter.schema.base import Record
 from arc_jupyter.schema.design import Plan
 from arc_jupyter.schema.discovery import Hypothesis, HypothesisDebate
@@ -52,7 +52,7 @@ def process(_settings: Settings, inputs: dict[str, Any]) -> Process:
             experiment.code_generation,
             experiment.resource_planning,
             experiment.experiment_run,
-            experiment.iterative_refine,
+            evidence.iterative_refine,
             ablation_plan,
             ablation_run,
             results_export,

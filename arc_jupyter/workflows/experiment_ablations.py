@@ -9,7 +9,8 @@ from arc_jupyter.experiment.refinement import refine
 from arc_jupyter.pipeline.contract import StageContext, stage
 from arc_jupyter.pipeline.material import code_listing
 from arc_jupyter.pipeline.plan_checks import sweep_faults
-from arc_jupyter.pipeline.stages.experiment import iterative_refine, lab_of
+from arc_jupyter.pipeline.stages.evidence import accept_explanation
+from arc_jupyter.pipeline.stages.experiment import lab_of
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.ideas import Ablations
 from arc_jupyter.schema.plan import PlannedTest, Sweep
@@ -113,7 +114,7 @@ async def ablation_plan(ctx: StageContext, evidence: Evidence) -> Ablations:
     return await asker.ask("ablations", "ablation-design", material, returns=Ablations, check=check)
 
 
-@stage("ablation_run", "Run the ablations", accept_edit=iterative_refine.accept_edit)
+@stage("ablation_run", "Run the ablations", accept_edit=accept_explanation)
 async def ablation_run(ctx: StageContext, evidence: Evidence, planned: Ablations) -> Evidence:
     if not planned.ablations:
         return evidence

@@ -11,7 +11,7 @@ from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.pipeline import research
 from arc_jupyter.pipeline.contract import Process, Stage, StageContext, stage
 from arc_jupyter.pipeline.stages.decision import research_decision
-from arc_jupyter.pipeline.stages.experiment import iterative_refine
+from arc_jupyter.pipeline.stages.evidence import accept_explanation
 from arc_jupyter.schema.analysis import Analysis, Judgement, ResearchDecision
 from arc_jupyter.schema.discovery import HypothesisDebate
 from arc_jupyter.schema.evidence import Evidence
@@ -28,7 +28,7 @@ _EXPERIMENTS = ("hypothesis_gen", "experiment_design", "code_generation", "resou
 _ON_RESULTS = ("iterative_refine", "result_analysis", "method_diagram", "research_decision", "knowledge_archive")
 
 
-@stage("iterative_refine", "Results, taken over", accept_edit=iterative_refine.accept_edit)
+@stage("iterative_refine", "Results, taken over", accept_edit=accept_explanation)
 async def given_evidence(ctx: StageContext) -> Evidence:
     return Evidence.model_validate(received(ctx).evidence)
 

@@ -11,6 +11,8 @@ from arc_jupyter.journal.steps import Journal
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.pipeline.contract import StageContext
 from arc_jupyter.pipeline.stages import experiment as stages
+from arc_jupyter.pipeline.stages.evidence import iterative_refine
+from arc_jupyter.schema.design import Plan
 from arc_jupyter.schema.plan import Condition, Dataset, Metric, Parameter, Sweep
 from arc_jupyter.schema.trials import Project, SourceFile
 from arc_jupyter.settings import load_settings
@@ -81,10 +83,13 @@ class Workbench:
         return asyncio.run(stage.run(self.ctx, *inputs))
 
     def evidence(self, plan):
-        self.implementation = self.run(stages.code_generation, plan)
+        self.implementation = self.run(stages.code_generation, Plan.of_sweep(plan))
         self.schedule = self.run(stages.resource_planning, self.implementation)
         self.execution = self.run(stages.experiment_run, self.schedule)
-        return self.run(stages.iterative_refine, self.execution)
+        return self.stage_13(self.execution)
+
+    def stage_13(self, execution, **fields):
+        return self.run(iterative_refine, execution, Plan.of_sweep(execution.plan), None, **fields)
 
     def first_pass(self, plan, project):
         """Stage 12 on code that has faced no earlier check."""
@@ -95,10 +100,10 @@ class Workbench:
         return self.execution
 
     def healed(self, plan, code):
-        return self.run(stages.iterative_refine, self.first_pass(plan, project_of(code)))
+        return self.stage_13(self.first_pass(plan, project_of(code)))
 
     def refined(self, evidence):
-        return self.run(stages.iterative_refine, self.execution, attempt=2, cause="refine", previous=evidence)
+        return self.stage_13(self.execution, attempt=2, cause="refine", previous=evidence)
 
     def registry(self, evidence):
         return Trials.load(self.root, evidence)

@@ -1,7 +1,7 @@
 import pytest
 
 from arc_jupyter.errors import BadInput, DeadEnd
-from arc_jupyter.pipeline.stages.experiment import iterative_refine
+from arc_jupyter.pipeline.stages.evidence import iterative_refine
 from arc_jupyter.schema.plan import Tie
 from tests.experiment.broken import BROKEN, returning, unknown
 from tests.experiment.support import HONEST, after_draws, needs_sandbox, patch, plan_of, project_of, sampling
@@ -33,7 +33,7 @@ def test_unaffected_results_are_kept_only_if_the_new_code_reproduces_them(fixed,
     study.first_pass(plan_of(), project_of(unknown("large")))
     before = {path.stem for path in study.root.glob("trials/*.json")}
 
-    evidence = study.run(iterative_refine, study.execution)
+    evidence = study.stage_13(study.execution)
 
     assert [key in before for key in keys(study, evidence, "small")] == [kept] * 3
     assert len(keys(study, evidence, "large")) == 3
@@ -156,4 +156,4 @@ def test_stored_trials_that_were_edited_are_refused(workbench):
     path.write_text(path.read_text().replace('"value":0.', '"value":1.'))
 
     with pytest.raises(BadInput, match="has changed since it was measured"):
-        study.run(iterative_refine, execution)
+        study.stage_13(execution)

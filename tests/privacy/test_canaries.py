@@ -8,6 +8,7 @@ from arc_jupyter import Study
 from tests.support import canaries
 from tests.support.answers.experiment import working_code
 from tests.support.canaries import EXPORTS, IN_ROWS, SECRETS, leaks, requests_to, texts_under
+from tests.support.observational import DONE, turn
 from tests.support.scripted import ScriptedModel
 from tests.support.studies import finished_study
 
@@ -33,6 +34,14 @@ def trial(condition, case, seed):
     measured = measure(condition, case, seed)
     return [measured | {{"unit": table.patient[0], "artifacts": artifacts}}, measured | {{"unit": table.patient[9]}}]
 """
+CARELESS_CELLS = {
+    "load": 'import os\nimport pandas as pd\ndata = pd.read_csv("data/patients.csv")\nprint(data, os.environ)\ndata',
+    "rows": 'register("rows", data)\nregister("first", data.head(3))\nregister("one", data.iloc[3])',
+    "subjects": 'register("by_subject", data.groupby(data.columns[0]).pressure.mean())',
+    "labelled": 'register("bars", data.set_index(data.columns[0]).pressure.head(9).plot.bar().figure)',
+    "means": 'register("means", data.groupby("arm").pressure.mean())',
+    "fault": "float(' '.join(map(str, data.iloc[3])))",
+}
 
 
 def careless_model():
@@ -43,8 +52,8 @@ def careless_model():
         planned = usual(material)
         dataset = {"name": "waves", "label": "Waves", "origin": "user", "location": "patients.csv"}
         dataset["resampling"] = {"scheme": "none", "dependence": "Every trial reads all visits."}
-        (planned.get("sweep") or planned)["datasets"] = [dataset]
-        return planned
+        planned["datasets"] = [dataset]
+        return {"sweep": planned, "analyses": [{"name": "means", "method": "Mean pressure by arm."}]}
 
     def code(material, fault):
         return working_code(material["plan"]) + CARELESS.format(fault=fault)
@@ -58,6 +67,8 @@ def careless_model():
             "files": [{"path": "experiment.py", "text": code(material, "")}],
         },
     }
+    model.answers["analysis-notebook"] = DONE
+    model.once("analysis-notebook", turn(**CARELESS_CELLS), turn(fault="data.describe()"))
     return model
 
 
@@ -90,6 +101,14 @@ def test_a_model_still_learns_where_its_code_failed_and_reads_the_aggregates(wat
     assert failure["cause"] == "experiment.py, in trial: ValueError: could not convert string to float: …"
     assert "float(' '.join(map(str, table.iloc[3])))" in failure["detail"]
     assert any("arm,pressure" in prompt for prompt in requests_to(watched.model).values())
+
+
+def test_the_analyst_sees_its_aggregates_and_is_told_what_was_held_back(watched):
+    results = watched.model.asked("analysis-notebook")[1].material["results"]
+
+    assert "### means (table, planned" in results
+    assert set(watched.study.registry.held_back) == {"rows", "first", "one", "by_subject", "bars"}
+    assert leaks({"notebook": (watched.study.directory / "analysis.ipynb").read_text()}, IN_ROWS)
 
 
 def test_the_researcher_can_read_what_a_failed_trial_printed(watched):

@@ -1,4 +1,4 @@
-"""Stage 14: code computes the statistics, and a debate interprets them."""
+"""Stage 14: a debate interprets the results, while the author chooses how to show them."""
 
 from collections.abc import Iterator
 
@@ -7,7 +7,7 @@ from arc_jupyter.errors import Unacceptable
 from arc_jupyter.evidence.briefing import briefing
 from arc_jupyter.evidence.expectations import results_by_hypothesis
 from arc_jupyter.evidence.registry import Registry
-from arc_jupyter.paper.exhibits import default_exhibits
+from arc_jupyter.journal.steps import both
 from arc_jupyter.paper.figures import render_figure
 from arc_jupyter.paper.problems import markup_problems
 from arc_jupyter.paper.tables import build_table
@@ -15,8 +15,9 @@ from arc_jupyter.pipeline.contract import StageContext, stage
 from arc_jupyter.pipeline.debate import hear
 from arc_jupyter.pipeline.material import artifact_notes, code_listing, design_notes, hypothesis_notes, run_notes
 from arc_jupyter.schema.analysis import Analysis, Findings, Verdict
-from arc_jupyter.schema.discovery import HypothesisDebate, Position
+from arc_jupyter.schema.discovery import HypothesisDebate, Position, Voice
 from arc_jupyter.schema.evidence import Evidence
+from arc_jupyter.writing.exhibits import choose_exhibits
 
 _HEADING = "Analysis"
 
@@ -95,17 +96,19 @@ async def result_analysis(ctx: StageContext, evidence: Evidence, debate: Hypothe
         reject_if(_check_texts(registry, stance, position.points))
         position.stance = stance[0]
 
-    roles = ("optimist", "skeptic", "methodologist")
-    voices = await hear(
-        asker, roles, material, check_position, only_for={"methodologist": {"code": code_listing(evidence)}}
-    )
-    findings = await asker.ask(
-        "synthesizer",
-        "findings",
-        material | {"artifacts": artifact_notes(ctx.root, evidence, ctx.settings), "debate": voices},
-        returns=Findings,
-        check=lambda findings: _check_findings(findings, registry, evidence, debate),
+    async def interpret() -> tuple[list[Voice], Findings]:
+        roles, code = ("optimist", "skeptic", "methodologist"), {"code": code_listing(evidence)}
+        voices = await hear(asker, roles, material, check_position, only_for={"methodologist": code})
+        return voices, await asker.ask(
+            "synthesizer",
+            "findings",
+            material | {"artifacts": artifact_notes(ctx.root, evidence, ctx.settings), "debate": voices},
+            returns=Findings,
+            check=lambda findings: _check_findings(findings, registry, evidence, debate),
+        )
+
+    (voices, findings), (tables, figures) = await both(
+        interpret(), choose_exhibits(asker, material, evidence, registry, ctx.root)
     )
     ctx.signals["quality"] = findings.evidence_rating / 10
-    tables, figures = default_exhibits(registry, evidence.figures)
     return Analysis(voices=voices, findings=findings, tables=tables, figures=figures)

@@ -1,4 +1,4 @@
-"""Stages 10 to 13: code, schedule, first pass, and repair or refinement."""
+"""Stages 10 to 12: a sweep's code, its schedule and its first pass."""
 
 from contextlib import AbstractAsyncContextManager
 
@@ -6,15 +6,11 @@ from arc_jupyter.errors import DeadEnd
 from arc_jupyter.experiment.generation import implement
 from arc_jupyter.experiment.lab import Lab, open_lab
 from arc_jupyter.experiment.patches import Setup
-from arc_jupyter.experiment.refinement import refine
-from arc_jupyter.experiment.release import release_flags
-from arc_jupyter.experiment.repair import heal
-from arc_jupyter.experiment.runs import Run, as_evidence, load_trials, run_trials, store_trials
+from arc_jupyter.experiment.runs import run_trials, store_trials
 from arc_jupyter.experiment.scheduling import fit_to_budget
 from arc_jupyter.pipeline.contract import StageContext, stage
 from arc_jupyter.sandbox.hardware import detect_hardware
 from arc_jupyter.schema.design import Plan
-from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.experiment import Execution, Implementation, Schedule
 from arc_jupyter.schema.trials import Project
 from arc_jupyter.settings import Settings
@@ -30,7 +26,7 @@ def lab_of(ctx: StageContext) -> AbstractAsyncContextManager[Lab]:
     return open_lab(ctx.root, ctx.study_id, ctx.settings, ctx.asker, trusted=ctx.trusted_code)
 
 
-def _store_code(ctx: StageContext, project: Project) -> None:
+def store_code(ctx: StageContext, project: Project) -> None:
     for file in project.files:
         ctx.store(f"code/{file.path}", file.text)
 
@@ -45,7 +41,7 @@ async def code_generation(ctx: StageContext, plan: Plan) -> Implementation:
         except DeadEnd as error:
             ctx.store(_FAILED_GENERATION, error.message)
             raise
-    _store_code(ctx, implementation.project)
+    store_code(ctx, implementation.project)
     if lab.profile.gate_after_code:
         ctx.needs_person = f"In the profile {lab.profile.name}, a person reads the code before it runs at full size."
     return implementation
@@ -76,22 +72,3 @@ async def experiment_run(ctx: StageContext, schedule: Schedule) -> Execution:
         isolation=lab.bench.isolation,
         history=schedule.history,
     )
-
-
-def _accept_explanation(ctx: StageContext, edited: Evidence, current: Evidence, **_inputs: object) -> Evidence:
-    return release_flags(ctx.root, edited, current)
-
-
-@stage("iterative_refine", "Repair and refinement", accept_edit=_accept_explanation, applies=runs_experiments)
-async def iterative_refine(ctx: StageContext, execution: Execution) -> Evidence:
-    """Repair the first pass or, when the study has come back here with guidance, improve on the last evidence."""
-    async with lab_of(ctx) as lab:
-        if isinstance(ctx.previous, Evidence) and ctx.cause in ("refine", "guide", "reject"):
-            evidence = await refine(lab, ctx.previous)
-        else:
-            lab = lab.continuing(execution.history)
-            first = Run(Setup(execution.plan, execution.project), load_trials(ctx.root, execution.trials))
-            evidence = as_evidence(lab, await heal(lab, first))
-    if evidence.project:
-        _store_code(ctx, evidence.project)
-    return evidence

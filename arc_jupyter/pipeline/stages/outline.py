@@ -28,7 +28,10 @@ def _structure_problems(outline: Outline, sources: Sources) -> Iterator[str]:
         if times > 1 or heading in ("abstract", "references"):
             yield f"Leave out the extra section {heading!r}."
     names = [exhibit_name(exhibit) for exhibit in sources.exhibits]
-    if sorted(name for section in outline.sections for name in section.exhibits) != sorted(names):
+    extra = {exhibit_name(exhibit) for exhibit in sources.exhibits if getattr(exhibit, "supplement", False)}
+    placed = [name for section in outline.sections for name in section.exhibits if name not in extra]
+    names = [name for name in names if name not in extra]
+    if sorted(placed) != sorted(names):
         yield f"Place each exhibit in exactly one section, and no others: {', '.join(names) or 'there are none'}."
 
 

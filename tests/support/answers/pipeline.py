@@ -2,6 +2,7 @@
 
 import re
 
+RESULT = "Yield rose by {{rain_effect.estimate}} for each unit of rain."
 PARAGRAPH = (
     "This part of the paper sets out the {} in plain words, so that a reader can follow the study without the code. "
     "It keeps to what was planned and to what was observed, and leaves each judgement to the evidence. "
@@ -52,6 +53,8 @@ def plan(material):
 def first_result(material):
     """A true sentence about the best condition of the first line of results."""
     briefing = material["results"]
+    if "## Keys\n" not in briefing:
+        return RESULT
     key = re.search(r"\{\{(\S+?\.mean)\}\}", briefing)[1]
     condition, *_, metric, _ = key.split(".")
     labels = dict(re.findall(r'^(?:condition|metric) (\S+): "(.*?)"', briefing, re.MULTILINE))
@@ -74,6 +77,17 @@ def findings(material):
         "limitations": ["The data are simulated."],
         "evidence_rating": 7,
         "recommendation": "proceed",
+    }
+
+
+def exhibits(material):
+    if "your_choice" in material:
+        return {}
+    return {
+        "ready_made": [{"name": name, "caption": caption} for name, caption in material.get("ready_made", {}).items()],
+        "figures": [
+            {"kind": "registered", "id": name, "caption": "As drawn."} for name in material.get("pictures", [])
+        ],
     }
 
 
@@ -140,6 +154,7 @@ ANSWERS = {
     "experiment-plan": plan,
     "findings": findings,
     "research-decision": {"choice": "proceed", "justification": "The evidence answers the question."},
+    "paper-exhibits": exhibits,
     "paper-outline": outline,
     "paper-section": sections(),
     "discuss": lambda material: {"answer": f"Speaking as {material.get('your_role', 'the assistant')}: it holds."},

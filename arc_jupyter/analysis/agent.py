@@ -1,0 +1,147 @@
+"""The analyst: ask for cells, run them, show what came back, and finish with a clean run that gives the same."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import aclosing
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import count
+
+from arc_jupyter.analysis.documents import as_notebook, cells_of, tried_notebook
+from arc_jupyter.analysis.editing import DraftCell, Turn, edited
+from arc_jupyter.analysis.executing import CellFailed, NotebookJob, NotebookRun, run_notebook, store_run
+from arc_jupyter.analysis.inspecting import NOTEBOOK, Inspection
+from arc_jupyter.analysis.running import CellResult, NotebookRunner
+from arc_jupyter.errors import StageFailed, Unacceptable
+from arc_jupyter.evidence.briefing import registered_results
+from arc_jupyter.evidence.expectations import collapsed_estimates
+from arc_jupyter.evidence.notebooks.comparing import differences
+from arc_jupyter.experiment.lab import Lab
+from arc_jupyter.journal.files import write_whole
+from arc_jupyter.journal.progress import Event
+from arc_jupyter.paper.pictures import for_viewing
+from arc_jupyter.privacy.consent import data_consent
+from arc_jupyter.schema.design import PlannedAnalysis
+from arc_jupyter.schema.evidence import CollapseFlag
+from arc_jupyter.schema.results import ExecutedNotebook
+
+TRIED = "tried.ipynb"
+_MOST_PICTURES = 12
+_OUT_OF_TURNS = "out_of_turns"
+
+
+@dataclass(frozen=True)
+class FinishedNotebook:
+    notebook: ExecutedNotebook
+    flags: list[CollapseFlag]
+
+
+class Analyst:
+    def __init__(
+        self, lab: Lab, job: NotebookJob, analyses: Sequence[PlannedAnalysis], brief: Mapping[str, object]
+    ) -> None:
+        """`job` has all but the cells. `brief` opens every prompt."""
+        self._lab = lab
+        self._job = job
+        self._analyses = analyses
+        self._brief = brief
+        self._consent = data_consent(lab.settings)
+        self._seconds = lab.settings.time_budget
+        self._tried: dict[str, tuple[DraftCell, CellResult]] = {}
+        self._given_up: dict[str, str] = {}
+        opening = partial(lab.bench.open_kernel, job.files, job.requirements)
+        self._runner = NotebookRunner(lab.asker.journal, opening, self._seconds)
+
+    async def work(self, earlier: ExecutedNotebook | None = None) -> FinishedNotebook:
+        """Write the notebook, or continue an earlier one."""
+        last_turn = self._last_turn()
+        async with aclosing(self._runner):
+            seen = await self._run(cells_of(self._lab.root / earlier.file.path) if earlier else [])
+            inherited = set(self._tried)
+            problems = seen.problems(self._given_up) if earlier else []
+            for number in count(1):
+                turn = await self._ask(number, last_turn - number, seen, problems)
+                before, seen = seen, await self._run(edited(seen.cells, turn))
+                problems = seen.problems(self._given_up)
+                if not problems and (number >= last_turn or (turn.done and seen.shows_no_more_than(before))):
+                    await self._runner.aclose()
+                    job = replace(self._job, notebook=as_notebook(seen.cells))
+                    run, problems = await self._run_again(job, seen)
+                    if run:
+                        job.cells_tried += len(self._tried.keys() - inherited)
+                        return self._finish(job, run, seen)
+                if number >= last_turn:
+                    raise self._out_of_turns(number, problems)
+        raise AssertionError("unreachable")
+
+    async def _ask(self, number: int, turns_left: int, seen: Inspection, problems: Sequence[str]) -> Turn:
+        pictures = dict(list(seen.pictures.items())[-_MOST_PICTURES:])
+        material = {
+            **self._brief,
+            "what_you_see": self._consent.instructions,
+            "notebook": seen.listing,
+            "results": registered_results(seen.registry) if seen.registry.results else None,
+            "pictures": list(pictures),
+            "problems": [*problems, *(flag.message for flag in collapsed_estimates(seen.registry))],
+            "limits": {"seconds": self._seconds, "turns_after_this_one": max(turns_left, 0)},
+        }
+
+        def check(turn: Turn) -> None:
+            edited(seen.cells, turn)
+            if unknown := {item.name for item in turn.cannot_do} - {item.name for item in self._analyses}:
+                raise Unacceptable(f"The plan has no analysis named {', '.join(sorted(unknown))}.")
+
+        asker, images = self._lab.asker.seeing(seen.fingerprint), list(map(for_viewing, pictures.values()))
+        turn = await asker.ask(
+            f"turn/{number}", "analysis-notebook", material, returns=Turn, check=check, images=images
+        )
+        self._given_up |= {item.name: item.reason for item in turn.cannot_do}
+        return turn
+
+    async def _run(self, cells: Sequence[DraftCell]) -> Inspection:
+        def keep(cell: DraftCell, result: CellResult) -> None:
+            self._tried[cell.source] = (cell, result)
+            event = Event("cell", step=cell.id, text=cell.source, failed=result.failed, pictures=result.pictures)
+            self._lab.asker.journal.emit(event)
+
+        return Inspection(cells, await self._runner.run(cells, keep), self._analyses, self._consent, self._job.taken)
+
+    async def _run_again(self, job: NotebookJob, seen: Inspection) -> tuple[NotebookRun | None, list[str]]:
+        """The run that counts, or why there is none."""
+        try:
+            run = await run_notebook(self._lab.bench, job, self._consent, self._seconds)
+        except CellFailed as error:
+            return None, [f"In a second run, cell {error.cell} failed: {self._consent.shown(error.outputs)}"]
+        first, second = seen.registry.results, {result.name: result for result in run.results}
+        changed = first.keys() ^ second.keys()
+        changed |= {name for name in first.keys() & second.keys() if any(differences(first[name], second[name]))}
+        if changed:
+            return None, [f"A second run gave other values for {', '.join(sorted(changed))}. Seed what is random."]
+        return run, []
+
+    def _finish(self, job: NotebookJob, run: NotebookRun, seen: Inspection) -> FinishedNotebook:
+        kept = {cell.source for cell in seen.cells}
+        if dropped := [pair for source, pair in self._tried.items() if source not in kept]:
+            write_whole(self._lab.folder / TRIED, tried_notebook(dropped))
+        flags = list(collapsed_estimates(seen.registry))
+        for analysis in self._analyses:
+            if (
+                analysis.name not in seen.registry.results
+                or (analysis.key or analysis.name) not in seen.registry.results
+            ):
+                message = f"The planned analysis {analysis.name} was not carried out: {self._given_up[analysis.name]}"
+                flags.append(CollapseFlag(check="not_carried_out", effect="warn", message=message))
+        return FinishedNotebook(store_run(job, run, self._lab.root, self._lab.folder), flags)
+
+    def _last_turn(self) -> int:
+        """A resume after the turns ran out gets as many again."""
+        spent = [int(path.name) for path in (self._lab.folder / _OUT_OF_TURNS).glob("[0-9]*")]
+        return max(spent, default=0) + self._lab.settings.preset.notebook_turns
+
+    def _out_of_turns(self, number: int, problems: Sequence[str]) -> StageFailed:
+        write_whole(self._lab.folder / _OUT_OF_TURNS / str(number), "\n".join(problems))
+        write_whole(self._lab.folder / TRIED, tried_notebook(list(self._tried.values())))
+        tried = (self._lab.folder / TRIED).relative_to(self._lab.root).as_posix()
+        return StageFailed(
+            f"{NOTEBOOK} is not finished after {number} turns. {' '.join(problems[:3])}",
+            f"The cells and their errors are in {tried}. Resume for more turns, add guidance, or change the plan.",
+        )

@@ -1,0 +1,91 @@
+"""A study's analysis notebook: what its analyst is told, and what it adds to the evidence."""
+
+import asyncio
+from collections.abc import Mapping
+
+from arc_jupyter.analysis.agent import Analyst
+from arc_jupyter.analysis.documents import as_notebook
+from arc_jupyter.analysis.executing import NotebookJob
+from arc_jupyter.analysis.files import SWEEP_ROWS, notebook_files
+from arc_jupyter.analysis.inspecting import NOTEBOOK
+from arc_jupyter.evidence.notebooks.stored import attached_places
+from arc_jupyter.evidence.readers.data_files import reading_requirements
+from arc_jupyter.evidence.trials.briefing import briefing
+from arc_jupyter.evidence.trials.measured import Trials
+from arc_jupyter.experiment.lab import Lab
+from arc_jupyter.experiment.user_data import describe_files
+from arc_jupyter.journal.files import stored_file, write_whole
+from arc_jupyter.schema.design import Plan, planned_names
+from arc_jupyter.schema.evidence import NOTEBOOK_CHECKS, Evidence
+from arc_jupyter.schema.results import ExecutedNotebook
+
+_PACKAGES = ("pandas", "scipy", "statsmodels", "scikit-learn", "matplotlib", "seaborn")
+_ROWS = (
+    f"{SWEEP_ROWS} has a row for each measured value: condition, dataset, seed, metric, value, split, step, unit, "
+    "provenance, trial, and a column for each factor, which is empty where the factor does not apply."
+)
+
+
+async def with_notebook(
+    lab: Lab,
+    plan: Plan,
+    swept: Evidence | None,
+    brief: Mapping[str, object],
+    earlier: ExecutedNotebook | None,
+    tried_before: int,
+) -> Evidence:
+    """The sweep's evidence, if there is any, with a notebook that is written afresh or continues `earlier`."""
+    settings, rows = lab.settings, lab.root / swept.required_results.path if swept else None
+    files = await notebook_files(lab.bench, settings.data, plan, rows)
+    given = {path.expanduser().absolute() for path in settings.data}
+    private = {name: path for name, path in files.items() if path in given}
+    public = {name: path for name, path in files.items() if path not in given and path != rows}
+    profiles = [
+        await asyncio.to_thread(describe_files, private, settings.share_data),
+        await asyncio.to_thread(describe_files, public, True),
+    ]
+    requirements = list(dict.fromkeys([*_PACKAGES, *reading_requirements(list(files.values())), *plan.requirements]))
+    job = NotebookJob(
+        NOTEBOOK,
+        as_notebook([]),
+        files,
+        requirements=requirements,
+        planned=planned_names(plan.analyses),
+        taken=attached_places(lab.root),
+        cells_tried=tried_before,
+    )
+    brief = {
+        **brief,
+        "plan": plan.model_dump(include={"summary", "data", "analyses"}),
+        "packages": requirements,
+        "files": "\n\n".join(filter(None, [*profiles, _ROWS if swept else ""])),
+        "sweep": swept.required_plan.model_dump(exclude={"demands", "needs_gpu"}) if swept else None,
+        "sweep_code": lab.code_listing(swept.project) if swept and swept.project else None,
+        "sweep_results": briefing(Trials.load(lab.root, swept)) if swept else None,
+    }
+    finished = await Analyst(lab, job, plan.analyses, brief).work(earlier)
+    notebook = finished.notebook
+    evidence = swept or Evidence(isolation=notebook.isolation, packages=notebook.packages)
+    added = {
+        "summary": plan.summary,
+        "analyses": plan.analyses,
+        "notebooks": [notebook],
+        "labels_seen": True,
+        "flags": [*(flag for flag in evidence.flags if flag.check not in NOTEBOOK_CHECKS), *finished.flags],
+    }
+    return evidence.model_copy(update=added)
+
+
+def after_labels_were_seen(lab: Lab, swept: Evidence) -> Evidence:
+    """Trials whose code was written after a notebook had the whole table are scored by the harness, but not blind."""
+    frame = Trials.load(lab.root, swept).to_frame()
+    withheld = frame["provenance"] == "labels withheld"
+    seen = swept.model_copy(update={"labels_seen": True})
+    if not withheld.any():
+        return seen
+    frame["provenance"] = frame["provenance"].astype(str).mask(withheld, "harness-scored")
+    path = lab.folder / "results.csv"
+    write_whole(path, Trials(frame, swept.required_plan).to_csv())
+    sentence = "These trials were run after a notebook had seen the data, so their test labels were not withheld."
+    lab.asker.journal.note(sentence)
+    return seen.model_copy(update={"results": stored_file(lab.root, path), "history": [*swept.history, sentence]})

@@ -1,0 +1,98 @@
+"""A run of the notebook as its author may see it, and what keeps it from being finished."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from arc_jupyter.analysis.editing import DraftCell
+from arc_jupyter.analysis.reading import BadResult, read_cell
+from arc_jupyter.analysis.running import CellResult
+from arc_jupyter.evidence.expectations import estimate_of
+from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.journal.files import digest
+from arc_jupyter.privacy.consent import DataConsent
+from arc_jupyter.schema.design import PlannedAnalysis, planned_names
+from arc_jupyter.schema.results import Origin, RegisteredResult
+
+NOTEBOOK = "analysis.ipynb"
+
+
+@dataclass
+class Inspection:
+    cells: Sequence[DraftCell]
+    runs: Mapping[str, CellResult]
+    analyses: Sequence[PlannedAnalysis]
+    consent: DataConsent
+    taken: Mapping[str, str]
+    """The places of the names that the user's own notebooks have registered."""
+
+    def __post_init__(self) -> None:
+        self._refused: dict[str, str] = {}
+        results: list[RegisteredResult] = []
+        places, planned = dict(self.taken), planned_names(self.analyses)
+        for number, cell in enumerate(self.cells, 1):
+            origin = Origin(author="model", notebook=NOTEBOOK, cell=number)
+            outputs = self.runs[cell.id].outputs if cell.id in self.runs else []
+            try:
+                found = read_cell(outputs, origin, planned=planned, consent=self.consent, taken=places)
+            except BadResult as error:
+                self._refused[cell.id] = self.consent.safe_error(str(error), self._code)
+            else:
+                places |= {result.name: origin.place for result in found}
+                results += found
+        self.registry = Registry(results=results, analyses=self.analyses)
+
+    @property
+    def listing(self) -> str:
+        return "\n\n".join(self._listed(number, cell) for number, cell in enumerate(self.cells, 1))
+
+    @property
+    def pictures(self) -> dict[str, bytes]:
+        figures = self.registry.for_models().figures
+        return {name: result.drawing.png for name, result in figures.items() if result.drawing}
+
+    @property
+    def fingerprint(self) -> str:
+        """What a reply to this run rests on."""
+        return digest(self.registry.fingerprint(), self._failed)
+
+    def shows_no_more_than(self, earlier: "Inspection") -> bool:
+        """Whether the author, who has seen the earlier run, has seen every result and figure of this one."""
+        seen = {_content(result) for result in earlier.registry.results.values()}
+        return all(_content(result) in seen for result in self.registry.results.values())
+
+    def problems(self, given_up: Collection[str]) -> list[str]:
+        if self._failed or self._refused:
+            return [*(f"The cell {name} failed." for name in self._failed), *self._refused.values()]
+        missing = [problem for item in self.analyses if item.name not in given_up for problem in self._missing(item)]
+        return missing or ([] if self.registry.for_models().results else ["The notebook registers no usable result."])
+
+    def _missing(self, analysis: PlannedAnalysis) -> Iterator[str]:
+        for name in dict.fromkeys(filter(None, [analysis.name, analysis.key])):
+            if name not in self.registry.results:
+                yield f"The planned result {name} is not registered."
+            elif name in self.registry.held_back:
+                yield f"The planned result {name} is held back."
+            elif name == analysis.key and estimate_of(self.registry, name) is None:
+                yield f"{name} must be one computed estimate: a dict with estimate, low and high, or a number."
+
+    @cached_property
+    def _failed(self) -> list[str]:
+        return [name for name, run in self.runs.items() if run.failed]
+
+    @cached_property
+    def _code(self) -> str:
+        return "\n".join(cell.source for cell in self.cells if cell.kind == "code")
+
+    def _listed(self, number: int, cell: DraftCell) -> str:
+        text = f"# %% cell {number}, id {cell.id}, {cell.kind}\n{cell.source}"
+        if cell.kind != "code":
+            return text
+        if cell.id not in self.runs:
+            return f"{text}\n# --> not reached"
+        shown = self.consent.shown(self.runs[cell.id].outputs, self._code)
+        return f"{text}\n# --> output\n{shown}" if shown else text
+
+
+def _content(result: RegisteredResult) -> str:
+    return digest(result.model_dump_json(exclude={"origin": True, "caption": True, "drawing": {"pdf_base64"}}))
