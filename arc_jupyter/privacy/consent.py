@@ -108,7 +108,7 @@ class DataConsent:
         )
 
     def pseudonym(self, text: str) -> str:
-        """The text itself if it may be shown; else a stand-in that is the same each time, and needs the data to undo."""
+        """The text itself if it may be shown; else a stand-in that is always the same, and needs the data to undo."""
         return f"hidden_{digest(self._salt, text)[:10]}" if self._private(text) else text
 
     @cached_property
