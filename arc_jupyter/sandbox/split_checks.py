@@ -41,11 +41,17 @@ def table_split_faults(dataset: Dataset, path: Path) -> Iterator[str]:
     )
     for code in supervised.missing_codes:
         find_column(table.frame, code.name, dataset.location)
-    frame = table.frame[list(dict.fromkeys([*outer_columns(table.frame), *filter(None, [group])]))]
+    frame = table.frame[list(dict.fromkeys([*outer_columns(table.frame), *filter(None, [group, target])]))]
     units = [unit for unit in repeated_units(frame) if unit != target]
     # A split by hospital also keeps each patient on one side. One by patient need not keep hospitals apart.
     crossing = [unit for unit in units if not group or (unit != group and _straddles(frame, unit, group))]
-    if crossing and not supervised.why_not_group.strip():
+    telling = [unit for unit in crossing if not group and _gives_away(frame, unit, target)]
+    if telling:
+        yield (
+            f"In data set {dataset.name}, all rows of one {telling[0]} have the same {target}, so a model that "
+            "recognises the unit knows the answer. No reason allows that: set `supervised.group`."
+        )
+    elif crossing and not supervised.why_not_group.strip():
         counted = listed([f"{unit} ({frame[unit].nunique():,} units)" for unit in crossing])
         yield (
             f"{name} has {len(frame):,} rows, and several for one value of {counted}. A model that is tested on units "
@@ -72,5 +78,10 @@ def _resampling_faults(dataset: Dataset, path: Path) -> Iterator[str]:
             )
 
 
-def _straddles(frame: pd.DataFrame, unit: str, group: str) -> bool:
-    return bool(frame.groupby(unit, observed=True)[group].nunique().max() > 1)
+def _gives_away(frame: pd.DataFrame, unit: str, target: str) -> bool:
+    """A few repeats can agree by chance, so most rows must share their unit with another."""
+    return bool(frame[unit].duplicated(keep=False).mean() > 0.5) and not _straddles(frame, unit, target)
+
+
+def _straddles(frame: pd.DataFrame, unit: str, other: str) -> bool:
+    return bool(frame.groupby(unit, observed=True)[other].nunique().max() > 1)

@@ -16,6 +16,7 @@ from arc_jupyter.schema.plan import Supervised
 
 MAX_LEVELS = 50
 MAX_CLASSES = 1000
+_SECONDS_IN_A_DAY = 86_400
 _NATURAL_COPIES = 0.05
 
 
@@ -141,7 +142,7 @@ def _encode(name: str, values: pd.Series) -> Iterator[tuple[str, Array]]:
     if is_datetime64_any_dtype(values):
         values = values - pd.Timestamp(0, tz=values.dt.tz)
     if is_timedelta64_dtype(values):
-        yield name, (values / pd.Timedelta(days=1)).to_numpy(dtype=float)
+        yield name, pd.to_timedelta(values).dt.total_seconds().to_numpy(dtype=float) / _SECONDS_IN_A_DAY
     elif is_numeric_dtype(values):
         yield name, values.to_numpy(dtype=float, na_value=np.nan)
     else:

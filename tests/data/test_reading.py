@@ -142,7 +142,14 @@ def test_gaps_and_spellings_are_told_from_real_levels(cells, levels, saved):
 
 def test_a_first_row_of_data_is_not_taken_for_a_header(saved):
     assert read_table(saved("Ann Lee,34,1.5\nBo Chan,51,2.5\nCy Roe,29,0.5\n")).frame.column_2.tolist() == [34, 51, 29]
+    assert len(read_table(saved("P001,flu\nP002,gout\nP003,flu\n", "c.csv")).frame) == 3
+    assert list(read_table(saved("who,treatment\nAnn,treatment\nBo,control\n", "d.csv")).frame) == ["who", "treatment"]
     assert list(read_table(saved("land,2019,2020\nPeru,1,2\nChad,3,4\n", "b.csv")).frame) == ["land", "2019", "2020"]
+
+
+def test_quarters_are_dates_and_versions_are_not(saved):
+    frame = read_table(saved("x,quarter,version\n1,2020Q4,1.2.10\n2,2021-Q1,1.3.11\n")).frame
+    assert (frame.quarter.dt.month.tolist(), frame.version.tolist()) == ([10, 1], ["1.2.10", "1.3.11"])
 
 
 def test_dates_that_can_be_read_either_way_are_not_guessed(saved):

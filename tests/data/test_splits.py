@@ -118,7 +118,8 @@ def test_a_table_that_would_be_misread_or_cannot_be_split_is_refused(change, fie
 @pytest.mark.parametrize(
     ("fields", "asked"),
     [
-        ({}, ["patient_id (60 units)", "times in visit_date"]),
+        ({"target": "a"}, ["patient_id (60 units)", "times in visit_date"]),
+        (BY_DATE | {"why_not_group": "They come back."}, ["all rows of one patient_id have the same relapse"]),
         (BY_PATIENT, ["hospital (6 units)", "times in visit_date"]),
         ({"group": "hospital"} | BY_DATE, []),
         (BY_PATIENT | {"why_not_group": "The same hospitals use it.", "why_not_time": "Nothing drifts."}, []),

@@ -12,16 +12,19 @@ _ISO = re.compile(rf"[12]\d{{3}}-\d\d(?:-\d\d{_TIME})?", re.IGNORECASE)
 _PLAIN = re.compile(
     rf"(?:[12]\d{{3}}[-/.]\d\d?[-/.]\d\d?|(?:[a-z]{{3,9}},? )?"
     rf"(?:\d\d?(?:st|nd|rd|th|\.)?[- ]?{_MONTH}[-, ]*\d\d(?:\d\d)?|{_MONTH} \d\d?(?:st|nd|rd|th)?,? \d{{4}})"
-    rf"|{_MONTH}[- ]\d{{4}}){_TIME}",
+    rf"|{_MONTH}[- ]\d{{4}}|[12]\d{{3}}-?Q[1-4]){_TIME}",
     re.IGNORECASE,
 )
 _EITHER_WAY = re.compile(rf"(\d\d?)([-/.])(\d\d?)\2(\d{{4}}|\d\d){_TIME}", re.IGNORECASE)
+_VERSION = re.compile(r"\d\.\d\.\d\d")
 _ZONE = re.compile(r":\d\d(?:\.\d+)?\s*(?:z|utc|gmt|[+-]\d\d:?(?:\d\d)?)$", re.IGNORECASE)
 _NAMED_DATE = re.compile(r"(?i:(?<![a-z])(date|day|datum|dt)(?![a-z]))|Date(?![a-z])")
 _SERIAL_1970, _SERIAL_2050 = 25569, 54789
 
 
 def is_date(text: str) -> bool:
+    if _VERSION.fullmatch(text):
+        return False
     return bool(_ISO.fullmatch(text) or _PLAIN.fullmatch(text) or _EITHER_WAY.fullmatch(text))
 
 

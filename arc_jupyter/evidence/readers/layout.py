@@ -98,11 +98,23 @@ def _is_data(first: Sequence[str], below: Rows) -> bool:
     columns = columns_of(below, len(first))
     measured = [first[at] for at in _measured_columns(below, len(first)) if first[at].lower() not in NO_NUMBER]
     if not measured:
-        recurring = [cell in cells for cell, cells in zip(first, columns, strict=True)]
-        return any(recurring) and all(row[: len(first)] != first for row in below) and 2 * sum(recurring) >= len(first)
+        if any(row[: len(first)] == first for row in below):
+            return False
+        pairs = list(zip(first, columns, strict=True))
+        # One recurring cell shows little: a column called "treatment" often has the level "treatment".
+        recurring = sum(cell in cells for cell, cells in pairs)
+        return recurring >= max(2, len(first) / 2) or any(_is_like(cell, cells) for cell, cells in pairs)
     if not all(map(is_measured, measured)):
         return False
     return not _is_axis(measured, [cell for cells in columns for cell in cells[:30]])
+
+
+def _is_like(cell: str, cells: Sequence[str]) -> bool:
+    """An address above addresses, or a code such as P001 above others of its form."""
+    form = re.sub(r"\d", "0", cell)
+    if "@" in cell:
+        return any("@" in other for other in cells)
+    return form.count("0") > 1 and 2 * sum(re.sub(r"\d", "0", other) == form for other in cells) > len(cells)
 
 
 def _is_axis(cells: Sequence[str], body: Sequence[str]) -> bool:

@@ -100,9 +100,9 @@ def _rows_below_the_data(frame: pd.DataFrame) -> int:
     first = frame.iloc[:, 0]
     if first.dtype != object or frame.shape[1] < 2:
         return 0
-    usual = frame.head(_VALUES_SAMPLED)
-    usual = usual[usual.iloc[:, 1:].notna().any(axis=1)].iloc[:-1, 0].dropna().astype(str)
-    most_spaces = max((text.count(" ") for text in usual), default=0)
+    head = frame.head(_VALUES_SAMPLED)
+    usual = head[head.iloc[:, 1:].notna().any(axis=1)].iloc[:-1, 0].dropna()
+    most_spaces = max((str(cell).count(" ") for cell in usual), default=0)
     count = 0
     while count < min(_MOST_FOOTNOTES, len(frame) - 2):
         row = frame.iloc[-1 - count]
@@ -180,7 +180,7 @@ def _read_dates(table: DataTable, texts: dict[str, list[str]]) -> None:
     orders = {name: dates.day_comes_first(values) for name, values in dated.items()}
     ways = {
         name: _to_datetime(_CELL, options)
-        for name, cells in table.frame.select_dtypes(["integer", "floating"]).items()
+        for name, cells in table.frame.select_dtypes([np.integer, np.floating]).items()
         if (options := dates.numeric_date_options(cells))
     }
     for name, values in dated.items():
