@@ -33,7 +33,9 @@ def test_a_stored_report_on_folds_says_how_to_recompute_and_is_quiet_afterwards(
 
     assert "folds of a cross-validation" in caplog.text
     assert study.status().notice.endswith(f"arc resume {root} --rerun import_evidence")
-    assert "its tests are affected" in stage_view(study.show(study.status().stages[-1].name))
+    view = stage_view(study.show("write_report"))
+    assert "its tests are affected" in view
+    assert next(line for line in exported.splitlines() if line.startswith("| svm |")) in view
     assert study.verify().ok
     assert (root / "paper" / "paper.md").read_text() == exported
     study.rerun("import_evidence")

@@ -36,7 +36,7 @@ class Cells:
 
     def summary(self, cell: int, failed: int) -> Summary:
         row = {name: column[cell] for name, column in self.columns.items() if name != "stop"}
-        spreads = {name: defined(row[name]) for name in ("std", "sem", "ci_low", "ci_high")}
+        spreads: dict[str, Any] = {name: defined(row[name]) for name in ("std", "sem", "ci_low", "ci_high")}
         return Summary(**row | spreads, failed=failed)
 
     def by_split(self, dataset: str, metric: str, conditions: list[str]) -> Floats:
@@ -44,7 +44,7 @@ class Cells:
         if (positions := self._split_positions.get((dataset, metric))) is None:
             return np.full((len(conditions), 1), np.nan)
         wide = self._splits.iloc[positions].droplevel(["dataset", "metric"]).unstack(["seed", "unit"])
-        return wide.reindex(conditions).to_numpy(dtype=float)
+        return np.asarray(wide.reindex(conditions), dtype=float)
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -97,5 +97,5 @@ class Cells:
 
 def _described(values: "pd.Series[float]") -> pd.DataFrame:
     grouped = values.groupby(frames.CELL, observed=True)
-    table: pd.DataFrame = grouped.agg(n="count", mean="mean", std="std", median="median", min="min", max="max")
+    table: pd.DataFrame = grouped.agg(["count", "mean", "std", "median", "min", "max"]).rename(columns={"count": "n"})
     return table.assign(std=table["std"].mask(table["std"] <= ROUNDING * table["mean"].abs(), 0.0))

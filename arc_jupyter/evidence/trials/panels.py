@@ -94,7 +94,8 @@ class Panel:
 
     def compare(self, condition: str, against: str) -> Comparison:
         row = {name: column[0].item() for name, column in self.columns([(condition, against)]).items()}
-        return Comparison(**{name: defined(v) if isinstance(v, float) else v for name, v in row.items()})  # type: ignore[arg-type]
+        fields: dict[str, Any] = {name: defined(v) if isinstance(v, float) else v for name, v in row.items()}
+        return Comparison(**fields)
 
     def columns(self, pairs: Sequence[tuple[str, str]]) -> dict[str, NDArray[Any]]:
         """The fields of `Comparison`, for many pairs at once."""
@@ -193,7 +194,7 @@ class Panel:
             return found, np.full(len(contrasts), np.nan)
         value, margin = np.array([(c.value, c.margin or 0) for c in contrasts], dtype=float).reshape(-1, 2).T
         above, below = found.p_beyond(value - margin, 1), found.p_beyond(value + margin, -1)
-        for index in np.flatnonzero((self._failures(first, second) > 0) & ~np.isnan(found.error)):
+        for index in np.flatnonzero((self._failures(first, second) > 0) & ~np.isnan(found.error)).tolist():
             worst = self._despite_failures(contrasts[index], paired=found.test[index] != "Welch t" and self._paired)
             above[index], below[index] = np.fmax((above[index], below[index]), worst)
         two_sided = np.where((found.error == 0) & (found.beyond(value) == 0), 1, 2 * np.minimum(above, below))

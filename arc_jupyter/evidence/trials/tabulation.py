@@ -43,7 +43,10 @@ def summaries(trials: "Trials") -> pd.DataFrame:
 def comparisons(trials: "Trials") -> pd.DataFrame:
     parts = list(_panels(trials))
     names = ["condition", "against", "dataset", "metric", *(field.name for field in fields(Comparison))]
-    columns = {name: np.concatenate([part[name] for part in parts] or [[]]) for name in [*names, "planned", "shown"]}
+    columns = {
+        name: np.concatenate([part[name] for part in parts]) if parts else np.empty(0)
+        for name in [*names, "planned", "shown"]
+    }
     table = pd.DataFrame(columns).astype(dict.fromkeys([*names[:4], "test"], object))
     table.insert(len(names), "significant", table["p_adjusted"] < ALPHA)
     return _with_factors(trials, table, names[:3])
