@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.evidence.readers.data_files import files_under, read_tables
+from arc_jupyter.evidence.readers.data_files import files_under, is_documentation, read_tables
 from arc_jupyter.privacy.identifiers import identifier_columns
 from arc_jupyter.privacy.rows import Units, units_of
 from arc_jupyter.privacy.texts import PrivateText, TextIndex
@@ -50,6 +50,8 @@ def _index_file(path: Path, _modified: int, _size: int) -> list[DataIndex]:
     except BadInput:
         # A cell may still read what our reader refuses.
         tables = []
+    if not tables and is_documentation(path):
+        return []  # the profile quotes it, so a caption may use its words
     return [index_table(table.frame) for table in tables] or [_index_text(path)]
 
 

@@ -8,6 +8,7 @@ import pytest
 from arc_jupyter.experiment import user_data
 from arc_jupyter.experiment.data_profile.columns import missing_codes
 from arc_jupyter.experiment.user_data import describe_data, describe_files
+from arc_jupyter.privacy.consent import DataConsent
 from arc_jupyter.sandbox.dependence import repeated_units
 from tests.data.samples import visits
 
@@ -116,6 +117,7 @@ def test_a_readme_is_quoted_without_its_rows_and_other_text_is_not(clinic, tmp_p
 
     assert all(text in profile for text in ("-999 means refused", "2 = often", "meaning = Log of the pulse"))
     assert not any(text in profile for text in ("P007", "-1.24", "Quill", "Wilhelmina"))
+    assert DataConsent([tmp_path]).held_back_text(["Income is in thousands"]) is None
 
 
 def test_files_named_after_subjects_are_described_under_a_pattern(tmp_path):

@@ -110,3 +110,9 @@ def test_a_batch_file_that_cannot_be_used_is_refused_with_its_cause(tmp_path, te
     (tmp_path / "batch.yaml").write_text(text)
     with pytest.raises(BadInput, match=cause):
         read_entries(tmp_path / "batch.yaml")
+
+
+def test_a_batch_table_keeps_a_last_row_that_has_only_a_topic(tmp_path):
+    (tmp_path / "batch.csv").write_text("topic,sandbox,seeds\nShort,none,3\nAlso short,none,4\nA much longer one,,\n")
+    settings = [entry.settings for entry in read_entries(tmp_path / "batch.csv")]
+    assert settings == [{"sandbox": "none", "seeds": 3}, {"sandbox": "none", "seeds": 4}, {}]

@@ -9,7 +9,8 @@ from typing import Any
 import yaml
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.evidence.readers.data_files import read_table
+from arc_jupyter.evidence.readers.cells import read_cells
+from arc_jupyter.evidence.readers.numerals import to_numbers
 from arc_jupyter.journal.files import digest
 from arc_jupyter.journal.recording import is_bundled
 from arc_jupyter.settings import with_paths
@@ -53,8 +54,13 @@ def _yaml_rows(path: Path) -> list[dict[Any, Any]]:
 
 
 def _table_rows(path: Path) -> list[dict[Any, Any]]:
-    rows = read_table(path).frame.convert_dtypes().astype(object)
-    return [_tidy(row.dropna().to_dict()) for _, row in rows.iterrows()]
+    """Cell by cell, since a row that has only a topic is a study, and no note below a table."""
+    table = read_cells(path)
+    for name in table.select_dtypes(object):
+        numbers, unread = to_numbers(table[name], table.attrs.get("decimal", ""))
+        if numbers.notna().any() and not unread.any():
+            table[name] = numbers
+    return [_tidy(row.dropna().to_dict()) for _, row in table.convert_dtypes().astype(object).iterrows()]
 
 
 def _tidy(row: dict[Any, Any]) -> dict[str, Any]:
