@@ -9,11 +9,13 @@ from textwrap import dedent
 
 import pytest
 
+from arc_jupyter.analysis.reading import read_cell
 from arc_jupyter.errors import BadInput
 from arc_jupyter.sandbox.backend import SandboxUnavailable
 from arc_jupyter.sandbox.kernel import cells, connection
 from arc_jupyter.sandbox.kernel.files import StagedFiles
 from arc_jupyter.sandbox.kernel.inert import inert
+from arc_jupyter.schema.results import Origin
 from tests.sandbox.benches import Sleeper, bench_at, eventually, in_kernel, on_bench
 from tests.support.docker import docker_leftovers, docker_settings
 
@@ -71,6 +73,9 @@ def test_a_kernel_works_on_its_files_survives_a_hang_and_reports_its_death(tmp_p
         assert [output.data for output in first.outputs] == [{"text/plain": "42"}]
         assert printed(await kernel.run("print(os.listdir('scans'))", 60)) == "['a.txt']\n"
         assert "dummy-key" not in printed(await kernel.run("print(os.environ)", 60))
+        for source in ("register('x', x)", "del register; from arc_jupyter import register; register('x', x)"):
+            (result,) = read_cell((await kernel.run(source, 60)).outputs, Origin(author="user", notebook="a", cell=1))
+            assert result.columns[0].values == [42]
         assert errors(await kernel.run("input()", 60)) == ["StdinNotImplementedError"]
         if kernel.isolation != "unisolated":
             probe = CONFINEMENT.format(url=web.url, neighbour=str(tmp_path / "neighbour"))
