@@ -80,10 +80,11 @@ class Workbench:
 
     def run(self, stage, *inputs, **fields):
         self.ctx = self.context(stage.name, **fields)
+        inputs = [Plan.of_sweep(given) if isinstance(given, Sweep) else given for given in inputs]
         return asyncio.run(stage.run(self.ctx, *inputs))
 
     def evidence(self, plan):
-        self.implementation = self.run(stages.code_generation, Plan.of_sweep(plan))
+        self.implementation = self.run(stages.code_generation, plan)
         self.schedule = self.run(stages.resource_planning, self.implementation)
         self.execution = self.run(stages.experiment_run, self.schedule)
         return self.stage_13(self.execution)

@@ -111,6 +111,11 @@ def test_the_analyst_sees_its_aggregates_and_is_told_what_was_held_back(watched)
     assert leaks({"notebook": (watched.study.directory / "analysis.ipynb").read_text()}, IN_ROWS)
 
 
+def test_the_author_of_the_notebook_is_sent_no_picture_with_identifiers(watched):
+    assert not any(call.material.get("pictures") for call in watched.model.asked("analysis-notebook"))
+    assert watched.study.registry.held_back.keys() == {"rows", "first", "one", "by_subject", "bars"}
+
+
 def test_the_researcher_can_read_what_a_failed_trial_printed(watched):
     found = {canary for _, canary in leaks(texts_under(watched.study.directory / "logs"))}
 
