@@ -153,8 +153,8 @@ def _writing(settings: Settings) -> dict[str, list[_Calls]]:
             _Calls(0, challenges, _LONG),
         ],
         "paper_revision": [
-            _Calls(1, rounds + passes, _LONG),
-            _Calls(2, rounds + ceil(settings.preset.papers / 8), _MEDIUM, "reviewer"),
+            _Calls(1, rounds + passes + 2, _LONG),
+            _Calls(3, 4 * rounds + 4 + ceil(settings.preset.papers / 8), _MEDIUM, "reviewer"),
         ],
         "quality_gate": [_Calls(1, 3 + audits + final_audits, _LONG, "reviewer")],
     }
@@ -164,9 +164,9 @@ def _answering(settings: Settings) -> dict[str, list[_Calls]]:
     rounds, drafts = settings.preset.review_rounds, DRAFTS[settings.effort] + REPAIRS
     challenges = 0 if settings.review_difficulty == "medium" else rounds
     return {
-        # A round has a review and a proof check. Between two come an experiment, its code review and two revisions.
+        # A round has a review, a reading and a proof check. Between two come an experiment, its code review and two revisions.
         "review_loop": [
-            _Calls(1, 2 * rounds + (rounds - 1) + challenges, _LONG, "reviewer"),
+            _Calls(1, 4 * rounds + 3 * (rounds - 1) + challenges, _LONG, "reviewer"),
             _Calls(0, 4 * (rounds - 1) + challenges, _LONG),
         ],
         "issue_board": [_Calls(1, 2, _MEDIUM)],

@@ -4,13 +4,13 @@ import json
 import math
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from pydantic_core import to_jsonable_python
 
 from arc_jupyter.assurance.claims.findings import Judged, judged, unread, unread_numbers
-from arc_jupyter.assurance.claims.manuscripts import CAPTION, printed_passages
+from arc_jupyter.assurance.claims.manuscripts import CAPTION, placed_by_name, printed_passages
 from arc_jupyter.assurance.claims.objections import Checked, checked, is_for_opinion
 from arc_jupyter.assurance.claims.opinions import Grounds, opinions
 from arc_jupyter.assurance.claims.passages import Passage, passages_of
@@ -46,6 +46,8 @@ class ClaimCheck:
     async def run(self, parts: Sequence[Section], known: Sequence[Reading] = (), *, step: str) -> Checked:
         """Only sentences that `known` lacks are read. Raises StageFailed if the reader gives nothing usable."""
         asker, registry = self.asker.within(step), self._shown
+        exhibits = [*self.grounds.exhibits, *placed_by_name(parts, self.grounds.exhibits, registry)]
+        grounds = replace(self.grounds, exhibits=exhibits)
         document, passages = printed_passages(parts, self.registry)
         known = [self._current(reading) for reading in known]
         if registry is None:
@@ -61,11 +63,11 @@ class ClaimCheck:
                     "Resume to try again, or choose a stronger reviewer.",
                 )
             readings, early = await both(
-                reader.confirmed(passages, first), self._opinions(asker, "opinion", passages, first, judge)
+                reader.confirmed(passages, first), self._opinions(asker, grounds, "opinion", passages, first, judge)
             )
             readings = _with(readings, early)
             readings = _with(
-                readings, await self._opinions(asker, "opinion-again", passages, readings, judge, final=True)
+                readings, await self._opinions(asker, grounds, "opinion-again", passages, readings, judge, final=True)
             )
             return checked(document, passages, readings, judge)
 
@@ -123,6 +125,7 @@ class ClaimCheck:
     async def _opinions(
         self,
         asker: Asker,
+        grounds: Grounds,
         step: str,
         passages: Sequence[Passage],
         readings: Sequence[Reading],
@@ -139,7 +142,7 @@ class ClaimCheck:
         asked = [passage for passage in passages if passage.key in (wanted | visual) - objections.keys()]
         if asked and self._shown:
             found = await opinions(
-                asker, self.settings, self._shown, self.grounds, asked, passages, step=step, about_figures=bool(visual)
+                asker, self.settings, self._shown, grounds, asked, passages, step=step, about_figures=bool(visual)
             )
             objections |= {passage.key: found[passage.number] for passage in asked}
         return {key: Opinion(objection=objection, basis=self._basis) for key, objection in objections.items()}

@@ -12,7 +12,7 @@ from arc_jupyter.schema.base import Record, Text
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.figures import DiagramSpec
 
-# A drawing is out of the number checker's sight. Digits inside a name, as in L2, are no quantity.
+# A drawing is out of the claim reader's sight. Digits inside a name, as in L2, are no quantity.
 _QUANTITY_OR_MARKUP = re.compile(r"(?<![A-Za-z\d])\d|\{\{|@")
 
 

@@ -61,12 +61,12 @@ async def corrected(
         locked = {sentence.number for sentence in sentences_of(parts) if parts[sentence.section].locked}
         objections = [objection for objection in checked.objections if objection.passage.number not in locked]
         if not objections or number > MOST_CORRECTIONS:
-            return Corrected(with_parts(manuscript, parts), checked, changes)
+            return Corrected(with_parts(manuscript, parts, check.registry), checked, changes)
         comments = claim_comments(objections)
         revised = await revise(check.asker, parts, comments, material, examine, step=f"correction_{number}")
         doubted = {objection.passage.key for objection in objections if not objection.is_false}
         known = [reading for reading in checked.readings if reading.passage not in doubted]
         # A section's heading is part of its sentences' keys, so an edited one must be in place before they are read.
-        parts = parts_of(with_parts(manuscript, revised.sections), check.registry)
+        parts = parts_of(with_parts(manuscript, revised.sections, check.registry), check.registry)
         changes += revised.changes
     raise AssertionError("unreachable")

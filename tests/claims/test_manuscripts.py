@@ -3,6 +3,7 @@ import asyncio
 import pytest
 
 from arc_jupyter.assurance.claim_check import ClaimCheck
+from arc_jupyter.assurance.claims.manuscripts import parts_of, with_parts
 from arc_jupyter.assurance.claims.objections import judge_manuscript, judge_parts
 from arc_jupyter.assurance.claims.opinions import Grounds
 from arc_jupyter.assurance.drafts import Sources
@@ -169,6 +170,12 @@ def test_a_study_with_only_registered_tables_is_checked(checker):
     assert "{{fit.sex.estimate}}" in run(checker(model, registry), "Age has {{fit.sex.estimate}}.").problems[0]
     assert "Odds ratio" in model.calls[0].prompt
     assert "patients" not in model.calls[0].prompt
+
+    registry.results["fit"].caption = "It reaches 97.31%."
+    manuscript = Manuscript(title="Odds", abstract="See {{table:fit}}.", sections=[])
+    *others, caption = parts_of(manuscript, registry)
+    mended = with_parts(manuscript, [*others, caption.model_copy(update={"text": "The fit."})], registry)
+    assert (caption.text, [table.caption for table in mended.tables]) == ("It reaches 97.31%.", ["The fit."])
 
 
 def test_a_reader_that_gives_junk_stops_the_check(checker):

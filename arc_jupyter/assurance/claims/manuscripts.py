@@ -12,8 +12,11 @@ from arc_jupyter.evidence.registry import Registry, UnknownReference
 from arc_jupyter.paper.document import exhibit_name
 from arc_jupyter.paper.exhibits import default_exhibits
 from arc_jupyter.paper.markup import references
+from arc_jupyter.paper.registered import registered_exhibits
 from arc_jupyter.schema.figures import FigureSpec, ImportedFigure, TableSpec
 from arc_jupyter.schema.manuscript import Manuscript, Section
+
+Exhibit = TableSpec | FigureSpec
 
 TITLE, ABSTRACT, HEADING, CAPTION = "Title", "Abstract", "Heading of the next section", "Caption of "
 _WORDS_OF_A_PLAIN_HEADING = 3
@@ -33,8 +36,12 @@ _MARKS = [
 ]
 
 
-def _exhibits(manuscript: Manuscript) -> list[TableSpec | FigureSpec]:
-    return [*manuscript.tables, *manuscript.figures]
+def placed_by_name(parts: Sequence[Section], specs: Sequence[Exhibit], registry: Registry | None) -> list[Exhibit]:
+    """Registered tables and figures that the text names with no spec, and so with the caption of their cell."""
+    named = {":".join(found) for part in parts for found in _EXHIBIT.findall(part.text.replace("}", " "))}
+    unspecified = named - set(map(exhibit_name, specs))
+    registered = registered_exhibits(registry) if registry and unspecified else []
+    return [spec for spec in registered if exhibit_name(spec) in unspecified]
 
 
 def parts_of(manuscript: Manuscript, registry: Registry | None) -> list[Section]:
@@ -46,11 +53,17 @@ def parts_of(manuscript: Manuscript, registry: Registry | None) -> list[Section]
         parts.append(section)
     imported = [figure.file for figure in manuscript.figures if isinstance(figure, ImportedFigure)]
     by_code = {spec.caption for specs in default_exhibits(registry, imported) for spec in specs} if registry else set()
-    captioned = (spec for spec in _exhibits(manuscript) if spec.caption not in by_code)
-    return [*parts, *(Section(heading=CAPTION + exhibit_name(spec), text=spec.caption) for spec in captioned)]
+    specs: list[Exhibit] = [*manuscript.tables, *manuscript.figures]
+    from_cells = placed_by_name(parts, specs, registry)
+    users = {name for name, result in registry.results.items() if result.origin.author == "user"} if registry else set()
+    return parts + [
+        Section(heading=CAPTION + exhibit_name(spec), text=spec.caption, locked=spec in from_cells and spec.id in users)
+        for spec in (*specs, *from_cells)
+        if spec.caption not in by_code
+    ]
 
 
-def with_parts(manuscript: Manuscript, parts: Sequence[Section]) -> Manuscript:
+def with_parts(manuscript: Manuscript, parts: Sequence[Section], registry: Registry | None) -> Manuscript:
     """The reverse of `parts_of`."""
     title, abstract, *rest = parts
     captions = {part.heading: part.text for part in rest if part.heading.startswith(CAPTION)}
@@ -60,15 +73,21 @@ def with_parts(manuscript: Manuscript, parts: Sequence[Section]) -> Manuscript:
             sections.append(part.model_copy(update={"heading": heading or part.heading}))
         heading = part.text if part.heading == HEADING else ""
     sections += [section for section in manuscript.sections if section.heading == LEDGER_HEADING]
-    exhibits = {
-        kind: [
-            spec.model_copy(update={"caption": captions.get(CAPTION + exhibit_name(spec), spec.caption)})
-            for spec in getattr(manuscript, kind)
-        ]
-        for kind in ("tables", "figures")
-    }
+    specs: list[Exhibit] = [*manuscript.tables, *manuscript.figures]
+
+    def captioned(spec: Exhibit) -> Exhibit:
+        return spec.model_copy(update={"caption": captions.get(CAPTION + exhibit_name(spec), spec.caption)})
+
+    reworded = [spec for spec in placed_by_name(rest, specs, registry) if captioned(spec).caption != spec.caption]
+    exhibits = [captioned(spec) for spec in (*specs, *reworded)]
     return manuscript.model_copy(
-        update={"title": title.text, "abstract": abstract.text, "sections": sections} | exhibits
+        update={
+            "title": title.text,
+            "abstract": abstract.text,
+            "sections": sections,
+            "tables": [spec for spec in exhibits if isinstance(spec, TableSpec)],
+            "figures": [spec for spec in exhibits if not isinstance(spec, TableSpec)],
+        }
     )
 
 
