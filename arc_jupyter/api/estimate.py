@@ -164,7 +164,7 @@ def _answering(settings: Settings) -> dict[str, list[_Calls]]:
     rounds, drafts = settings.preset.review_rounds, DRAFTS[settings.effort] + REPAIRS
     challenges = 0 if settings.review_difficulty == "medium" else rounds
     return {
-        # A round has a review, a reading and a proof check. Between two come an experiment, its code review and two revisions.
+        # A round has a review, a reading and a proof check; then an experiment, its code review and two revisions.
         "review_loop": [
             _Calls(1, 4 * rounds + 3 * (rounds - 1) + challenges, _LONG, "reviewer"),
             _Calls(0, 4 * (rounds - 1) + challenges, _LONG),

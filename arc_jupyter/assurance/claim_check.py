@@ -88,7 +88,8 @@ class ClaimCheck:
             if _REPORTS_RESULTS.search(passage.heading) and (numeral.percent or numeral.step < 0.1)
         ]
         tables = tables_of(self.registry).values() if typed else ()
-        values = {abs(float(value)) for table in tables for value in table.select_dtypes("number").stack().dropna()}
+        columns = (column.dropna() for table in tables for _, column in table.select_dtypes("number").items())
+        values = {float(value) for column in columns for value in column.unique()}
         return [
             f"{passage.heading} (“{passage.text}”): No result or setting is {numeral.text}. Use a {{{{reference}}}}."
             for passage, numeral in typed

@@ -55,7 +55,8 @@ async def corrected(
     examine: Examine,
 ) -> Corrected:
     """`material` is what the writer may draw on. A person's locked sections are checked, and never changed."""
-    parts, changes = parts_of(manuscript, check.registry), []
+    parts = parts_of(manuscript, check.registry)
+    changes: list[Change] = []
     for number in count(1):
         checked = await check.run(parts, known, step=f"claims_{number}")
         locked = {sentence.number for sentence in sentences_of(parts) if parts[sentence.section].locked}

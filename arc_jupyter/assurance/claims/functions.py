@@ -24,9 +24,12 @@ class SqlFunction:
     @property
     def callback(self) -> Callable[..., Any]:
         """DuckDB counts a callback's parameters."""
-        return [lambda a: self._answer(a), lambda a, b: self._answer(a, b), lambda a, b, c: self._answer(a, b, c)][
-            len(self.takes) - 1
-        ]
+        by_count: dict[int, Callable[..., Any]] = {
+            1: lambda a: self._answer(a),
+            2: lambda a, b: self._answer(a, b),
+            3: lambda a, b, c: self._answer(a, b, c),
+        }
+        return by_count[len(self.takes)]
 
     def _answer(self, *arguments: Any) -> float | list[float] | None:
         if any(argument is None for argument in arguments):

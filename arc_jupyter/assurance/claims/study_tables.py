@@ -11,6 +11,7 @@ from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.evidence.trials.outcomes import outcomes
 from arc_jupyter.privacy.consent import DataConsent
+from arc_jupyter.schema.plan import Condition, Dataset, Factor
 
 PLANNED_TESTS = "planned_tests"
 _LONGEST_NOTE = 300
@@ -76,7 +77,8 @@ def notes_on(registry: Registry | None, *, own_text: bool = True) -> list[str]:
 
 def _sweep_notes(trials: Trials) -> Iterator[str]:
     plan = trials.plan
-    for item in (*plan.conditions, *plan.datasets, *plan.factors):
+    items: list[Condition | Dataset | Factor] = [*plan.conditions, *plan.datasets, *plan.factors]
+    for item in items:
         role = getattr(item, "role", "")
         if item.label != item.name or role == "baseline":
             yield f'{item.name}: "{item.label}" {role}'.strip()
