@@ -50,7 +50,7 @@ async def register_seconds(root: Path, sandbox: str) -> float:
     async with open_bench(root, root.name, settings, Journal(root)) as bench, bench.open_kernel() as kernel:
         await kernel.run(TABLE, 120)
         started = time.perf_counter()
-        run = await kernel.run("register('table', table)", 120)
+        run = await kernel.run("register('draws', table)", 120)
         (table,) = read_cell(run.outputs, Origin(author="user", notebook="benchmark", cell=2))
         if len(table.rows) != ROWS:
             sys.exit(f"The table has {len(table.rows)} rows.")
