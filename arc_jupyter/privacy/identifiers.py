@@ -55,7 +55,7 @@ def constant_within(table: pd.DataFrame, key: str) -> list[str]:
     # A few pairs of rows with one key rule out most columns, which matters in a wide table.
     keys = pd.factorize(table[key])[0]
     later = np.flatnonzero(pd.Series(keys).duplicated() & (keys >= 0))[:_PAIRS_COMPARED]
-    earlier = [np.argmax(keys == keys[row]) for row in later]
+    earlier = np.array([np.argmax(keys == keys[row]) for row in later], dtype=np.intp)
     one, other = (table.iloc[rows].to_numpy(dtype=object, na_value=np.nan) for rows in (earlier, later))
     agree = ((one == other) | pd.isna(one) | pd.isna(other)).all(axis=0)
     candidates = (name for name in table.columns[agree] if name != key)
