@@ -1,7 +1,7 @@
 """`Study`: the one way into a study's folder, for notebooks, scripts, the command line and the sidebar."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -17,6 +17,7 @@ from arc_jupyter.journal.manifest import read_manifest
 from arc_jupyter.journal.progress import Listener, unheard
 from arc_jupyter.journal.recording import FIXED_IN_REPLAY
 from arc_jupyter.journal.status import Status, read_status
+from arc_jupyter.journal.steps import Journal
 from arc_jupyter.models.provider import Provider
 from arc_jupyter.pipeline.results import StageResult
 from arc_jupyter.schema.evidence import Evidence
@@ -25,6 +26,7 @@ from arc_jupyter.workflows.catalog import process_for
 from arc_jupyter.workflows.opening import notice_for, open_study
 
 if TYPE_CHECKING:
+    from arc_jupyter.analysis.attaching import Attachment
     from arc_jupyter.evidence.registry import Registry
     from arc_jupyter.pipeline.session import Session
     from arc_jupyter.pipeline.verification import Verification
@@ -173,8 +175,22 @@ class Study:
 
         return run_sync(discuss(self._session(), stage, question, role)).answer
 
+    def attach(
+        self, notebook: str | Path, *, data: str | Path | Sequence[str | Path] = (), on_event: Listener | None = None
+    ) -> "Attachment":
+        """Run your notebook afresh on the study's data, and on `data`, and add what it registers. Redoes no stage."""
+        from arc_jupyter.analysis.attaching import attach_notebook
+        from arc_jupyter.pipeline.inputs import latest_output
+
+        session, path = self._session(), Path(notebook).expanduser()
+        further = map(Path, [data] if isinstance(data, str | Path) else data)
+        settings = session.settings.model_copy(update={"data": [*session.settings.data, *further]})
+        evidence = latest_output(session.process, History(self.directory), Evidence)
+        journal = Journal(self.directory, listener=on_event or unheard)
+        return run_sync(attach_notebook(path, self.directory, session.manifest.id, settings, evidence, journal))
+
     def verify(self, *, rerun: bool = False) -> "Verification":
-        """Recompute the study's hashes and checks. With `rerun`, repeat its trials too, and compare."""
+        """Recompute the study's hashes and checks. With `rerun`, repeat its trials and notebooks too, and compare."""
         from arc_jupyter.pipeline.verification import verify_study
 
         return run_sync(verify_study(self._session(), rerun))

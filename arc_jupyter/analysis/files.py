@@ -15,8 +15,12 @@ async def notebook_files(
 ) -> dict[str, Path]:
     """The sweep's rows, the user's data and the plan's downloads, by bare name. A second `a.csv` is `a-2.csv`."""
     downloads = [await bench.download(source.location) for source in (plan.data if plan else []) if source.is_download]
+    return by_bare_name([*data, *downloads], sweep_rows)
+
+
+def by_bare_name(paths: Sequence[Path], sweep_rows: Path | None) -> dict[str, Path]:
     files = {SWEEP_ROWS: sweep_rows} if sweep_rows else {}
-    for path in dict.fromkeys([*(path.expanduser().absolute() for path in data), *downloads]):
+    for path in dict.fromkeys(path.expanduser().absolute() for path in paths):
         stem, dot, suffixes = (path.resolve() if path.name == ".." else path).name.partition(".")
         names = (f"{stem}{'' if number == 1 else f'-{number}'}{dot}{suffixes}" for number in count(1))
         files[next(name for name in names if name not in files)] = path

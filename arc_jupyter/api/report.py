@@ -1,5 +1,6 @@
 """A report on the user's own results."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ from arc_jupyter.api.starting import start_workflow
 from arc_jupyter.evidence.imports import import_results
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.journal.history import History
-from arc_jupyter.journal.manifest import MANIFEST, read_manifest
+from arc_jupyter.journal.manifest import MANIFEST, Manifest, read_manifest
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.settings import load_settings
 from arc_jupyter.study import Study
@@ -18,7 +19,8 @@ from arc_jupyter.study import Study
 def report(results: str | Path | pd.DataFrame, directory: str | Path, *, title: str = "", **settings: Any) -> Study:
     """Turn results into a study folder with statistics, rankings, warnings, tables, figures and a PDF.
 
-    Needs no model. Calling it again after the results or the settings change brings the report up to date.
+    `results` may be a notebook, which is run afresh on `data`: its Markdown is the text, and its cells register the
+    results. Needs no model. Calling it again after any of these or the settings change brings the report up to date.
     """
     study = open_report(results, directory, title, settings)
     study.run()
@@ -30,6 +32,8 @@ def open_report(results: str | Path | pd.DataFrame, directory: str | Path, title
     existing = read_manifest(root) if (root / MANIFEST).exists() else None
     settings = load_settings(existing.settings if existing else None, **given)
     source = results if isinstance(results, pd.DataFrame) else Path(results).expanduser()
+    if isinstance(source, Path) and source.suffix.lower() == ".ipynb":
+        return _open_notebook_report(source, root, title, existing, given)
     # Read first, so that a file that cannot be used leaves no folder behind.
     registry = import_results(source, columns=settings.columns, minimize=settings.minimize, maximize=settings.maximize)
     title = title or (existing.topic if existing else "Results report")
@@ -37,6 +41,25 @@ def open_report(results: str | Path | pd.DataFrame, directory: str | Path, title
     study = start_workflow("report", root, title, **chosen)
     if existing and History(root).stages[0].current and _outdated(study, registry, existing.settings):
         study.rerun(1, by="scripted")
+    return study
+
+
+def _open_notebook_report(
+    path: Path, root: Path, title: str, existing: Manifest | None, given: dict[str, Any]
+) -> Study:
+    from arc_jupyter.analysis.attaching import own_job, read_notebook
+
+    read_notebook(path)
+    place = Path(os.path.relpath(path.resolve(), root.resolve())).as_posix()
+    inputs = {"notebook": place, "title": title or (existing.inputs.get("title", "") if existing else "")}
+    chosen: dict[str, Any] = {"mode": "full-auto", "memory": False, **given}
+    study = start_workflow("notebook_report", root, inputs["title"] or path.name, inputs=inputs, **chosen)
+    if existing and History(root).stages[0].current:
+        evidence: Evidence | None = study.show(1).output
+        job, ran = own_job(path.resolve(), study.settings.data, None, root), evidence.notebooks[0] if evidence else None
+        same_settings = read_manifest(root).settings == existing.settings
+        if not (ran and same_settings and (ran.run_key, ran.cells) == (job.key, job.cells)):
+            study.rerun(1, by="scripted")
     return study
 
 

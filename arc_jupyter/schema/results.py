@@ -138,8 +138,6 @@ class ExecutedNotebook(Record):
     """By the name under which the cells open each file."""
     data_paths: dict[str, str] = {}
     """Where those files were, relative to the study."""
+    run_key: str = ""
+    """Equal for two runs of the same code, modules and packages on the same data."""
     isolation: Isolation = "unisolated"
-
-    @property
-    def has_model_cells(self) -> bool:
-        return any(cell.author == "model" for cell in self.cells)

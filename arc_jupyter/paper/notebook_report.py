@@ -1,0 +1,160 @@
+"""A notebook as a manuscript: its Markdown with references, and the tables and figures that its cells registered."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from arc_jupyter.errors import ArcError
+from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.paper.document import exhibit_name, require_printable
+from arc_jupyter.paper.markup import literal, parse, references, walk
+from arc_jupyter.paper.registered import as_exhibit, registered_exhibits
+from arc_jupyter.paper.tables import build_table
+from arc_jupyter.schema.figures import ResultTableSpec
+from arc_jupyter.schema.manuscript import Manuscript, Section
+from arc_jupyter.schema.results import ExecutedNotebook, RegisteredResult
+
+_CODE_OR_MATHS = re.compile(r"(^```.*?^```|`[^`\n]+`|\$\$.*?\$\$|\$[^$\n]+\$)", re.DOTALL | re.MULTILINE)
+_PICTURE = re.compile(r"!\[[^\]\n]*\]\([^)\n]*\)|<img\b[^<>]*>")
+_LAYOUT = re.compile(r"<!--.*?-->|</?(?:div|span|font|center|p|br|hr|a|u|small|details|summary)\b[^<>]*>", re.DOTALL)
+_EMPHASIS = {"b|strong": "**", "i|em": "*"}
+_EQUATION = re.compile(r"^\\begin\{(equation|align|gather)(\*?)\}(.*?)\\end\{\1\2\}", re.DOTALL | re.MULTILINE)
+_TYPED_NUMBER = re.compile(r"\A\d{1,2}(?:\.\d{1,2})*[.)]\s+|\A\d{1,2}(?:\.\d{1,2})+\s+")
+_DISCLOSURE = (
+    "The text of this report is its author's. Code filled in its results, tables and figures from a fresh run of {}, "
+    "and no language model took part. Numbers typed in the text were not checked."
+)
+
+
+@dataclass
+class _Passage:
+    level: int
+    """Of its heading; 0 for what comes before any."""
+    heading: str
+    texts: list[str] = field(default_factory=list)
+
+
+def notebook_manuscript(
+    notebook: ExecutedNotebook, registry: Registry, title: str, note: Callable[[str], None]
+) -> Manuscript:
+    """With no `title`, the notebook's first heading is the title. Raises `Unprintable`, naming each cell at fault."""
+    texts = {
+        number: _as_manuscript_markdown(cell.source, f"cell {number}", note)
+        for number, cell in enumerate(notebook.cells, 1)
+        if cell.kind == "markdown"
+    }
+    places = [(f"Cell {number} of {notebook.name}", text) for number, text in texts.items()]
+    require_printable(places, registry, (), [exhibit_name(spec) for spec in registered_exhibits(registry)])
+    passages = _passages(notebook, texts, _unmentioned(registry, "\n\n".join(texts.values()), note))
+    opening, *headed = passages
+    own_title = ""
+    if headed and headed[0].level == 1 and not opening.texts:
+        own_title, opening = headed[0].heading, headed.pop(0)
+    sections = list(_sections(headed))
+    abstract = next((section for section in sections if section.heading.lower() in ("abstract", "summary")), None)
+    lead = "\n\n".join(opening.texts)
+    if abstract is None and lead and sections and not re.search(r"\{\{\s*(table|figure)\s*:", lead):
+        abstract = Section(heading="Abstract", text=lead)
+    elif lead:
+        sections.insert(0, Section(heading="Introduction" if sections else "Results", text=lead))
+    return Manuscript(
+        title=literal(title) or own_title or literal(notebook.name.removesuffix(".ipynb")),
+        abstract=abstract.text if abstract else f"This report gives the results of {literal(notebook.name)}.",
+        sections=[*(section for section in sections if section is not abstract), _origins(notebook, registry)],
+        disclosure=_DISCLOSURE.format(notebook.name),
+    )
+
+
+def _as_manuscript_markdown(source: str, place: str, note: Callable[[str], None]) -> str:
+    """Jupyter's Markdown may hold HTML, pictures and bare equations, and an @ in it cites nothing."""
+    parts = _CODE_OR_MATHS.split(source)
+    for position in range(0, len(parts), 2):
+        text, pictures = _PICTURE.subn("", parts[position])
+        if pictures:
+            note(f"A picture in {place} is left out. Show it in a matplotlib figure, and register that.")
+        for tags, mark in _EMPHASIS.items():
+            text = re.sub(rf"</?(?:{tags})>", mark, text)
+        text = _LAYOUT.sub(lambda tag: " " if tag[0].startswith("<br") else "", text)
+        parts[position] = re.sub(r"(?<![\w\\/])@", r"\\@", _EQUATION.sub(_displayed, text))
+    return "".join(parts).strip()
+
+
+def _displayed(equation: re.Match[str]) -> str:
+    body = equation[3].strip()
+    return f"$$\n{body}\n$$" if equation[1] == "equation" else f"$$\n\\begin{{aligned}}{body}\\end{{aligned}}\n$$"
+
+
+def _unmentioned(registry: Registry, text: str, note: Callable[[str], None]) -> dict[int, list[str]]:
+    """By cell, the tables and figures that the text does not place itself."""
+    mentioned = {token.content for token in walk(parse(text)) if token.type in ("exhibit", "exhibit_block")}
+    by_cell: dict[int, list[str]] = {}
+    for result in (result for result in registry.results.values() if result.form != "value"):
+        spec = as_exhibit(result, registry)
+        if exhibit_name(spec) in mentioned:
+            continue
+        try:
+            if isinstance(spec, ResultTableSpec):
+                build_table(spec, registry)
+        except ArcError as error:
+            note(f"The table {result.name} of {result.origin.place} is not printed. {error.message}")
+        else:
+            by_cell.setdefault(result.origin.cell, []).append(f"{{{{{exhibit_name(spec)}}}}}")
+    return by_cell
+
+
+def _passages(notebook: ExecutedNotebook, texts: dict[int, str], exhibits: dict[int, list[str]]) -> list[_Passage]:
+    passages = [_Passage(0, "")]
+    for number in range(1, len(notebook.cells) + 1):
+        lines, start = texts.get(number, "").split("\n"), 0
+        tokens = parse(texts[number]) if number in texts else []
+        for position, token in enumerate(tokens):
+            if token.type == "heading_open" and token.level == 0 and token.map:
+                passages[-1].texts += filter(None, ["\n".join(lines[start : token.map[0]]).strip("\n")])
+                heading = _TYPED_NUMBER.sub("", tokens[position + 1].content).strip() or "Untitled"
+                passages.append(_Passage(int(token.tag[1]), heading))
+                start = token.map[1]
+        passages[-1].texts += filter(str.strip, ["\n".join(lines[start:]).strip("\n"), *exhibits.get(number, [])])
+    return passages
+
+
+def _sections(passages: list[_Passage]) -> Iterator[Section]:
+    """The highest headings make sections. A heading over nothing but code is left out."""
+    top = min((passage.level for passage in passages), default=0)
+    starts = [position for position, passage in enumerate(passages) if passage.level == top or not position]
+    for start, end in zip(starts, [*starts[1:], len(passages)], strict=False):
+        first, *inner = passages[start:end]
+        texts = list(first.texts)
+        for position, passage in enumerate(inner):
+            has_parts = any(later.level > passage.level for later in inner[position + 1 : position + 2])
+            if passage.texts or has_parts:
+                texts += [f"{'###' if passage.level == top + 1 else '####'} {passage.heading}", *passage.texts]
+        if any(passage.texts for passage in passages[start:end]):
+            yield Section(heading=first.heading, text="\n\n".join(texts))
+
+
+def _origins(notebook: ExecutedNotebook, registry: Registry) -> Section:
+    rows = [
+        f"| {literal(name)} | {_shown(result, registry)} | {result.origin.cell} |"
+        for name, result in registry.results.items()
+        if result.origin.notebook == notebook.name
+    ]
+    files = {sha256: name for name, sha256 in reversed(notebook.data_hashes.items())}
+    data = "; ".join(f"{literal(name)} (SHA-256 `{sha256[:12]}`)" for sha256, name in reversed(files.items()))
+    lead = f"Each result was registered by a cell of {literal(notebook.name)}."
+    lead += f" The notebook was given {data}." if data else ""
+    table = "\n".join(["| Result | Value | Cell |", "|---|---|---|", *rows])
+    return Section(heading="Where the results come from", text=f"{lead}\n\n{table}", appendix=True)
+
+
+def _shown(result: RegisteredResult, registry: Registry) -> str:
+    if result.form != "value":
+        return result.form
+    table = registry.registered[result.name]
+    limits = {limit for pair in table.intervals.values() for limit in pair}
+    parts = []
+    for key in table.keys():  # noqa: SIM118 - not a mapping
+        part = key.partition(".")[2]
+        if part not in limits and references(f"{{{{{key}}}}}"):
+            named = part and table.kind(0, part) != "p"
+            parts.append(f"{literal(part.replace('_', ' ')) + ' ' if named else ''}{{{{{key}}}}}")
+    return ", ".join(parts)
