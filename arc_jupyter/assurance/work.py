@@ -18,12 +18,14 @@ from arc_jupyter.paper.markup import fill
 from arc_jupyter.privacy.code import may_review, without_secrets
 from arc_jupyter.schema.figures import FigureSpec, TableSpec
 from arc_jupyter.schema.manuscript import Manuscript, Section
+from arc_jupyter.schema.results import ExecutedNotebook
 from arc_jupyter.schema.review import Scope
 from arc_jupyter.schema.trials import SourceFile
 from arc_jupyter.settings import Settings
 
 LEDGER_HEADING = "Claim ledger"
 MOST_CODE = 60_000
+_MAGIC = re.compile(r"^([ \t]*)(?=%%?[a-z]|![a-z])", re.MULTILINE)
 _HEADING = re.compile(r"^(?:#{1,2} +(.+)|\\section\*?\{(.+?)\}|\\begin\{(abstract)\})", re.MULTILINE)
 
 
@@ -48,11 +50,42 @@ class Code:
     own: Collection[str] = ()
     """Paths of the files that are the user's, and not a model's."""
 
+    def with_cells(self, notebooks: Sequence[ExecutedNotebook]) -> "Code":
+        """A file for each code cell, so that a finding names its cell, and one for each local module."""
+        files, own = list(self.files), set(self.own)
+        for notebook in notebooks:
+            cells = {
+                f"cell_{number}.py": (_MAGIC.sub(r"\1pass  # ", cell.source), cell.author)
+                for number, cell in enumerate(notebook.cells, 1)
+                if cell.kind == "code" and cell.source.strip()
+            }
+            for path, (text, author) in (
+                cells | {path: (text, "user") for path, text in notebook.modules.items()}
+            ).items():
+                files.append(SourceFile(path=f"{notebook.name}/{path}", text=text))
+                if author == "user":
+                    own.add(files[-1].path)
+        return Code(files, own)
+
     def shareable(self, settings: Settings, *, own: bool = True) -> list[SourceFile]:
         """Without secrets, and without the user's files unless the reviewer is local or the user consents."""
         own = own and reviewer_may_read_own_code(settings)
         allowed = (file for file in self.files if own or file.path not in self.own)
         return [without_secrets(file) for file in allowed if may_review(file, settings)]
+
+
+def _notebooks_behind(manuscript: Manuscript, registry: Registry) -> list[ExecutedNotebook]:
+    """A notebook of the user's that the paper does not draw on is nobody else's business."""
+    named = set(
+        re.findall(
+            r'(?:\{\{\s*(?:(?:table|figure)\s*:\s*)?|:")(\w+)(?=\s*\}|[.:"])', manuscript.model_dump_json().lower()
+        )
+    )
+    return [
+        notebook
+        for notebook in registry.notebooks
+        if named & set(notebook.names) or all(cell.author == "model" for cell in notebook.cells)
+    ]
 
 
 def listing(files: Sequence[SourceFile]) -> str:
@@ -88,6 +121,7 @@ class Work:
         printed = MarkdownWriter(Document(with_sections(manuscript, sections), registry, root)).source("")
         exhibits: list[TableSpec | FigureSpec] = [*manuscript.tables, *manuscript.figures]
         captions = [Section(heading=f"Caption of {exhibit_name(spec)}", text=spec.caption) for spec in exhibits]
+        code = code.with_cells(_notebooks_behind(manuscript, registry)) if registry else code
         return cls(sections, printed, registry, code, has_references=True, captions=captions)
 
     @classmethod

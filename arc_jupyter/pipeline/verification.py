@@ -2,16 +2,19 @@
 
 import math
 import tempfile
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager
 from itertools import product
 from pathlib import Path
 
 from pydantic import BaseModel, computed_field
 
+from arc_jupyter.analysis.reproducing import irreproducible
 from arc_jupyter.assurance.claims.manuscripts import parts_of
 from arc_jupyter.assurance.claims.objections import judge_manuscript
 from arc_jupyter.assurance.drafts import Sources
 from arc_jupyter.errors import ArcError
+from arc_jupyter.evidence.notebooks.stored import attached_notebooks
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.trials.frames import frame_of
 from arc_jupyter.evidence.trials.measured import Trials
@@ -25,7 +28,7 @@ from arc_jupyter.pipeline.claims import stored_readings
 from arc_jupyter.pipeline.earlier_statistics import statistics_notice
 from arc_jupyter.pipeline.inputs import latest_output
 from arc_jupyter.pipeline.session import Session
-from arc_jupyter.sandbox.bench import open_bench
+from arc_jupyter.sandbox.bench import Bench, open_bench
 from arc_jupyter.schema.base import Record, StoredFile
 from arc_jupyter.schema.claims import Reading
 from arc_jupyter.schema.evidence import Evidence
@@ -76,13 +79,38 @@ async def verify_study(session: Session, rerun: bool) -> Verification:
     elif draft := latest_output(session.process, history, Draft):
         gate = latest_output(session.process, history, QualityReport)
         _judge_paper(report, draft.manuscript, stored_readings(draft, gate), registry)
-    if rerun and evidence and evidence.project and registry and registry.trials:
+    if rerun:
+        await _repeat(session, report, evidence, registry or Registry.load(session.root, None))
+    return report
+
+
+async def _repeat(session: Session, report: Verification, evidence: Evidence | None, registry: Registry) -> None:
+    if evidence and evidence.project and registry.trials:
         report.add(
             "Repeating the trials gave the same measurements.", await _differences(session, evidence, registry.trials)
         )
-    elif rerun:
-        report.problems.append("There are no trials to repeat: this study ran no experiment.")
-    return report
+    elif not registry.notebooks:
+        report.problems.append("There are no trials to repeat: this study ran no experiment and no notebook.")
+    for notebook in registry.notebooks:
+        of_stage = evidence is not None and notebook in evidence.notebooks
+        trusted = not notebook.needs_sandbox or (of_stage and _replays_bundled_code(session))
+        async with _scratch_bench(session, trusted) as bench:
+            problems = await irreproducible(bench, session.root, notebook, session.settings)
+        report.add(f"Running {notebook.name} again gave every value that it registered.", problems)
+
+
+def _replays_bundled_code(session: Session) -> bool:
+    return is_bundled(session.manifest.recording) and not History(session.root).usage.calls
+
+
+@asynccontextmanager
+async def _scratch_bench(session: Session, trusted: bool) -> AsyncIterator[Bench]:
+    """In a folder of its own, where no finished trial can be reused."""
+    with tempfile.TemporaryDirectory() as scratch:
+        root = Path(scratch)
+        hand_over_addresses(root, given_addresses(session.root))
+        async with open_bench(root, f"{session.manifest.id}0", session.settings, Journal(root), trusted) as bench:
+            yield bench
 
 
 def _stored_files(value: object) -> Iterator[StoredFile]:
@@ -111,6 +139,10 @@ def _changed_files(session: Session, history: History) -> list[str]:
         if not path.is_file() or file_digest(path) != sha256:
             fate = "was changed" if path.is_file() else "is missing"
             problems.append(f"{name} {fate}, so stage {stage.number} ({stage.name}) is stale.")
+    for notebook in attached_notebooks(session.root):
+        for file in _stored_files(notebook):
+            if not (path := session.root / file.path).is_file() or file_digest(path) != file.sha256:
+                problems.append(f"{file.path} was changed or is missing, so {notebook.name} must be attached again.")
     return problems
 
 
@@ -132,15 +164,9 @@ def _judge_paper(
 
 async def _differences(session: Session, evidence: Evidence, stored: Trials) -> list[str]:
     assert evidence.project is not None
-    trusted = is_bundled(session.manifest.recording) and not History(session.root).usage.calls
-    with tempfile.TemporaryDirectory() as scratch:
-        root = Path(scratch)
-        hand_over_addresses(root, given_addresses(session.root))
-        async with open_bench(
-            root, f"{session.manifest.id}0", session.settings, Journal(root), trusted=trusted
-        ) as bench:
-            await bench.prepare(evidence.project, stored.plan)
-            fresh = Trials(frame_of(await bench.run(evidence.project, stored.plan)), stored.plan)
+    async with _scratch_bench(session, _replays_bundled_code(session)) as bench:
+        await bench.prepare(evidence.project, stored.plan)
+        fresh = Trials(frame_of(await bench.run(evidence.project, stored.plan)), stored.plan)
     repeatable = [name for name in stored.metrics if not stored.metric(name).timing]
     problems = []
     for condition, dataset, metric in product(stored.conditions, stored.datasets, repeatable):

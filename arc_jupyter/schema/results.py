@@ -141,3 +141,7 @@ class ExecutedNotebook(Record):
     run_key: str = ""
     """Equal for two runs of the same code, modules and packages on the same data."""
     isolation: Isolation = "unisolated"
+
+    @property
+    def needs_sandbox(self) -> bool:
+        return any(cell.author == "model" and cell.kind == "code" for cell in self.cells)

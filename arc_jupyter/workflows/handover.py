@@ -1,5 +1,7 @@
 """What one study hands to the next. It is copied, so the next one stands alone and can be recorded."""
 
+import json
+from hashlib import sha256
 from pathlib import Path
 from typing import Literal
 
@@ -14,6 +16,7 @@ from arc_jupyter.schema.design import Plan
 from arc_jupyter.schema.discovery import HypothesisDebate, Synthesis
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.literature import Cards
+from arc_jupyter.schema.results import ExecutedNotebook
 from arc_jupyter.settings import load_settings
 from arc_jupyter.workflows.catalog import process_for
 
@@ -66,8 +69,9 @@ def as_documents(handover: Handover, source: Path) -> dict[str, bytes]:
         notebooks = [
             notebook.model_copy(
                 update={
-                    "file": carried(notebook.file, f"notebooks/{n}/executed.ipynb"),
+                    "file": _without_outputs(notebook, source, f"notebooks/{n}/cells.ipynb", documents),
                     "results": carried(notebook.results, f"notebooks/{n}/results.json"),
+                    "data_paths": {name: str((source / at).resolve()) for name, at in notebook.data_paths.items()},
                 }
             )
             for n, notebook in enumerate([*evidence.notebooks, *attached_notebooks(source)], 1)
@@ -76,6 +80,15 @@ def as_documents(handover: Handover, source: Path) -> dict[str, bytes]:
         moved = evidence.model_copy(update={"results": results, "figures": figures, "notebooks": notebooks})
         handover = handover.model_copy(update={"evidence": moved})
     return documents | {_FILE: handover.model_dump_json(indent=1).encode()}
+
+
+def _without_outputs(notebook: ExecutedNotebook, source: Path, name: str, documents: dict[str, bytes]) -> StoredFile:
+    """What the cells printed may be rows of data, and a recording takes `inputs/` along."""
+    stored = json.loads((source / notebook.file.path).read_bytes())
+    for cell in stored["cells"]:
+        cell |= {"outputs": []} if "outputs" in cell else {}
+    documents[name] = json.dumps(stored, indent=1).encode()
+    return StoredFile(path=f"inputs/{name}", sha256=sha256(documents[name]).hexdigest())
 
 
 def received(ctx: StageContext) -> Handover:
