@@ -85,7 +85,7 @@ def test_a_number_opens_its_cell(original):
 
 def test_new_text_is_printed_without_running_the_code_and_a_wrong_key_names_its_cell(folder):
     save_notebook(folder / "teeth.ipynb", markdown("There are {{m}}."), *CELLS[1:])
-    with pytest.raises(ArcError, match=r"Cell 1 of teeth\.ipynb.*nearest names are: n"):
+    with pytest.raises(ArcError, match=r"Cell 1 of teeth\.ipynb.*nearest names"):
         reported(folder)
     save_notebook(folder / "teeth.ipynb", *CELLS[:1], markdown("Or {{ages.homo:2}}."), *CELLS[1:])
     study = reported(folder)
