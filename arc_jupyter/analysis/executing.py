@@ -70,12 +70,9 @@ class NotebookJob:
 
     @cached_property
     def key(self) -> str:
-        """Equal for two jobs that would register the same. Markdown counts only by its place, which numbers cells."""
-        code = [
-            (cell.source, author_of(cell), cell.metadata.get("tags", [])) if cell.cell_type == "code" else None
-            for cell in self.notebook.cells
-        ]
-        return digest(self.name, code, self.modules, self.data_hashes, sorted(self.requirements))
+        """Equal for two jobs that would give the same outputs."""
+        code = [(cell.source, author_of(cell), cell.metadata.get("tags", [])) for cell in _code_cells(self.notebook)]
+        return digest(code, self.modules, self.data_hashes, sorted(self.requirements))
 
 
 @dataclass(frozen=True)
@@ -96,8 +93,7 @@ async def execute_notebook(
 
 async def run_notebook(bench: Bench, job: NotebookJob, consent: DataConsent, cell_seconds: float) -> NotebookRun:
     notebook = deepcopy(job.notebook)
-    notebook.metadata.pop("widgets", None)
-    data_hashes = job.data_hashes  # before the kernel takes its copies, so that a change meanwhile counts as one
+    _ = job.key  # taken before the kernel reads the data, so that a change meanwhile counts as one
     async with _kernel_for(bench, job) as kernel:
         count = 0
         for number, cell in enumerate(notebook.cells, 1):
@@ -113,6 +109,27 @@ async def run_notebook(bench: Bench, job: NotebookJob, consent: DataConsent, cel
             errors = [output for output in run.outputs if output["output_type"] == "error"]
             if errors and (run.died or run.timed_out or "raises-exception" not in tags):
                 raise _failure(job.name, number, cell, errors[-1])
+    return _read(job, notebook, consent, kernel.packages, kernel.isolation)
+
+
+def repeated_run(job: NotebookJob, earlier: ExecutedNotebook, root: Path, consent: DataConsent) -> NotebookRun | None:
+    """The earlier run's outputs under today's Markdown. None if the code or the data changed, or its file did."""
+    path = root / earlier.file.path
+    if earlier.run_key != job.key or not path.is_file() or file_digest(path) != earlier.file.sha256:
+        return None
+    notebook = deepcopy(job.notebook)
+    for cell, done in zip(_code_cells(notebook), _code_cells(nbformat.read(path, as_version=4)), strict=True):
+        cell.outputs, cell.execution_count = done.outputs, done.execution_count
+    return _read(job, notebook, consent, earlier.packages, earlier.isolation)
+
+
+def _code_cells(notebook: nbformat.NotebookNode) -> list[nbformat.NotebookNode]:
+    return [cell for cell in notebook.cells if cell.cell_type == "code"]
+
+
+def _read(
+    job: NotebookJob, notebook: nbformat.NotebookNode, consent: DataConsent, packages: list[str], isolation: Isolation
+) -> NotebookRun:
     results = read_results(
         notebook.cells,
         job.name,
@@ -120,10 +137,10 @@ async def run_notebook(bench: Bench, job: NotebookJob, consent: DataConsent, cel
         consent=consent,
         taken=job.taken,
         modules=job.modules,
-        data_hashes=data_hashes,
-        packages=kernel.packages,
+        data_hashes=job.data_hashes,
+        packages=packages,
     )
-    return NotebookRun(notebook, results, kernel.packages, kernel.isolation)
+    return NotebookRun(notebook, results, packages, isolation)
 
 
 def store_run(job: NotebookJob, run: NotebookRun, root: Path, folder: Path) -> ExecutedNotebook:
@@ -141,7 +158,10 @@ def store_run(job: NotebookJob, run: NotebookRun, root: Path, folder: Path) -> E
         requirements=list(job.requirements),
         packages=run.packages,
         data_hashes=job.data_hashes,
-        data_paths={name: Path(os.path.relpath(path, root)).as_posix() for name, path in job.files.items()},
+        data_paths={
+            name: Path(os.path.relpath(path.resolve(), root.resolve())).as_posix() for name, path in job.files.items()
+        },
+        run_key=job.key,
         isolation=run.isolation,
     )
 

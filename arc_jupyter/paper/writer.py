@@ -18,6 +18,8 @@ from arc_jupyter.schema.figures import TableSpec
 from arc_jupyter.schema.literature import Paper
 
 _LONG_WORD = re.compile(r"[!-~]{28}(?=[!-~])")
+_RELATION = re.compile(r"[=<]\s*$")
+_RESTATED_P = re.compile(r"[=<]\s*\{\\text\{p ([=<]) ([\d.]+)\}\}")
 _MINUS = re.compile(r"(?<![^\s(\[=,])-(?=\.?\d)")
 _OPENING_QUOTE = re.compile(r"(?<![^\s(\[—–])[\"'](?=\w)")
 
@@ -128,7 +130,9 @@ class Writer(ABC):
     def node(self, node: SyntaxTreeNode) -> str:
         match node.type:
             case "text":
-                return self.text(node.content)
+                return self.text(
+                    _RELATION.sub("", node.content) if self._restates_p(node.next_sibling) else node.content
+                )
             case "inline":
                 return self.write(node.children)
             case "code_inline" | "code_block" | "fence":
@@ -136,7 +140,8 @@ class Writer(ABC):
             case "math_inline" | "math_inline_double" | "math_block":
                 return self.formula(self._filled(node.content), display=_is_displayed(node))
             case "reference":
-                return self.value(self.text(self.registry.resolve(node.content).formatted), [node.content])
+                printed = self.registry.resolve(node.content).formatted
+                return self.value(self.text(printed[2:] if self._restates_p(node) else printed), [node.content])
             case "citation":
                 return self._citation(node.meta["keys"], in_text=node.meta["in_text"])
             case "exhibit":
@@ -180,6 +185,13 @@ class Writer(ABC):
         stacked = Box(source(*lines), max(lines, key=len)) if cell.keys and lines[1:] else None
         return Box(source(cell.text), cell.text, stacked=stacked)
 
+    def _restates_p(self, node: SyntaxTreeNode | None) -> bool:
+        """A p-value prints its own "p =" or "p <", so "p = {{fit.age.p}}" keeps only the author's p."""
+        before = node.previous_sibling if node and node.type == "reference" else None
+        if not (node and before and before.type == "text" and _RELATION.search(before.content)):
+            return False
+        return self.registry.resolve(node.content).formatted.startswith(("p =", "p <"))
+
     def _part(self, part: Part) -> str:
         self._section, self._subsections = part.number, 0
         return self.heading(1, part.number, self.line(part.heading)) + self.write(part.blocks)
@@ -202,7 +214,7 @@ class Writer(ABC):
             escaped = re.sub(r"[%&#_${}]", r"\\\g<0>", re.sub(r"[\\^~]", " ", typographic(value)))
             return f"{{\\text{{{escaped}}}}}"
 
-        return " ".join(MATHS_REFERENCE.sub(printed, latex).split())
+        return " ".join(_RESTATED_P.sub(r"\1 {\2}", MATHS_REFERENCE.sub(printed, latex)).split())
 
     def _box(self, cell: SyntaxTreeNode) -> Box:
         return Box(self.write(cell.children), "".join(map(self._plain, cell.walk())))
