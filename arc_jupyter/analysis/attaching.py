@@ -9,7 +9,7 @@ from pathlib import Path
 import nbformat
 
 from arc_jupyter.analysis.executing import NotebookJob, NotebookRun, repeated_run, run_notebook, store_run
-from arc_jupyter.analysis.files import by_bare_name
+from arc_jupyter.analysis.files import SWEEP_ROWS, by_bare_name
 from arc_jupyter.analysis.reading import BadResult
 from arc_jupyter.analysis.requirements import local_modules, needed_packages
 from arc_jupyter.errors import BadInput
@@ -159,6 +159,9 @@ async def attach_notebook(
     folder = root / ATTACHED / job.name
     # Each version has a folder, so that a reader never meets a record whose files are being replaced.
     stored = store_run(job, run, root, folder / digest(job.key, job.cells, settings.share_data)[:12])
+    code = [*(cell.source for cell in job.cells if cell.kind == "code"), *job.modules.values()]
+    if evidence and evidence.results and any(SWEEP_ROWS in source for source in code):
+        stored.sweep_rows = evidence.results.sha256
     write_whole(folder / RECORD, stored)
     return Attachment(stored, ran, [name for name in (earlier.names if earlier else []) if name not in stored.names])
 

@@ -11,7 +11,7 @@ from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.notebooks.addressing import ResultEntry, ResultTable, nearest
 from arc_jupyter.evidence.notebooks.comparing import essence
 from arc_jupyter.evidence.notebooks.printing import Digits, number_text, with_p
-from arc_jupyter.evidence.notebooks.stored import attached_notebooks, stored_results
+from arc_jupyter.evidence.notebooks.stored import current_attachments, stored_results
 from arc_jupyter.evidence.statistics import Comparison, Summary
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.evidence.trials.references import Entry, UnknownReference
@@ -53,7 +53,7 @@ class Registry:
     @classmethod
     def load(cls, root: Path, evidence: Evidence | None) -> "Registry":
         """With the notebooks that the user attached to the study."""
-        notebooks = [*(evidence.notebooks if evidence else []), *attached_notebooks(root)]
+        notebooks = [*(evidence.notebooks if evidence else []), *current_attachments(root, evidence)]
         results = [result for notebook in notebooks for result in stored_results(root, notebook)]
         trials = Trials.load(root, evidence) if evidence and evidence.plan else None
         return cls(trials, results, notebooks, evidence.analyses if evidence else ())
@@ -111,6 +111,11 @@ class Registry:
     def held_back(self) -> dict[str, str]:
         """Why no model may see a result, by its name."""
         return {name: result.held_back for name, result in self.results.items() if result.held_back}
+
+    @property
+    def has_no_plan(self) -> bool:
+        """True of a report of the user's own notebook, where nobody knows what was planned."""
+        return bool(self.notebooks) and not (self.trials or any(one.needs_sandbox for one in self.notebooks))
 
     def for_models(self) -> "Registry":
         """Without the results that are held back."""

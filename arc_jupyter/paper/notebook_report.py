@@ -134,7 +134,7 @@ def _sections(passages: list[_Passage]) -> Iterator[Section]:
 
 def _origins(notebook: ExecutedNotebook, registry: Registry) -> Section:
     rows = [
-        f"| {literal(name)} | {_shown(result, registry)} | {result.origin.cell} |"
+        f"- `{name}`, cell {result.origin.cell}: {_shown(result, registry)}"
         for name, result in registry.results.items()
         if result.origin.notebook == notebook.name
     ]
@@ -142,13 +142,12 @@ def _origins(notebook: ExecutedNotebook, registry: Registry) -> Section:
     data = "; ".join(f"{literal(name)} (SHA-256 `{sha256[:12]}`)" for sha256, name in reversed(files.items()))
     lead = f"Each result was registered by a cell of {literal(notebook.name)}."
     lead += f" The notebook was given {data}." if data else ""
-    table = "\n".join(["| Result | Value | Cell |", "|---|---|---|", *rows])
-    return Section(heading="Where the results come from", text=f"{lead}\n\n{table}", appendix=True)
+    return Section(heading="Where the results come from", text="\n".join([lead, "", *rows]), appendix=True)
 
 
 def _shown(result: RegisteredResult, registry: Registry) -> str:
     if result.form != "value":
-        return result.form
+        return f"a {result.form}"
     table = registry.registered[result.name]
     limits = {limit for pair in table.intervals.values() for limit in pair}
     parts = []

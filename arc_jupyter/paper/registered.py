@@ -37,6 +37,8 @@ def printed_caption(spec: TableSpec | FigureSpec, registry: Registry | None) -> 
     results = registry.results if registry else {}
     names = [name if name in results else name.removesuffix("__overall") for name in shown_results(spec)]
     standings = {results[name].standing if name in results else "planned" for name in names}
+    if registry and registry.has_no_plan:
+        standings.discard("exploratory")
     is_mixed = len(standings) > 1
     notes = {
         "exploratory": "Partly exploratory analysis." if is_mixed else "Exploratory analysis.",

@@ -122,7 +122,7 @@ class Runner:
     async def _run_stage(self, history: History, attempt: Attempt) -> tuple[StageContext, BaseModel]:
         session, stage = self._session, self._session.process[attempt.stage]
         ctx = session.context(history, attempt, self._tell, self._replay)
-        if session.settings.data and attempt.stage == history.stages[0].name:
+        if session.settings.data and session.process.needs_model and attempt.stage == history.stages[0].name:
             ctx.note(data_consent(session.settings).regime)
         if self._replay:
             self._replay.begin_stage(ctx.note)

@@ -12,9 +12,8 @@ from pydantic import BaseModel, computed_field
 from arc_jupyter.analysis.reproducing import irreproducible
 from arc_jupyter.assurance.claims.manuscripts import parts_of
 from arc_jupyter.assurance.claims.objections import judge_manuscript
-from arc_jupyter.assurance.drafts import Sources
 from arc_jupyter.errors import ArcError
-from arc_jupyter.evidence.notebooks.stored import attached_notebooks
+from arc_jupyter.evidence.notebooks.stored import attached_notebooks, current_attachments
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.trials.frames import frame_of
 from arc_jupyter.evidence.trials.measured import Trials
@@ -24,6 +23,7 @@ from arc_jupyter.journal.history import History, StageHistory
 from arc_jupyter.journal.recording import is_bundled
 from arc_jupyter.journal.steps import Journal
 from arc_jupyter.paper.markup import references
+from arc_jupyter.paper.problems import markup_problems
 from arc_jupyter.pipeline.claims import stored_readings
 from arc_jupyter.pipeline.earlier_statistics import statistics_notice
 from arc_jupyter.pipeline.inputs import latest_output
@@ -74,6 +74,11 @@ async def verify_study(session: Session, rerun: bool) -> Verification:
         return report
     evidence = latest_output(session.process, history, Evidence)
     registry = Registry.load(session.root, evidence) if evidence else None
+    report.notes += [
+        f"{notebook.name} read rows of the sweep that have since changed, so its results are left out. Attach it again."
+        for notebook in attached_notebooks(session.root)
+        if notebook not in current_attachments(session.root, evidence)
+    ]
     if notice := statistics_notice(session.process, history, session.settings):
         report.notes.append(f"Its hashes alone vouch for the paper. {notice}")
     elif draft := latest_output(session.process, history, Draft):
@@ -149,11 +154,14 @@ def _changed_files(session: Session, history: History) -> list[str]:
 def _judge_paper(
     report: Verification, manuscript: Manuscript, readings: list[Reading], registry: Registry | None
 ) -> None:
-    sources = Sources(registry)
     keys = (key for part in parts_of(manuscript, registry) for key in references(part.text))
     report.add(
         "Every reference in the paper is to a measured result.",
-        [problem for key in keys for problem in sources.problems(f"{{{{{key}}}}}")],
+        [
+            problem
+            for key in keys
+            for problem in markup_problems(f"{{{{{key}}}}}", registry=registry, citable=(), exhibits=())
+        ],
     )
     checked = judge_manuscript(manuscript, readings, registry)
     if checked.readings:

@@ -138,6 +138,8 @@ class ExecutedNotebook(Record):
     """By the name under which the cells open each file."""
     data_paths: dict[str, str] = {}
     """Where those files were, relative to the study."""
+    sweep_rows: str = ""
+    """For an attached notebook that reads a sweep's rows, their hash."""
     run_key: str = ""
     """Equal for two runs of the same code, modules and packages on the same data."""
     isolation: Isolation = "unisolated"

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.evidence.notebooks.stored import attached_notebooks
+from arc_jupyter.evidence.notebooks.stored import current_attachments
 from arc_jupyter.journal.files import DamagedFile, file_digest, read_if_present, read_record
 from arc_jupyter.journal.history import History
 from arc_jupyter.pipeline.contract import StageContext, stage
@@ -74,7 +74,7 @@ def as_documents(handover: Handover, source: Path) -> dict[str, bytes]:
                     "data_paths": {name: str((source / at).resolve()) for name, at in notebook.data_paths.items()},
                 }
             )
-            for n, notebook in enumerate([*evidence.notebooks, *attached_notebooks(source)], 1)
+            for n, notebook in enumerate([*evidence.notebooks, *current_attachments(source, evidence)], 1)
         ]
         results = carried(evidence.results, "results.csv") if evidence.results else None
         moved = evidence.model_copy(update={"results": results, "figures": figures, "notebooks": notebooks})

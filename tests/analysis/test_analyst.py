@@ -50,7 +50,7 @@ def test_a_study_without_a_sweep_reaches_a_paper_that_verifies(finished):
     assert f"Yield rose by {study.registry.format('rain_effect.estimate')}" in paper
     assert "figures/scatter.png" in paper
     assert "4 planned results and 1 exploratory result, and keeps 4 of the 5 code cells" in paper
-    assert study.verify().ok
+    assert study.verify(rerun=True).ok
 
 
 def test_the_analyst_is_told_of_its_failure_and_cannot_finish_before_it_has_seen_the_results(finished):

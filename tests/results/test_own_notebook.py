@@ -10,6 +10,7 @@ from arc_jupyter.analysis.requirements import local_modules, needed_packages
 from arc_jupyter.assurance.integrity import code_for_audit
 from arc_jupyter.assurance.records import Blocked
 from arc_jupyter.assurance.work import Code, Work
+from arc_jupyter.evidence.notebooks.stored import current_attachments
 from arc_jupyter.notebook.views import registry_view, stage_view
 from arc_jupyter.paper.inspection import pdf_text
 from arc_jupyter.settings import Settings
@@ -18,15 +19,16 @@ from tests.support.docker import docker_settings
 from tests.support.notebooks import markdown, notebook_of, save_notebook
 from tests.support.studies import arc
 
-TEETH = pd.DataFrame({"genus": ["Homo", "Pan"] * 20, "age": range(20, 60)})
+TEETH = pd.DataFrame({"genus": ["Homo", "Pan"] * 20, "age": range(20, 60), "weight": range(700, 740)})
 CELLS = [
-    markdown("# Teeth\nWe saw <b>{{n}}</b> skulls, as @curator said."),
+    markdown("# Teeth\nWe saw <b>{{n}}</b> skulls, as @curator said. The first was {{rows.homo.20.weight}} g."),
     """
     import pandas as pd
     from arc_jupyter import register
     from lab.summaries import by_genus
     teeth = pd.read_csv("data/teeth.csv")
     register("n", len(teeth))
+    register("rows", teeth)
     """,
     markdown("## 1. Ages\n*Pan* averages {{ages.pan:1}} years, with $n = {{n}}$ and p = {{test.p}}."),
     """
@@ -46,7 +48,9 @@ def project(folder):
 
 
 def reported(folder, **settings):
-    return report(folder / "teeth.ipynb", folder / "report", data=folder / "data" / "teeth.csv", **settings)
+    return report(
+        folder / "teeth.ipynb", folder / "report", data=folder / "data" / "teeth.csv", save_notebook=False, **settings
+    )
 
 
 def printed(study):
@@ -56,7 +60,16 @@ def printed(study):
 @pytest.fixture(scope="module")
 def original(tmp_path_factory):
     folder = tmp_path_factory.mktemp("project")
-    finished = arc("report", project(folder).name, "--dir", "report", "--data", "data/teeth.csv", cwd=folder)
+    finished = arc(
+        "report",
+        project(folder).name,
+        "--dir",
+        "report",
+        "--data",
+        "data/teeth.csv",
+        cwd=folder,
+        env={"ARC_SAVE_NOTEBOOK": "0"},
+    )
     assert finished.returncode == 0, finished.stderr
     return folder
 
@@ -73,6 +86,7 @@ def test_a_notebook_becomes_a_pdf_with_its_text_tables_and_figures(original):
     assert "and p < 0.001." in text
     assert all(part in text for part in ("1 Ages", "Table 1", "Mean age.", "Homo 39", "Skulls by age"))
     assert "import pandas" not in text
+    assert "Exploratory" not in text
 
 
 def test_a_number_opens_its_cell(original):
@@ -94,18 +108,16 @@ def test_new_text_is_printed_without_running_the_code_and_a_wrong_key_names_its_
     assert study.registry.results["n"].origin.cell == 3
 
 
-def test_a_changed_module_runs_the_notebook_again(folder):
-    (folder / "lab" / "summaries.py").write_text("by_genus = lambda teeth: teeth.groupby('genus').age.max()")
-    assert "Pan averages 59.0 years" in printed(reported(folder))
-
-
 def test_a_rerun_reproduces_the_values_and_names_the_cell_when_the_data_changed(folder):
     study = Study(folder / "report")
-    assert any("teeth.ipynb again" in line for line in study.verify(rerun=True).passed)
+    verification = study.verify(rerun=True)
+    assert list(study.registry.held_back) == ["rows"]
+    assert verification.ok
+    assert "teeth.ipynb again" in verification.passed[-1]
     TEETH.assign(age=TEETH.age.replace(59, 99)).to_csv(folder / "data" / "teeth.csv", index=False)
     problems = study.verify(rerun=True).problems
     assert "has changed since cell 2 of teeth.ipynb read it" in problems[0]
-    assert problems[1] == "In cell 4 of teeth.ipynb, ages.pan.age was 40.0 and is now 42.0."
+    assert "In cell 4 of teeth.ipynb, ages.pan.age was 40.0 and is now 42.0." in problems
     assert not any(" n was" in problem for problem in problems)
 
 
@@ -118,15 +130,15 @@ def test_the_integrity_audit_reads_the_users_cells_only_with_consent(original):
     assert [file.path.partition("/")[2] for file in files] == ["cell_2.py", "cell_4.py", "lab/summaries.py"]
 
 
-def test_modules_and_packages_reach_docker(tmp_path):
-    project(tmp_path)
-    study = reported(tmp_path, **docker_settings())
+def test_a_changed_module_runs_again_and_reaches_docker(folder):
+    (folder / "lab" / "summaries.py").write_text("by_genus = lambda teeth: teeth.groupby('genus').age.max()")
+    study = reported(folder, **docker_settings())
     assert study.registry.notebooks[0].isolation == "docker"
-    assert "Pan averages 40.0 years" in printed(study)
+    assert "Pan averages 59.0 years" in printed(study)
 
 
 def test_attaching_after_the_export_adds_results_and_loses_nothing(tmp_path):
-    study = report(FRAME, tmp_path / "study")
+    study = report(FRAME, tmp_path / "study", save_notebook=False)
     paper = (study.directory / "paper" / "paper.pdf").read_bytes()
     cell = "import csv\nregister('n_rows', len(list(csv.DictReader(open('results.csv')))))"
     notebook = save_notebook(tmp_path / "extra.ipynb", cell)
@@ -145,6 +157,10 @@ def test_attaching_after_the_export_adds_results_and_loses_nothing(tmp_path):
     assert study.status().state == "done"
     assert study.verify().ok
     assert (study.directory / "paper" / "paper.pdf").read_bytes() == paper
+
+    other_rows = study.show(1).output.model_copy(deep=True)
+    other_rows.results.sha256 = "0" * 64
+    assert current_attachments(study.directory, other_rows) == []
 
 
 def test_without_a_sandbox_only_the_users_own_cells_run(folder, tmp_path, monkeypatch):

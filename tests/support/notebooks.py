@@ -1,6 +1,8 @@
 """Notebooks for tests, and what their cells register."""
 
+import sys
 from contextlib import redirect_stdout
+from functools import cache
 from io import StringIO
 from textwrap import dedent
 
@@ -31,11 +33,23 @@ def save_notebook(path, *cells):
     return path
 
 
+@cache
+def _shell():
+    """Slow to make, so there is one. It is the running shell only inside `run_here`."""
+    shell = InteractiveShell(config=Config({"HistoryManager": {"enabled": False}}))
+    shell.restore_sys_module_state()
+    return shell
+
+
 def run_here(*cells, **variables):
     """The cells with their outputs, from IPython in this process, which is quicker than a kernel. Errors are raised."""
-    config = Config({"HistoryManager": {"enabled": False}})
-    shell, notebook = InteractiveShell.instance(config=config), notebook_of(*cells)
+    shell, notebook, main = _shell(), notebook_of(*cells), sys.modules["__main__"]
+    InteractiveShell._instance = shell
     try:
+        for name in [name for name in shell.user_ns if name not in shell.user_ns_hidden and name[0] != "_"]:
+            del shell.user_ns[name]
+        shell.user_ns["_ih"] = shell.history_manager.input_hist_parsed = [""]
+        sys.modules["__main__"] = shell.user_module
         shell.user_ns.update(variables)
         shell.run_cell("from arc_jupyter import register; import numpy as np, pandas as pd", store_history=True)
         for cell in notebook.cells:
@@ -45,8 +59,7 @@ def run_here(*cells, **variables):
                 outcome.raise_error()
                 cell.outputs = [{"output_type": "display_data", "data": shown.data} for shown in captured.outputs]
     finally:
-        shell.restore_sys_module_state()
-        InteractiveShell.clear_instance()
+        InteractiveShell._instance, sys.modules["__main__"] = None, main
     return notebook.cells
 
 

@@ -61,7 +61,7 @@ def terms_of(fit: Any) -> pd.DataFrame:
         index = pd.Index([_term(str(name)) for name in given], name="Term")
     limits = np.asarray(fit.conf_int()).reshape(-1, 2)
     estimate, se, statistic, p = (np.ravel(part, "F") for part in (fit.params, fit.bse, fit.tvalues, fit.pvalues))
-    parts = {"estimate": estimate, "se": se, "low": limits[:, 0], "high": limits[:, 1], "statistic": statistic, "p": p}
+    parts = {"estimate": estimate, "SE": se, "low": limits[:, 0], "high": limits[:, 1], "statistic": statistic, "p": p}
     # A mixed model's variances follow its terms, divided by the residual variance. They are given whole in `overall`.
     count = len(fit.fe_params) if hasattr(fit, "fe_params") else len(index)
     terms = pd.DataFrame({name: part[:count] for name, part in parts.items()}, index=index[:count])
