@@ -19,6 +19,7 @@ _PICTURE = re.compile(r"!\[[^\]\n]*\]\([^)\n]*\)|<img\b[^<>]*>")
 _LAYOUT = re.compile(r"<!--.*?-->|</?(?:div|span|font|center|p|br|hr|a|u|small|details|summary)\b[^<>]*>", re.DOTALL)
 _EMPHASIS = {"b|strong": "**", "i|em": "*"}
 _EQUATION = re.compile(r"^\\begin\{(equation|align|gather)(\*?)\}(.*?)\\end\{\1\2\}", re.DOTALL | re.MULTILINE)
+_PLACEMENT = re.compile(r"^\{\{\s*(?:table|figure)\s*:[^{}\n]*\}\}$", re.MULTILINE)
 _TYPED_NUMBER = re.compile(r"\A\d{1,2}(?:\.\d{1,2})*[.)]\s+|\A\d{1,2}(?:\.\d{1,2})+\s+")
 _DISCLOSURE = (
     "The text of this report is its author's. Code filled in its results, tables and figures from a fresh run of {}, "
@@ -53,8 +54,10 @@ def notebook_manuscript(
     sections = list(_sections(headed))
     abstract = next((section for section in sections if section.heading.lower() in ("abstract", "summary")), None)
     lead = "\n\n".join(opening.texts)
-    if abstract is None and lead and sections and not re.search(r"\{\{\s*(table|figure)\s*:", lead):
-        abstract = Section(heading="Abstract", text=lead)
+    prose = _PLACEMENT.sub("", lead).strip()
+    if abstract is None and prose and sections:
+        abstract = Section(heading="Abstract", text=prose)
+        sections[0].text = "\n\n".join([*_PLACEMENT.findall(lead), sections[0].text])
     elif lead:
         sections.insert(0, Section(heading="Introduction" if sections else "Results", text=lead))
     return Manuscript(
