@@ -78,7 +78,7 @@ def with_parts(manuscript: Manuscript, parts: Sequence[Section], registry: Regis
     def captioned(spec: Exhibit) -> Exhibit:
         return spec.model_copy(update={"caption": captions.get(CAPTION + exhibit_name(spec), spec.caption)})
 
-    reworded = [spec for spec in placed_by_name(rest, specs, registry) if captioned(spec).caption != spec.caption]
+    reworded = [spec for spec in placed_by_name(parts, specs, registry) if captioned(spec).caption != spec.caption]
     exhibits = [captioned(spec) for spec in (*specs, *reworded)]
     return manuscript.model_copy(
         update={
