@@ -15,6 +15,7 @@ MOST_LEVELS = 80
 MOST_COLUMNS = 200
 _MOST_NUMERIC_LEVELS = 16
 _LONGEST_LEVEL = 120
+_NAMES_METRICS = re.compile(r"metric|measure|variable|statistic|quantity|outcome|^(name|key|tag)$", re.IGNORECASE)
 SETTINGS = "settings"
 
 ShowableLevels = Callable[[str, "pd.Series[Any]"], Sequence[Any]]
@@ -120,6 +121,8 @@ def _kind(table: pd.DataFrame, name: str, levels: Mapping[str, list[Any]]) -> st
         return f"timestamp{gaps}"
     if not _is_number(column):
         return f"text{gaps}"
+    if pd.api.types.is_integer_dtype(column) and not column.isin([0, 1]).all():
+        return f"number{gaps}"
     if column.dropna().abs().le(1).all():
         return f"fraction{gaps}"
     return f"number{gaps}{max(_fractions(table, name, levels), default=(0, ''))[1]}"
@@ -127,8 +130,10 @@ def _kind(table: pd.DataFrame, name: str, levels: Mapping[str, list[Any]]) -> st
 
 def _fractions(table: pd.DataFrame, name: str, levels: Mapping[str, list[Any]]) -> Iterator[tuple[int, str]]:
     """In a long table, the metrics that are stored as fractions, without which no percentage can be translated."""
+    measures = [key for key, shown in levels.items() if not shown and _is_number(table[key])]
     for other, shown in levels.items():
-        if shown and not _is_number(table[other]):
+        # Among several measures, a split by anything but the metric would tell the reader who did better.
+        if shown and not _is_number(table[other]) and (len(measures) == 1 or _NAMES_METRICS.search(other)):
             groups = table[name].astype(float).abs().groupby(table[other].astype(str)).agg(["max", "size"])
             small = groups[(groups["max"] <= 1) & (groups["size"] > 1) & groups.index.isin(shown)]
             if len(small):

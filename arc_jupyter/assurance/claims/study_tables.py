@@ -38,7 +38,10 @@ def tables_of(registry: Registry | None) -> dict[str, pd.DataFrame]:
         derived[SETTINGS] = settings_table(trials.parameters())
     if trials and trials.plan.tests:
         derived[PLANNED_TESTS] = _planned_tests(trials)
-    return derived | registry.tables
+    tables = derived | registry.tables
+    if trials:
+        tables["measurements"] = tables["measurements"].drop(columns="trial")  # hashes, which no claim needs
+    return tables
 
 
 def _planned_tests(trials: Trials) -> pd.DataFrame:
