@@ -56,7 +56,9 @@ def interval_decimals(low: float, high: float) -> int | None:
     sizes = _sizes([low, high])
     if not sizes or (low > 0 and max(sizes) > _WIDEST_SHARED_RANGE * min(sizes)):
         return None
-    decimals = max([_decimals(max(sizes), 3), *(_decimals(width, 2) for width in _sizes([high - low]))])
+    # The interval of a ratio reaches far above its estimate, which lies near the geometric mean.
+    typical = math.sqrt(low) * math.sqrt(high) if 0 < low < high < math.inf else max(sizes)
+    decimals = max([_decimals(typical, 3), *(_decimals(width, 2) for width in _sizes([high - low]))])
     return decimals if decimals <= _MOST_DECIMALS else None
 
 
