@@ -108,7 +108,8 @@ class Page:
         return notice_for(self.root) if self._result and self.registry and self._result.stage.is_of_format_1 else ""
 
     def prose(self, markdown: str) -> Markup:
-        return self._linked(text_to_html(markdown, self.registry))
+        # Text written for earlier statistics may refer to an interval or a rank that today's withhold.
+        return self.filled(markdown) if self.notice else self._linked(text_to_html(markdown, self.registry))
 
     def filled(self, text: str) -> Markup:
         """Plain text, with the values of its references."""
@@ -117,8 +118,17 @@ class Page:
 
     def paper(self, manuscript: Manuscript) -> Markup:
         self.papers |= {paper.key: paper for paper in manuscript.bibliography}
+        if self.notice:
+            return self._as_exported(manuscript)
         html = to_html(manuscript, self.registry, self.root)
         return self._linked(_PICTURE.sub(lambda match: for_screen(b64decode(match[1])), html))
+
+    def _as_exported(self, manuscript: Manuscript) -> Markup:
+        exported = self.root / "paper" / "paper.md"
+        drafted = "\n\n".join(f"{section.heading}\n\n{section.text}" for section in manuscript.sections)
+        text = escape(exported.read_text("utf-8")) if exported.is_file() else self.filled(drafted)
+        paragraphs = text.replace("\n|", Markup("\n<br>|")).split("\n\n")
+        return Markup().join(Markup("<p>%s</p>") % paragraph for paragraph in paragraphs)
 
     def number(self, key: str, text: str = "") -> Markup:
         try:
