@@ -1,20 +1,29 @@
-"""Checks any paper's claims against its results."""
+"""Checks any paper's claims against its results and against each other."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from pydantic import Field
 
 from arc_jupyter.assurance.claims.catalogue import SETTINGS, catalogue, settings_table
-from arc_jupyter.assurance.claims.findings import judged, unread, unread_numbers
+from arc_jupyter.assurance.claims.findings import Judged, judged, unread, unread_numbers
+from arc_jupyter.assurance.claims.marked import MarkedBlock, marked_up
 from arc_jupyter.assurance.claims.passages import Passage, passages_of
 from arc_jupyter.assurance.claims.reader import SKILL, Reader
 from arc_jupyter.assurance.claims.verdicts import Judge
-from arc_jupyter.assurance.documents.reading import read_document, read_text
+from arc_jupyter.assurance.documents.reading import read_paper, read_text
+from arc_jupyter.assurance.unaided.consistency import contradictions
+from arc_jupyter.assurance.unaided.references import references
+from arc_jupyter.assurance.unaided.remarks import Remark
+from arc_jupyter.assurance.unaided.tables import table_claims
 from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.as_saved import ResultsSource, tables_as_saved
+from arc_jupyter.evidence.imports import import_results
+from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.journal.bridge import run_sync
 from arc_jupyter.journal.files import digest
 from arc_jupyter.journal.steps import Journal, usage_of
@@ -33,10 +42,12 @@ class AuditReport(Record):
     paper: str
     findings: list[Finding]
     sources: dict[str, list[str]]
-    """The lines of each source, by `Finding.file`: "" for the paper, else an included file or a notebook's cell."""
+    """The lines of each source, by `Finding.file`: "" for the paper, else an included file, a cell or a page."""
+    marked: list[MarkedBlock] = Field(default=[], exclude=True, repr=False)
+    """The paper's text with the places of the findings, for the notebook's view."""
     notes: list[str] = []
     unread: int = 0
-    """Sentences, headings and table rows that no model read."""
+    """Sentences and table rows that nothing held against the results."""
     usage: Usage = Usage()
     """What the reading cost when it was made."""
 
@@ -50,42 +61,87 @@ class AuditReport(Record):
 
 def audit(
     paper: str | Path,
-    results: ResultsSource | Sequence[ResultsSource] = (),
+    results: ResultsSource | Sequence[ResultsSource] | None = None,
     config: str | Path | Mapping[str, Any] | None = None,
     *,
     model: Provider | None = None,
     **settings: Any,
 ) -> AuditReport:
-    """Check a .md, .tex or .ipynb paper against one or several tables of results.
+    """Check a .md, .tex, .ipynb, .pdf or .docx paper against itself, and against any tables of results.
 
     The reviewer model is sent the paper and the names in the results. Code runs its queries and judges.
+    With no model, code checks the tables that it can name, and the prose stays unread.
     """
     chosen = load_settings(**settings)
     path = Path(paper).expanduser()
-    document = read_document(path)
+    document = read_paper(path)
     passages = passages_of(document)
-    tables = tables_as_saved([results] if isinstance(results, str | Path | pd.DataFrame) else results, [SETTINGS])
-    if config:
-        given = _read_config(Path(config).expanduser()) if isinstance(config, str | Path) else config
+    sources = [results] if isinstance(results, str | Path | pd.DataFrame) else list(results or ())
+    tables = tables_as_saved(sources, [SETTINGS])
+    given = _read_config(Path(config).expanduser()) if isinstance(config, str | Path) else config or {}
+    if given:
         tables[SETTINGS] = settings_table(given)
+    claims: list[Judged | Remark] = [*contradictions(passages)]
+    readings: list[Reading] = []
+    notes: list[str] = []
+    usage = Usage()
     has_reader = bool(tables and (model or chosen.reviewer or chosen.executor))
     with Judge(tables) as judge:
-        readings, notes, usage = run_sync(_read(passages, judge, chosen, model)) if has_reader else ([], [], Usage())
-        claims = [*judged(passages, readings, judge), *(unread_numbers(passages, readings) if has_reader else ())]
-    left = len(unread(passages, readings))
-    if left and not has_reader:
-        remedy = (
-            "Set a model with --reviewer PROVIDER:MODEL or ARC_EXECUTOR" if tables else "Give --results and a model"
-        )
-        notes.append(f"{left} sentences, headings and table rows were not read. {remedy} to have them read.")
+        if has_reader:
+            readings, notes, usage = run_sync(_read(passages, judge, chosen, model))
+            read = [*judged(passages, readings, judge), *unread_numbers(passages, readings)]
+            claims += [claim for claim in read if claim.is_claim]
+        elif tables:
+            directions = dict.fromkeys(chosen.minimize, "minimize") | dict.fromkeys(chosen.maximize, "maximize")
+            claims += table_claims(document, passages, judge, directions)
+    left = unread(passages, readings)
+    if not has_reader:
+        checked = {claim.passage.block for claim in claims if isinstance(claim, Judged)}
+        left = [passage for passage in left if passage.block not in checked and not passage.is_heading]
+        notes += _unread_note(left, passages, bool(tables))
+    if sources:
+        claims += references(passages, _printer(sources[0], given, chosen))
+    claims.sort(key=lambda claim: claim.passage.printed.origins[claim.span.start])
     return AuditReport(
         paper=str(path),
-        findings=[each.finding(document) for each in sorted(claims, key=lambda each: each.origin) if each.is_claim],
+        findings=[claim.finding(document) for claim in claims],
         sources={source.name: source.text.removesuffix("\n").split("\n") for source in document.sources},
+        marked=marked_up(passages, [(claim.passage, claim.span) for claim in claims], {each.number for each in left}),
         notes=notes,
-        unread=left,
+        unread=len(left),
         usage=usage,
     )
+
+
+def _unread_note(left: list[Passage], paper: list[Passage], has_results: bool) -> list[str]:
+    if not left:
+        return []
+    total = sum(not passage.is_heading for passage in paper)
+    numbers = sum(len(passage.to_account_for) for passage in left)
+    model = "name a model with --reviewer PROVIDER:MODEL or ARC_EXECUTOR"
+    return [
+        f"Not read: {len(left)} of {total} sentences and table rows, with {numbers} of the paper's numbers. "
+        "They were only searched for statistics that contradict each other and for placeholders. "
+        f"To have them read, {model if has_results else f'give --results FILE and {model}'}."
+    ]
+
+
+def _printer(source: ResultsSource, config: Mapping[str, Any], settings: Settings) -> Callable[[str], str]:
+    """Keys need conditions and metrics, which are looked for only if the paper has a key."""
+
+    @cache
+    def registry() -> Registry:
+        return Registry(
+            import_results(
+                source if isinstance(source, pd.DataFrame) else Path(source).expanduser(),
+                columns=settings.columns,
+                minimize=settings.minimize,
+                maximize=settings.maximize,
+                config=config,
+            )
+        )
+
+    return lambda key: registry().format(key)
 
 
 def _read_config(path: Path) -> Mapping[str, Any]:

@@ -14,9 +14,9 @@ _COLOURS = {"unsupported": "bold red", "unverifiable": "yellow", "supported": "g
 
 
 def audit(
-    paper: Annotated[Path, typer.Argument(help="The paper: Markdown, LaTeX or a notebook.")],
+    paper: Annotated[Path, typer.Argument(help="The paper: Markdown, LaTeX, a notebook, PDF or Word.")],
     results: Annotated[
-        list[Path] | None, typer.Option(help="The measurements: CSV, TSV, Parquet or Excel. Repeatable.")
+        list[Path] | None, typer.Option(help="The measurements: CSV, Excel, Parquet, JSON and more. Repeatable.")
     ] = None,
     config: Annotated[Path | None, typer.Option(help="The settings of the runs, as JSON.")] = None,
     column: options.Columns = None,
@@ -24,10 +24,10 @@ def audit(
     maximize: options.Maximize = None,
     reviewer: Annotated[str | None, typer.Option(help="The model that reads the paper, as PROVIDER:MODEL.")] = None,
     executor: Annotated[str | None, typer.Option(help="The model that reads it if no reviewer is set.")] = None,
-    show_all: Annotated[bool, typer.Option("--all", help="List the supported claims too.")] = False,
+    show_all: Annotated[bool, typer.Option("--all", help="List the supported and unverifiable claims too.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
-    """Check a paper's claims against its results. Exits with 1 if any is unsupported."""
+    """Check a paper's claims against its results and each other. Exits with 1 if any is unsupported."""
     from arc_jupyter.api.audit import audit as audit_paper
 
     settings = options.settings_from(
@@ -46,15 +46,16 @@ def _show(report: "AuditReport", show_all: bool) -> None:
     from rich.text import Text
 
     console = Console(soft_wrap=True, markup=False, highlight=False, emoji=False)
-    for verdict in ["supported"] * show_all + ["unverifiable", "unsupported"]:
+    for verdict in ("supported", "unverifiable", "unsupported") if show_all else ("unsupported",):
         for finding in report.with_verdict(verdict):
-            console.print(
-                Text.assemble(f"{finding.file or report.paper}:{finding.line}: ", (verdict, _COLOURS[verdict]))
-            )
-            console.print(f"  {finding.text}", style="dim")
+            place = f"{finding.file or report.paper}:{finding.line}: "
+            console.print(Text.assemble(place, (verdict, _COLOURS[verdict])))
+            sentence = Text(f"  {finding.text}")
+            sentence.highlight_words([finding.claim], _COLOURS[verdict])
+            console.print(sentence)
             details = {
                 "claimed:  ": finding.claim,
-                "measured: ": finding.measured,
+                "measured: " if finding.query else "computed: ": finding.measured,
                 "query:    ": finding.query,
                 "": finding.explanation,
             }
@@ -62,4 +63,11 @@ def _show(report: "AuditReport", show_all: bool) -> None:
     for note in report.notes:
         console.print(note)
     counts = ", ".join(f"{len(report.with_verdict(verdict))} {verdict}" for verdict in _COLOURS)
-    console.print(f"{counts}." if report.findings or report.unread else "The paper makes no claim that can be checked.")
+    hint = (
+        " --all lists them all."
+        if not show_all and len(report.findings) > len(report.with_verdict("unsupported"))
+        else ""
+    )
+    console.print(
+        f"{counts}.{hint}" if report.findings or report.unread else "The paper makes no claim that can be checked."
+    )

@@ -7,23 +7,36 @@ from pathlib import Path
 
 import pandas as pd
 
+from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.readers.cells import read_cells, with_named_index
+from arc_jupyter.evidence.readers.data_files import read_tables
+from arc_jupyter.evidence.readers.labelled_files import READERS
 from arc_jupyter.evidence.readers.numerals import to_numbers
 
 ResultsSource = str | Path | pd.DataFrame
+_NOT_PLAIN = {".xlsx", ".xlsm", ".json", ".jsonl", ".ndjson", ".feather", ".gz", *READERS}
 
 
 def tables_as_saved(sources: Sequence[ResultsSource], reserved: Collection[str] = ()) -> dict[str, pd.DataFrame]:
-    """Each under the name of its file."""
+    """Each under the name of its file, and of its sheet where a workbook has several."""
     tables: dict[str, pd.DataFrame] = {}
-    for source in sources:
-        if isinstance(source, pd.DataFrame):
-            stem, cells = "results", with_named_index(source)
-        else:
-            stem, cells = re.sub(r"\W+", "_", Path(source).stem.lower()), read_cells(Path(source).expanduser())
+    for label, cells in (table for source in sources for table in _tables_in(source)):
+        stem = re.sub(r"\W+", "_", label.lower())
         names = (stem if number == 1 else f"{stem}_{number}" for number in count(1))
         tables[next(name for name in names if name not in tables and name not in reserved)] = _typed(cells)
     return tables
+
+
+def _tables_in(source: ResultsSource) -> list[tuple[str, pd.DataFrame]]:
+    if isinstance(source, pd.DataFrame):
+        return [("results", with_named_index(source).rename(columns=str))]
+    path = Path(source).expanduser()
+    if path.suffix.lower() not in _NOT_PLAIN:
+        return [(path.stem, read_cells(path))]
+    found = read_tables(path)
+    if not found:
+        raise BadInput(f"{path} holds no table.", "Save it as CSV, .xlsx or Parquet, with a header above the rows.")
+    return [(f"{path.stem} {table.sheet}" if len(found) > 1 else path.stem, table.frame) for table in found]
 
 
 def _typed(cells: pd.DataFrame) -> pd.DataFrame:

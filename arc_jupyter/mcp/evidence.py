@@ -38,13 +38,13 @@ class EvidenceTools:
     def audit_paper(
         self,
         paper: str,
-        results: str,
+        results: str | list[str] | None = None,
         config: dict[str, Any] | None = None,
         columns: list[str] | None = None,
         minimize: list[str] | None = None,
         maximize: list[str] | None = None,
     ) -> Audit:
-        """Check each claim of a paper (.md, .tex or .ipynb) against a table of results.
+        """Check each claim of a paper (.md, .tex, .ipynb, .pdf or .docx) against itself and any tables of results.
 
         The model that the server's ARC_REVIEWER or ARC_EXECUTOR names reads the prose. Without one it stays `unread`.
 
@@ -60,7 +60,7 @@ class EvidenceTools:
             read_latex(path, lambda included: read_text(path_under(self.root, str(included))))
         report = audit(
             path,
-            path_under(self.root, results),
+            [path_under(self.root, file) for file in ([results] if isinstance(results, str) else results or [])],
             config,
             columns=columns or [],
             minimize=minimize or [],

@@ -28,10 +28,16 @@ class Judged:
         return self.passage.reference(self.numeral) if self.numeral else ""
 
     @property
+    def span(self) -> range:
+        """Where it stands in its passage."""
+        if self.numeral:
+            return range(self.numeral.start, self.numeral.end)
+        return self.passage.find(self.claim.quote) or range(0)
+
+    @property
     def origin(self) -> int:
         """Where it starts in the document's sources."""
-        start = self.numeral.start if self.numeral else (self.passage.find(self.claim.quote) or range(0)).start
-        return self.passage.printed.origins[start]
+        return self.passage.printed.origins[self.span.start]
 
     @property
     def measured(self) -> str:

@@ -38,7 +38,7 @@ _ENTITY = re.compile(r"&#?\w{1,8};")
 
 def markdown_blocks(source: Traced, values: Mapping[str, str] | None = None) -> list[Block]:
     """`values` are the printed forms of a manuscript's references, by key."""
-    return _with_captions(list(_blocks(source.sub(_UNREAD, "").sub(_HARD_SPACE, " "), values)))
+    return with_captions(list(_blocks(source.sub(_UNREAD, "").sub(_HARD_SPACE, " "), values)))
 
 
 def _blocks(source: Traced, values: Mapping[str, str] | None) -> Iterator[Block]:
@@ -62,7 +62,11 @@ def _blocks(source: Traced, values: Mapping[str, str] | None) -> Iterator[Block]
             elif opener.type == "heading_open":
                 yield Heading(int(opener.tag[1]), text)
             else:
-                yield Paragraph(text, caption=bool(_CAPTION.match(text.text)))
+                yield paragraph(text)
+
+
+def paragraph(text: Traced) -> Paragraph:
+    return Paragraph(text, caption=bool(_CAPTION.match(text.text)))
 
 
 def _find(content: str, source: Traced, at: int, end: int) -> tuple[Traced, int]:
@@ -95,7 +99,7 @@ def _citation_unless_interval(match: re.Match[str]) -> str:
     return match[0] if "," in match[0] and _INTERVAL.search(lead) else CITATION
 
 
-def _with_captions(blocks: list[Block]) -> list[Block]:
+def with_captions(blocks: list[Block]) -> list[Block]:
     """A table's caption stands before or after it. Failing that, the paragraph before it introduces it."""
     used: set[int] = set()
     for index, block in enumerate(blocks):

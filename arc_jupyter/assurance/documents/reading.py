@@ -8,6 +8,8 @@ from pydantic import BaseModel, ValidationError
 from arc_jupyter.assurance.documents.blocks import Block, Document, Heading
 from arc_jupyter.assurance.documents.latex import read_latex
 from arc_jupyter.assurance.documents.markdown import markdown_blocks
+from arc_jupyter.assurance.documents.pdf import read_pdf
+from arc_jupyter.assurance.documents.word import word_as_markdown
 from arc_jupyter.errors import BadInput
 
 MOST_CHARACTERS = 1_000_000
@@ -24,6 +26,20 @@ class _Notebook(BaseModel):
     cells: list[_Cell]
 
 
+def read_paper(path: Path) -> Document:
+    """From its source, or from a PDF or Word file, which can be checked but not edited."""
+    suffix = path.suffix.lower()
+    if suffix == ".pdf":
+        document = read_pdf(path)
+        _within_limit("".join(source.text for source in document.sources))
+        return document
+    if suffix == ".docx":
+        return _markdown_paper(word_as_markdown(path))
+    if suffix not in (".tex", ".ipynb", *_MARKDOWN):
+        raise BadInput(f"{path} is not Markdown, LaTeX, a notebook, PDF or Word.", "Save it as .docx, .pdf or .md.")
+    return read_document(path)
+
+
 def read_document(path: Path) -> Document:
     suffix = path.suffix.lower()
     if suffix == ".tex":
@@ -31,9 +47,13 @@ def read_document(path: Path) -> Document:
     if suffix == ".ipynb":
         return _read_notebook(path)
     if suffix in _MARKDOWN:
-        document = read_markdown(read_text(path))
-        return Document(document.sources, list(_without_references(document.blocks)))
+        return _markdown_paper(read_text(path))
     raise BadInput(f"{path} is not Markdown, LaTeX or a notebook.", "Give the paper's .md, .tex or .ipynb source.")
+
+
+def _markdown_paper(text: str) -> Document:
+    document = read_markdown(text)
+    return Document(document.sources, list(_without_references(document.blocks)))
 
 
 def _without_references(blocks: list[Block]) -> Iterator[Block]:

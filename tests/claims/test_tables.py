@@ -1,0 +1,128 @@
+import subprocess
+
+import numpy as np
+import pandas as pd
+import pytest
+import typst
+
+from arc_jupyter.api.audit import audit
+from arc_jupyter.errors import BadInput
+from arc_jupyter.notebook.views import record_view
+
+TABLE = """Table 1. Accuracy (%), mean ± SD. The best is in bold.
+
+| Method | Wine | Adult |
+|---|---|---|
+| Random forest | **91.2 ± 0.8** | 85.3 ± 0.8 |
+| SVM | 87.4 ± 1.6 | **86.1 ± 1.6** |
+| Logistic regression | 80.0 ± 0.8 | 82.4 ± 0.8 |
+"""
+
+
+@pytest.fixture
+def check(tmp_path, results):
+    def checked(text, tables=results):
+        (tmp_path / "paper.md").write_text(text)
+        return audit(tmp_path / "paper.md", tables)
+
+    return checked
+
+
+def wrong(report):
+    return [finding.claim for finding in report.with_verdict("unsupported")]
+
+
+def test_a_true_table_is_supported_and_the_prose_counted_as_unread(check):
+    report = check(f"The SVM reaches 87.4% on Wine.\n\n{TABLE}")
+    assert [finding.verdict for finding in report.findings] == ["supported"] * 14
+    assert report.unread == 4
+    assert "--reviewer" in report.notes[0]
+
+
+def test_a_wrong_cell_comes_with_its_measurement_and_query(check):
+    [finding] = check(TABLE.replace("87.4", "89.4")).with_verdict("unsupported")
+    assert (finding.line, finding.claim, finding.measured) == (6, "89.4", "87.40")
+    assert all(name in finding.query for name in ("svm_rbf", "wine", "accuracy"))
+
+
+def test_a_wrong_spread_and_a_wrong_bold_mark_are_caught(check):
+    assert wrong(check(TABLE.replace("87.4 ± 1.6", "87.4 ± 0.7"))) == ["0.7"]
+    assert wrong(check(TABLE.replace("**86.1", "86.1").replace("85.3 ± 0.8", "**85.3 ± 0.8**"))) == [
+        "85.3 ± 0.8 deserves its bold type"
+    ]
+
+
+def test_a_row_of_another_methods_numbers_is_caught(check):
+    assert {"91.2", "85.3"} <= set(wrong(check(TABLE.replace("80.0", "91.2").replace("82.4", "85.3"))))
+
+
+def test_a_variant_that_the_results_lack_is_neither_supported_nor_refuted(check):
+    report = check(TABLE + "| SVM, tuned | 88.8 | 87.0 |\n| CatBoost | 91.2 | 85.3 |\n")
+    assert {finding.verdict for finding in report.findings if finding.line > 7} == {"unverifiable"}
+
+
+def test_a_column_of_another_quantity_raises_no_alarm(check):
+    report = check("Accuracy on Wine.\n\n| Method | Mean | Gain |\n|-|-|-|\n| RF | 91.2 | 11.2 |\n| SVM | 87.4 | 7.4 |")
+    assert [finding.verdict for finding in report.findings] == ["supported", "unverifiable"] * 2
+
+
+def test_chance_agreement_among_many_results_is_no_support(check):
+    random = np.random.default_rng(0)
+    results = pd.DataFrame(random.uniform(size=(3, 150)).round(4)).add_prefix("m").assign(model=["aa", "bb", "cc"])
+    cells = [" | ".join(f"{value:.1f}" for value in random.uniform(size=20)) for _ in range(3)]
+    rows = "".join(f"| {name} | {row} |\n" for name, row in zip(results["model"], cells, strict=True))
+    report = check("| Model |" + " Q |" * 20 + "\n" + "|-" * 21 + "|\n" + rows, results)
+    assert {finding.verdict for finding in report.findings} == {"unverifiable"}
+
+
+def test_each_sheet_and_file_is_a_table(check, results, tmp_path):
+    wine, adult = (results[results["dataset"] == name] for name in ("wine", "adult"))
+    with pd.ExcelWriter(tmp_path / "runs.xlsx") as book:
+        pd.DataFrame({"who": ["a", "b"], "age": [30, 40]}).to_excel(book, sheet_name="people", index=False)
+        wine.to_excel(book, sheet_name="wine", index=False)
+    adult.to_json(tmp_path / "more.jsonl", orient="records", lines=True)
+    report = check(TABLE.replace("82.4", "83.4"), [tmp_path / "runs.xlsx", tmp_path / "more.jsonl"])
+    assert wrong(report) == ["83.4"]
+    assert not report.with_verdict("unverifiable")
+
+
+def test_a_reference_is_looked_up(check):
+    report = check("It has {{svm_rbf.wine.accuracy.mean}}, not {{boost.wine.accuracy.mean}}.")
+    assert [finding.verdict for finding in report.findings] == ["supported", "unsupported"]
+
+
+def test_word_gives_the_verdicts_of_its_source(check, results, tmp_path):
+    expected = check("It helped, *t*(28) = 1.00, *p* = .036.\n\n" + TABLE.replace("87.4", "89.4"))
+    subprocess.run(["pandoc", "paper.md", "-o", "paper.docx"], cwd=tmp_path, check=True)
+    report = audit(tmp_path / "paper.docx", results)
+    assert wrong(report) == [".036", "89.4"]
+    assert [each.verdict for each in report.findings] == [each.verdict for each in expected.findings]
+
+
+def test_a_pdf_is_checked_by_page(results, tmp_path):
+    (tmp_path / "paper.typ").write_text(
+        "It helped, t(28) = 1.00,\\ p = .036.\n#pagebreak()\nTable 1. Accuracy.\n"
+        "#table(columns: 3, stroke: none, [Method], [Wine], [Adult], [Random forest], [91.2], [85.3],"
+        "[SVM], [89.4], [86.1], [Logistic regression], [80.0], [82.4])"
+    )
+    typst.compile(tmp_path / "paper.typ", tmp_path / "paper.pdf")
+    report = audit(tmp_path / "paper.pdf", results)
+    assert [(each.file, each.claim) for each in report.with_verdict("unsupported")] == [
+        ("page 1", ".036"),
+        ("page 2", "89.4"),
+    ]
+    assert len(report.with_verdict("supported")) == 5
+
+
+@pytest.mark.parametrize("name", ["paper.pdf", "paper.docx", "paper.doc"])
+def test_a_damaged_or_unknown_file_is_refused_by_name(name, tmp_path):
+    (tmp_path / name).write_text("Nothing.")
+    with pytest.raises(BadInput, match=name):
+        audit(tmp_path / name)
+
+
+def test_the_view_marks_the_paper_and_keeps_its_text_as_text(check):
+    view = record_view(check("Read <script>this</script>.\n\n" + TABLE.replace("87.4", "89.4")))
+    assert "<b>89.4</b> ✗" in view
+    assert "&lt;script&gt;" in view
+    assert "<script>" not in view
