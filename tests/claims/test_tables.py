@@ -126,3 +126,19 @@ def test_the_view_marks_the_paper_and_keeps_its_text_as_text(check):
     assert "<b>89.4</b> ✗" in view
     assert "&lt;script&gt;" in view
     assert "<script>" not in view
+
+
+def test_units_are_converted_and_a_wrong_one_is_caught(check):
+    results = pd.DataFrame({"tool": ["zip", "tar", "rar", "arj"], "time_s": [0.0123, 2.5, 0.9, 212.0]})
+    table = "| Tool | Time |\n|-|-|\n| zip | **12.3 ms** |\n| tar | 2.5 s |\n| rar | 900 µs |\n| arj | 200 s |"
+    verdicts = [finding.verdict for finding in check(table, results).findings]
+    assert verdicts == ["supported", "supported", "supported", "unsupported", "unverifiable"]
+
+
+def test_a_bold_mark_in_latex_is_placed_on_its_own_line(results, tmp_path):
+    (tmp_path / "paper.tex").write_text(
+        "\\begin{table}\\caption{Accuracy on Wine; best in bold.}\\begin{tabular}{lr}\nMethod & Mean \\\\\n"
+        "RF & 91.2 \\\\\nSVM & \\textbf{87.4} \\\\\n\\end{tabular}\\end{table}"
+    )
+    [finding] = audit(tmp_path / "paper.tex", results).with_verdict("unsupported")
+    assert (finding.kind, finding.line) == ("bold", 4)

@@ -118,9 +118,11 @@ def _tidy(text: Traced) -> Traced:
 
 
 def _row(row: list[Traced]) -> tuple[Traced, tuple[range, ...]]:
-    origin = next(cell.origins[0] for cell in row if cell.text.strip())
+    texts = [_tidy(cell) for cell in row]
+    origin = next(cell.origins[0] for cell in (*texts, *row) if cell.text.strip())
     cells = [
-        Traced.join([Traced.standing_for(BOLD_MARK if BOLD in cell.text else "", origin), _tidy(cell)]) for cell in row
+        Traced.join([Traced.standing_for(BOLD_MARK if BOLD in cell.text else "", (text.origins or [origin])[0]), text])
+        for cell, text in zip(row, texts, strict=True)
     ]
     starts = accumulate((len(cell.text) + len(_BAR) for cell in cells), initial=0)
     printed = Traced.join(part for cell in cells for part in (cell, Traced.standing_for(_BAR, origin)))
