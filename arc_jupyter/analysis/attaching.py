@@ -5,6 +5,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import nbformat
 
@@ -58,7 +59,8 @@ def read_notebook(path: Path) -> nbformat.NotebookNode:
         version = nbformat.reader.get_version(stored)
         old = nbformat.versions[version[0]].to_notebook_json(stored, minor=version[1])
         saved = nbformat.convert(old, 4)
-        notebook = nbformat.v4.new_notebook(cells=list(map(_bare_cell, saved.cells, range(len(saved.cells)))))
+        cells = [_bare_cell(cell, position) for position, cell in enumerate(saved.cells)]
+        notebook: nbformat.NotebookNode = nbformat.v4.new_notebook(cells=cells)
         kernel, language = saved.metadata.get("kernelspec", {}), saved.metadata.get("language_info", {}).get("name")
         language = kernel.get("language") or language or ("R" if kernel.get("name") == "ir" else "python")
     except OSError as error:
@@ -74,7 +76,7 @@ def read_notebook(path: Path) -> nbformat.NotebookNode:
     return notebook
 
 
-def _bare_cell(cell: nbformat.NotebookNode, position: int) -> nbformat.NotebookNode:
+def _bare_cell(cell: nbformat.NotebookNode, position: int) -> Any:
     """Saved outputs count for nothing, and other programs leave metadata that the format does not allow."""
     new = {"code": nbformat.v4.new_code_cell, "markdown": nbformat.v4.new_markdown_cell}
     metadata = {key: value for key, value in cell.get("metadata", {}).items() if key in ("tags", "arc_author")}

@@ -84,7 +84,7 @@ def _notebooks_behind(manuscript: Manuscript, registry: Registry) -> list[Execut
     return [
         notebook
         for notebook in registry.notebooks
-        if named & set(notebook.names) or all(cell.author == "model" for cell in notebook.cells)
+        if named & set(notebook.names) or all(cell.author == "model" for cell in notebook.cells if cell.kind == "code")
     ]
 
 

@@ -1,8 +1,11 @@
 """The analysis notebook of a study, written by a scripted model and run in a real kernel."""
 
+import shutil
+
 import nbformat
 import pytest
 
+from arc_jupyter import Study, write_paper
 from arc_jupyter.errors import ProviderUnavailable, StageFailed
 from tests.support.answers.pipeline import plan as sweep_plan
 from tests.support.observational import CELLS, DONE, PLAN, fields, observational_model, turn
@@ -51,6 +54,21 @@ def test_a_study_without_a_sweep_reaches_a_paper_that_verifies(finished):
     assert "figures/scatter.png" in paper
     assert "4 planned results and 1 exploratory result, and keeps 4 of the 5 code cells" in paper
     assert study.verify(rerun=True).ok
+
+
+@pytest.mark.skipif(not shutil.which("bwrap"), reason="bubblewrap is not installed")
+def test_cells_added_to_the_models_notebook_can_be_attached_and_are_handed_on(finished, tmp_path):
+    study = Study(shutil.copytree(finished[0].directory, tmp_path / "study"), sandbox="bubblewrap")
+    notebook = nbformat.read(study.directory / "analysis.ipynb", as_version=4)
+    notebook.cells.append(nbformat.v4.new_code_cell('register("wettest", data.rain.max())'))
+    nbformat.write(notebook, study.directory / "analysis.ipynb")
+
+    assert study.attach(study.directory / "analysis.ipynb").names == ["wettest"]
+    assert study.registry.results["wettest"].origin.author == "user"
+    assert study.verify().ok
+    written = write_paper(study.directory, tmp_path / "again", model=finished[1], memory=False, run=False)
+    written.step("iterative_refine")
+    assert written.registry.format("wettest") == study.registry.format("wettest")
 
 
 def test_the_analyst_is_told_of_its_failure_and_cannot_finish_before_it_has_seen_the_results(finished):

@@ -58,6 +58,9 @@ def one(value, name="x", options=""):
         ("x", {"a": {"mean": 1.5}, "b": {"mean": 2.5}}, "x.b.mean", "2.50"),
         ("x", pd.Series([1.0, 2.0, 4.0]).describe(), "x.count", "3"),
         ("x", pd.Series([1.0, 2.0, 4.0]).describe(), "x.50_pct", "2.00"),
+        ("x", pd.DataFrame({"age": [10.0, 25.0, 40.0]}).describe().T, "x.age.25_pct", "17.5"),
+        ("x", {"lost (%)": 12.5, "n lost, pct known": 40}, "x.lost_pct", "12.5%"),
+        ("x", {"lost (%)": 12.5, "n lost, pct known": 40}, "x.n_lost_pct_known", "40"),
         ("x", pd.Timestamp("2020-03-01"), "x", "2020-03-01"),
         ("Best", "Pan", "Best", "Pan"),
     ],
@@ -133,6 +136,9 @@ def test_fits_are_tables_of_terms(data):
     assert value("arrays.x1") == fits["arrays"].params[1]
     assert value("classes.2.age.low") == fits["classes"].conf_int().loc[("2", "age")].iloc[0]
     assert value("classes.2.age.estimate") == fits["classes"].params.loc["age", 1]
+    slope, joint = fits["ols"].t_test("age = 0"), fits["ols"].f_test("age = 0")
+    assert one(slope).resolve("x.high").value == pytest.approx(value("ols.age.high"))
+    assert one(joint).resolve("x.p").value == pytest.approx(value("ols.age.p"))
     assert registry.table("ols__overall").r_squared[0] == fits["ols"].rsquared
 
 

@@ -18,11 +18,16 @@ KINDS = ("number", "count", "year", "p", "percent", "proportion")
 _P = re.compile(
     r"(?:\w+_)?(?:p|p_?val(?:ue)?s?|q_?val(?:ue)?s?)|p_?(?:adj|holm|fdr|bonf|corr|unc|perm|raw|val|two_|one_|trend)\w*"
 )
-_PERCENT = re.compile(r"(?:^|_)(?:pct|percent|percentage)(?:_(?!points?|ci|rank)|$)")
+# Not a percentile such as "25%", nor a count or a difference in points that only mentions a percentage.
+_PERCENT = re.compile(r"(?!n_|\w*_(?:n|count)$)(?:\w*\D_)?(?:pct|percent|percentage)(?:_(?!points?|ci|rank|\d)\w*)?")
 _YEAR = re.compile(r"(?:^|_)(?<!per_)(?:year|years|yr|decade)(?:_|$)")
 _COUNT = re.compile(r"n|count|nobs|size|unique|freq|n_\w+")
 _STATISTIC = re.compile(r"(?:\w+_)?(?:estimate|mean|sd|std|se|sem|low|high|lower|upper|ratio|statistic|coef)")
-_AS_STATSMODELS_PRINTS = {r"(?i)pr?\s*\(?>.{1,8}": "p", r"\[0\.0\d+": "low", r"0\.9\d+\]": "high"}
+_AS_STATSMODELS_PRINTS = {
+    r"(?i)pr?\s*\(?>.{1,8}": "p",
+    r"\[0\.0\d+|Conf\. Int\. Low": "low",
+    r"0\.9\d+\]|Con[ft]\. Int\. (?:Upp|Hi)\.": "high",
+}
 _FIRST_YEAR, _LAST_YEAR = 1000, 2200
 
 
@@ -87,14 +92,14 @@ def kind_of(words: str, values: list[Any], *, names_rows: bool = False) -> str:
     if not numbers.size:
         return "number"
     whole = bool((numbers == np.round(numbers)).all() and np.abs(numbers).max() < 1e15)
-    if _P.fullmatch(words) and not names_rows and numbers.min() >= 0 and numbers.max() <= 1:
+    integers = all(isinstance(value, int) for value in values if value is not None)
+    if _P.fullmatch(words) and not (names_rows or integers) and numbers.min() >= 0 and numbers.max() <= 1:
         return "p"
     # pandas' pct_change gives fractions, so small values under such a name could be either.
-    if _PERCENT.search(words) and np.abs(numbers).max() > 1:
+    if _PERCENT.fullmatch(words) and np.abs(numbers).max() > 1:
         return "percent"
     if (_YEAR.search(words) or (names_rows and whole)) and _FIRST_YEAR <= np.median(numbers) <= _LAST_YEAR:
         return "year"
-    integers = all(isinstance(value, int) for value in values if value is not None)
     return "count" if whole and (integers or not _STATISTIC.fullmatch(words)) else "number"
 
 

@@ -52,6 +52,7 @@ def is_fit(value: Any) -> bool:
 
 def terms_of(fit: Any) -> pd.DataFrame:
     """A row for each term, with 95% limits. Coefficients of logs and log odds come as ratios too."""
+    index: pd.Index
     if np.ndim(fit.params) == 2:
         outcomes = list(fit.model._ynames_map.values())[1:]
         names = [_term(name) for name in fit.model.exog_names]
@@ -112,10 +113,28 @@ def overall_of(fit: Any) -> dict[str, Any]:
     return found
 
 
+def _contrast(test: Any) -> dict[str, Any] | None:
+    """What a fit's `t_test` gives. None for several contrasts, which make a table."""
+    if np.size(test.effect) > 1:
+        return None
+    low, high = test.conf_int()[0]
+    parts = {
+        "estimate": test.effect,
+        "SE": test.sd,
+        "low": low,
+        "high": high,
+        "statistic": test.statistic,
+        "p": test.pvalue,
+    }
+    return {key: np.asarray(value).item() for key, value in parts.items()}
+
+
 def parts_of_test(test: Any) -> dict[str, Any] | None:
     """None if it is no result of a test or a bootstrap."""
     if not (hasattr(test, "pvalue") or hasattr(test, "confidence_interval")):
         return None
+    if getattr(test, "effect", None) is not None and test.distribution in ("t", "norm"):
+        return _contrast(test)
     numbers = {key: getattr(test, name) for name, key in _OF_A_TEST.items() if getattr(test, name, None) is not None}
     parts = {key: np.asarray(value).item() if np.size(value) == 1 else value for key, value in numbers.items()}
     interval = getattr(test, "confidence_interval", None) or getattr(test, "proportion_ci", None)

@@ -31,7 +31,8 @@ def table_of(name: str, value: Any, kind: str | Mapping[Any, str] | None) -> dic
     table["overall"] = _record(name, overall)["columns"] if overall else []
     if all(cell is None for column in table["columns"] if not column["names_rows"] for cell in column["values"]):
         raise RegistrationError(f'"{name}" has no value: it is empty, None or NaN. Look at how it was computed.')
-    _override_kinds(name, table, kind)
+    if kind:
+        _override_kinds(name, table, kind)
     return table
 
 
@@ -49,7 +50,7 @@ def _shaped(name: str, value: Any) -> pd.DataFrame | dict[Any, Any]:
         return _labelled(value.to_frame("value" if value.name is None else label_text(value.name)))
     if isinstance(value, Mapping):
         return _from_mapping(name, dict(value))
-    if (parts := parts_of_test(value)) is not None and not hasattr(value, "effect"):
+    if (parts := parts_of_test(value)) is not None:
         return parts
     if hasattr(value, "summary_frame"):
         return pd.DataFrame(value.summary_frame())
@@ -196,7 +197,7 @@ def _row_kinds(rows: list[str], columns: list[Column]) -> dict[str, str]:
     return {key: kind for key, kind in kinds.items() if kind}
 
 
-def _override_kinds(name: str, table: dict[str, Any], kind: str | Mapping[Any, str] | None) -> None:
+def _override_kinds(name: str, table: dict[str, Any], kind: str | Mapping[Any, str]) -> None:
     numeric = {column["key"]: column for column in table["columns"] if column["kind"] != "text"}
     if isinstance(kind, Mapping):
         asked = {column_key(label_text(label)): wanted for label, wanted in kind.items()}
@@ -204,7 +205,7 @@ def _override_kinds(name: str, table: dict[str, Any], kind: str | Mapping[Any, s
         # Beside an estimate, a p-value and a count stay what they are.
         measures = {key: column for key, column in numeric.items() if not column["names_rows"]}
         plain = [key for key, column in measures.items() if not row_kind(key, column["values"])]
-        asked = dict.fromkeys(plain or measures, kind) if kind else {}
+        asked = dict.fromkeys(plain or measures, kind)
     for key, wanted in asked.items():
         if wanted not in KINDS:
             raise RegistrationError(f'{wanted!r} is no kind for "{name}". The kinds are: {", ".join(KINDS)}.')
