@@ -1,5 +1,6 @@
 """`arc audit`."""
 
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -24,7 +25,7 @@ def audit(
     maximize: options.Maximize = None,
     reviewer: Annotated[str | None, typer.Option(help="The model that reads the paper, as PROVIDER:MODEL.")] = None,
     executor: Annotated[str | None, typer.Option(help="The model that reads it if no reviewer is set.")] = None,
-    show_all: Annotated[bool, typer.Option("--all", help="List the supported and unverifiable claims too.")] = False,
+    show_all: Annotated[bool, typer.Option("--all", help="List the supported claims too.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Check a paper's claims against its results and each other. Exits with 1 if any is unsupported."""
@@ -46,15 +47,17 @@ def _show(report: "AuditReport", show_all: bool) -> None:
     from rich.text import Text
 
     console = Console(soft_wrap=True, markup=False, highlight=False, emoji=False)
-    for verdict in ("supported", "unverifiable", "unsupported") if show_all else ("unsupported",):
-        for finding in report.with_verdict(verdict):
+    for verdict in ("supported", "unverifiable", "unsupported") if show_all else ("unverifiable", "unsupported"):
+        for _, alike in groupby(report.with_verdict(verdict), key=lambda each: each.model_dump(exclude={"claim"})):
+            finding, *others = alike
+            claims = [each.claim for each in (finding, *others)]
             place = f"{finding.file or report.paper}:{finding.line}: "
             console.print(Text.assemble(place, (verdict, _COLOURS[verdict])))
             sentence = Text(f"  {finding.text}")
-            sentence.highlight_words([finding.claim], _COLOURS[verdict])
+            sentence.highlight_words(claims, _COLOURS[verdict])
             console.print(sentence)
             details = {
-                "claimed:  ": finding.claim,
+                "claimed:  ": ", ".join(claims),
                 "measured: " if finding.query else "computed: ": finding.measured,
                 "query:    ": finding.query,
                 "": finding.explanation,
@@ -63,11 +66,4 @@ def _show(report: "AuditReport", show_all: bool) -> None:
     for note in report.notes:
         console.print(note)
     counts = ", ".join(f"{len(report.with_verdict(verdict))} {verdict}" for verdict in _COLOURS)
-    hint = (
-        " --all lists them all."
-        if not show_all and len(report.findings) > len(report.with_verdict("unsupported"))
-        else ""
-    )
-    console.print(
-        f"{counts}.{hint}" if report.findings or report.unread else "The paper makes no claim that can be checked."
-    )
+    console.print(f"{counts}." if report.findings or report.unread else "The paper makes no claim that can be checked.")

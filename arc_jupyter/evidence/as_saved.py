@@ -48,7 +48,7 @@ def _typed(cells: pd.DataFrame) -> pd.DataFrame:
         if numbers.notna().sum() > 4 * others.sum() and not are_levels:
             table[name] = numbers
         else:
-            table[name] = _one_spelling(cells[name].astype("string").str.strip().replace("", pd.NA))
+            table[name] = _one_spelling(cells[name].astype("string").str.strip().replace({"": pd.NA}))
     return table.reset_index(drop=True)
 
 

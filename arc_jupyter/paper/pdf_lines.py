@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Literal
 
 import pypdfium2
@@ -52,6 +53,17 @@ def read_lines(document: pypdfium2.PdfDocument) -> list[Line]:
             elif region == "references" and _APPENDIX.fullmatch(text):
                 region = "appendix"
             lines.append(Line(number, region, words, bottom, top))
+    return lines
+
+
+def without_line_numbers(lines: list[Line]) -> list[Line]:
+    """A page without the numbers that a submission prints in its margin."""
+    for edge, kept in ((0, slice(1, None)), (-1, slice(-1))):
+        numbers = [int(text) for line in lines if re.fullmatch("[0-9]{1,4}", text := line.words[edge].text)]
+        if sum(second == first + 1 for first, second in pairwise(numbers)) > max(10, len(lines) / 2):
+            return [
+                replace(line, words=line.words[kept]) if line.words[edge].text.isdigit() else line for line in lines
+            ]
     return lines
 
 

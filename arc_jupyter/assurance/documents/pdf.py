@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from itertools import groupby, pairwise
+from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 
 from arc_jupyter.assurance.documents.blocks import Block, Document, Heading, Table, Traced
 from arc_jupyter.assurance.documents.markdown import paragraph, with_captions
 from arc_jupyter.errors import BadInput
 from arc_jupyter.paper.inspection import open_pdf
-from arc_jupyter.paper.pdf_lines import Line, read_lines
+from arc_jupyter.paper.pdf_lines import Line, read_lines, without_line_numbers
 
 _CELL_GAP = 0.7
 """Of the line's height. The spaces of justified text stay below it."""
@@ -44,7 +44,7 @@ def read_pdf(path: Path) -> Document:
     document = Document()
     rows: list[_Row] = []
     for page, group in groupby(lines, key=lambda line: line.page):
-        on_page = _without_line_numbers(list(group))
+        on_page = without_line_numbers(list(group))
         source = document.add_source(f"page {page}", "\n".join(line.text for line in on_page))
         rows += [
             _Row(line, text, _pieces(line, text))
@@ -52,16 +52,6 @@ def read_pdf(path: Path) -> Document:
         ]
     document.blocks = with_captions(list(_blocks(rows)))
     return document
-
-
-def _without_line_numbers(lines: list[Line]) -> list[Line]:
-    for edge, kept in ((0, slice(1, None)), (-1, slice(-1))):
-        numbers = [int(text) for line in lines if re.fullmatch("[0-9]{1,4}", text := line.words[edge].text)]
-        if sum(second == first + 1 for first, second in pairwise(numbers)) > max(10, len(lines) / 2):
-            return [
-                replace(line, words=line.words[kept]) if line.words[edge].text.isdigit() else line for line in lines
-            ]
-    return lines
 
 
 def _pieces(line: Line, text: Traced) -> list[_Piece]:

@@ -9,8 +9,8 @@ from arc_jupyter.assurance.documents.blocks import Block, Document, Heading
 from arc_jupyter.assurance.documents.latex import read_latex
 from arc_jupyter.assurance.documents.markdown import markdown_blocks
 from arc_jupyter.assurance.documents.pdf import read_pdf
-from arc_jupyter.assurance.documents.word import word_as_markdown
 from arc_jupyter.errors import BadInput
+from arc_jupyter.paper.from_word import word_as_markdown
 
 MOST_CHARACTERS = 1_000_000
 MOST_BYTES = 200_000_000

@@ -8,8 +8,8 @@ from functools import lru_cache
 from typing import Any
 
 from arc_jupyter.assurance.claims.passages import BOLD_MARK, Passage
-from arc_jupyter.assurance.unaided.units import UNIT
 from arc_jupyter.evidence.numerals import Numeral, numerals
+from arc_jupyter.evidence.unit_conversion import UNIT
 
 _AROUND_A_NUMBER = re.compile(rf"(?:[\s*†‡§?!±+/()\[\],;%$×x~≈<>↑↓…–-]|\b(?:to|{UNIT})\b)*+")
 _UNIT_AFTER = re.compile(rf"(?<=\d)\s?({UNIT})\b")
@@ -84,6 +84,7 @@ def words_of(name: str) -> tuple[str, ...]:
     return tuple(re.findall(r"\d+(?:\.\d+)?|[^\W\d_]+", spaced.casefold()))
 
 
+@lru_cache(maxsize=200_000)
 def _likeness(label: str, name: Any, loosely: bool) -> tuple[int, int]:
     """3 if they are the same, 2 if the label holds the name, 1 if one shortens the other. Then the longer wins."""
     if not isinstance(name, str):

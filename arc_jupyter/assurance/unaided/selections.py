@@ -14,7 +14,7 @@ import pandas as pd
 from arc_jupyter.assurance.claims.catalogue import MOST_COLUMNS, is_factor
 from arc_jupyter.assurance.claims.database import quoted
 from arc_jupyter.assurance.unaided.labels import PrintedCell, named, pieced_together, says_no_more
-from arc_jupyter.assurance.unaided.units import conversion
+from arc_jupyter.evidence.unit_conversion import conversion
 
 MOST_LEVELS = 500
 MOST_OPEN_FACTORS = 6
@@ -62,7 +62,6 @@ class ResultsTable:
             if frame[column].nunique() <= MOST_LEVELS and self._groups_rows(column)
         }
         self._summaries: dict[tuple[tuple[str, ...], str], pd.DataFrame] = {}
-        self._named: dict[tuple[tuple[str, ...], str | None, bool], Any] = {}
 
     def _groups_rows(self, name: str) -> bool:
         column = self.frame[name]
@@ -71,10 +70,7 @@ class ResultsTable:
         return len(self.measures) > 1 and (is_factor(column) or name == self.frame.columns[0])
 
     def _name_in(self, labels: tuple[str, ...], factor: str | None, loosely: bool) -> Any:
-        if (labels, factor, loosely) not in self._named:
-            names = self.measures if factor is None else self.factors[factor]
-            self._named[labels, factor, loosely] = named(labels, names, loosely=loosely)
-        return self._named[labels, factor, loosely]
+        return named(labels, self.measures if factor is None else self.factors[factor], loosely=loosely)
 
     def selection(self, cell: PrintedCell, captions: Sequence[str]) -> Selection:
         """By names alone. The row and the column come before the caption."""
@@ -110,7 +106,7 @@ class ResultsTable:
         if not by:
             return pd.DataFrame()
         if (by, selection.statistic) not in self._summaries:
-            groups = self.frame[self.measures].groupby([self.frame[name] for name in by], dropna=False)
+            groups = self.frame[self.measures].groupby([self.frame[name] for name in by], dropna=False, observed=True)
             self._summaries[by, selection.statistic] = groups.agg(
                 _IN_PANDAS.get(selection.statistic, selection.statistic)
             )
@@ -159,8 +155,8 @@ def selections(
     chosen = {cell: table.selection(cell, captions) for cell in cells}
     scaled: set[PrintedCell] = set()
     for cell, own in chosen.items():
-        scales = (conversion(str(name), cell.unit, kilo) for name in (own.measure, *own.levels.values()))
-        if own.is_settled and (scale := next(filter(None, scales), None)):
+        conversions = (conversion(str(name), cell.unit, kilo) for name in (own.measure, *own.levels.values()))
+        if own.is_settled and (scale := next(filter(None, conversions), None)):
             chosen[cell] = replace(own, scale=scale)
             scaled.add(cell)
     for line in (*lines_of(cells, by_row=False), *lines_of(cells, by_row=True)):
@@ -175,7 +171,7 @@ def selections(
                 if all(chosen[cell].is_settled for cell in alike) or not all(own in taken for own in filled.values()):
                     chosen |= filled
                     scaled.update(alike)
-    scales = {_quantity(chosen[cell], cell): chosen[cell].scale for cell in scaled}
+    scales = {(chosen[cell].measure, cell.column, cell.unit): chosen[cell].scale for cell in scaled}
     settled = {}
     for line in lines_of(cells, by_row=False):
         exact = [chosen[cell] for cell in line if says_no_more(cell.row_labels, chosen[cell].names)]
@@ -183,7 +179,11 @@ def selections(
             own = chosen[cell]
             # Beside a row "SVM", the row "SVM, tuned" is something else. An unknown unit refutes nothing.
             is_variant = own in exact and not says_no_more(cell.row_labels, own.names)
-            scale = own.scale if cell in scaled else scales.get(_quantity(own, cell), 0 if cell.unit else 1)
+            scale = (
+                own.scale
+                if cell in scaled
+                else scales.get((own.measure, cell.column, cell.unit), 0 if cell.unit else 1)
+            )
             if own.is_settled and own.levels and scale and not is_variant:
                 settled[cell] = replace(own, scale=scale)
     return settled
@@ -196,10 +196,6 @@ def _completed(own: Selection, completion: Completion) -> Selection:
 
 def _shape(selection: Selection, cell: PrintedCell) -> tuple[frozenset[str], bool, str]:
     return frozenset(selection.levels), bool(selection.measure), cell.unit
-
-
-def _quantity(selection: Selection, cell: PrintedCell) -> tuple[str, int, str]:
-    return selection.measure, cell.column, cell.unit
 
 
 def lines_of(cells: Sequence[PrintedCell], *, by_row: bool) -> Iterator[list[PrintedCell]]:

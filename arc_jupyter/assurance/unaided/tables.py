@@ -21,6 +21,7 @@ from arc_jupyter.schema.claims import Claim, Query
 MOST_CELLS = 5_000
 _UNNAMED = Verdict("unverifiable", "Code cannot tell from the row and the column which result this is.")
 _OTHER_QUANTITY = "Like its neighbours, it differs from the result that its labels suggest. It may be another quantity."
+_METRICS = ("metric", "measure", "variable", "outcome", "tag")
 _SPREADS = {
     r"deviation|\bs\.?d\b|\bstd\b": ["stddev({0})", "stddev_pop({0})"],
     r"standard error|\bs\.?e\.?m?\b": ["stddev({0}) / sqrt(count({0}))", "stddev_pop({0}) / sqrt(count({0}))"],
@@ -161,20 +162,19 @@ class _Check:
 
     def _direction(self, cell: PrintedCell, directions: Mapping[str, str]) -> str:
         selection = self.chosen[cell]
-        names = [selection.measure, *(str(level) for name, level in selection.levels.items() if _names_metrics(name))]
+        names = [
+            selection.measure,
+            *(str(level) for name, level in selection.levels.items() if name.lower() in _METRICS),
+        ]
         labels = "".join([*cell.heads, *cell.row_labels])
         arrows = [way for arrow, way in (("↑", "maximize"), ("↓", "minimize")) if arrow in labels]
         ways = [*map(directions.get, names), *arrows, *map(direction_of, reversed(names))]
         return next((way for way in ways if way in ("maximize", "minimize")), "")
 
 
-def _names_metrics(column: str) -> bool:
-    return column.lower() in ("metric", "measure", "variable", "outcome", "tag")
-
-
 def _shares(outcomes: Mapping[PrintedCell, Outcome], *, by_row: bool) -> dict[PrintedCell, float]:
     """For each cell, the share of the others in its line that agree with the results."""
-    shares = {}
+    shares: dict[PrintedCell, float] = {}
     for line in lines_of(list(outcomes), by_row=by_row):
         near = {cell for cell in line if outcomes[cell].holds or _is_rough(cell.numeral, outcomes[cell])}
         shares |= {cell: (len(near) - (cell in near)) / max(1, len(line) - 1) for cell in line}

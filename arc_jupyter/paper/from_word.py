@@ -63,7 +63,7 @@ def _text(node: Any) -> str:
         return "".join(map(_text, node))
     if not isinstance(node, dict):
         return ""
-    kind, content = node["t"], node.get("c")
+    kind, content = node["t"], node.get("c", "")
     if kind == "Str":
         return re.sub(r"([|$])", r"\\\1", content)
     if kind == "Math":
