@@ -69,27 +69,21 @@ class ResultsTable:
             return pd.api.types.is_string_dtype(column)
         return len(self.measures) > 1 and (is_factor(column) or name == self.frame.columns[0])
 
-    def _name_in(self, labels: tuple[str, ...], factor: str | None, loosely: bool) -> Any:
-        return named(labels, self.measures if factor is None else self.factors[factor], loosely=loosely)
-
     def selection(self, cell: PrintedCell, captions: Sequence[str]) -> Selection:
         """By names alone. The row and the column come before the caption."""
-        sources = [(cell.row_labels + cell.heads, True), *(((caption,), False) for caption in captions)]
+        labels = [*cell.row_labels, *cell.heads]
         found: dict[str | None, Any] = {}
         for factor in (*self.factors, None):
-            names = (self._name_in(labels, factor, loosely) for labels, loosely in sources)
-            if (name := next((name for name in names if name is not None), None)) is not None:
+            names = self.measures if factor is None else self.factors[factor]
+            tries = [named(labels, names), *(named([caption], names, loosely=False) for caption in captions)]
+            tries += [pieced_together(labels, caption, names) for caption in captions if factor is not None]
+            if (name := next((name for name in tries if name is not None), None)) is not None:
                 found[factor] = name
-            elif factor is not None:
-                pieced = (pieced_together(sources[0][0], caption, self.factors[factor]) for caption in captions)
-                if (name := next((name for name in pieced if name is not None), None)) is not None:
-                    found[factor] = name
         levels = {factor: level for factor, level in found.items() if factor is not None}
         outcomes = [measure for measure in self.measures if measure not in self.factors]
         measure = found.get(None, "")
         if not measure or measure in levels:
             measure = outcomes[0] if len(outcomes) == 1 else ""
-        labels = [*cell.row_labels, *cell.heads]
         statistics = (name for name, said in _STATISTICS.items() if any(re.search(said, x, re.I) for x in labels))
         of_medians = bool(captions) and "median" in captions[0].lower() and "mean" not in captions[0].lower()
         chosen = Selection(levels, measure, next(statistics, "median" if of_medians else "avg"))
