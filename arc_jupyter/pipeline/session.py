@@ -19,6 +19,8 @@ from arc_jupyter.models.asker import Asker
 from arc_jupyter.models.pool import ModelPool
 from arc_jupyter.models.provider import Provider
 from arc_jupyter.pipeline.contract import Process, StageContext
+from arc_jupyter.pipeline.inputs import latest_output
+from arc_jupyter.schema.discovery import Goal
 from arc_jupyter.settings import Settings
 from arc_jupyter.skills.loader import SkillLibrary
 from arc_jupyter.workflows.catalog import process_for
@@ -61,7 +63,9 @@ class Session:
             root=self.root,
             study_id=self.manifest.id,
             topic=self.manifest.topic,
-            settings=self.settings.model_copy(update=frozen.settings) if frozen else self.settings,
+            settings=self.settings.model_copy(
+                update=(frozen.settings if frozen else {}) | self._scoped(history, attempt)
+            ),
             asker=replace(asker, advice={"guidance": frozen.guidance, "lessons": frozen.lessons}) if frozen else asker,
             cause=attempt.opening.cause,
             guidance=frozen.guidance if frozen else (),
@@ -70,6 +74,13 @@ class Session:
             inputs=self.manifest.inputs,
             trusted_code=replay is not None and replay.trusted,
         )
+
+    def _scoped(self, history: History, attempt: Attempt) -> dict[str, str]:
+        """The profile that was chosen with the scope, unless the user chose one."""
+        if "profile" in self.settings.model_fields_set:
+            return {}
+        goal = latest_output(self.process, history, Goal, before=attempt.stage)
+        return {"profile": goal.scope.profile} if goal else {}
 
 
 def _intact_output(attempt: Attempt, kind: type[BaseModel]) -> BaseModel | None:

@@ -1,5 +1,7 @@
 """From a topic to hypotheses."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from arc_jupyter.schema.base import Record, Text
@@ -17,6 +19,9 @@ class Scope(Record):
     limits: list[Text] = Field(min_length=1)
     success_criteria: list[Text] = Field(min_length=1)
     """Each can be checked by a measurement."""
+    profile: Literal["ml", "statistics", "observational"] = "ml"
+    """ml: comparing predictive methods. statistics: simulations of estimators, tests or intervals, and other
+    numerical work. observational: describing or modelling data that exist."""
 
 
 class Goal(Record):

@@ -95,6 +95,16 @@ def test_the_author_looks_at_a_figure_that_a_spec_drew(finished):
     assert [call.material["pictures"] for call in finished[1].asked("paper-exhibits")] == [["scatter"], ["soils"]]
 
 
+@pytest.mark.parametrize(("settings", "profile"), [({}, "observational"), ({"profile": "ml"}, "ml")])
+def test_the_planner_gets_the_advice_that_fits_the_question_unless_the_user_chose(tmp_path, settings, profile):
+    model = ScriptedModel(experiment_plan=QUICK_PLAN)
+    model.answers["scope"] = model.answers["scope"] | {"profile": "observational"}
+
+    new_study(tmp_path, model, **settings).step("experiment_design")
+
+    assert model.asked("experiment-plan")[0].material["domain"]["name"] == profile
+
+
 def test_a_variable_does_not_outlive_the_cell_that_made_it(tmp_path):
     first = turn(setup="root = 2 ** 0.5", use=f"print(root)\n{SUMS}")
     study, model = quick_study(tmp_path, first, {"remove": ["setup"]}, turn(use=SUMS))

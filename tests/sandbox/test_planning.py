@@ -47,7 +47,10 @@ def test_bundled_data_is_as_large_as_the_planner_is_told(location):
 
 
 def test_of_the_bundled_profiles_only_physics_asks_for_a_gate():
-    profiles = [load_profile(load_settings(profile=name)) for name in ("ml", "statistics", "Biology", "physics")]
+    profiles = [
+        load_profile(load_settings(profile=name))
+        for name in ("ml", "statistics", "observational", "Biology", "physics")
+    ]
 
     assert [profile.name for profile in profiles if profile.gate_after_code] == ["physics"]
 
