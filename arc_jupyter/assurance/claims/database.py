@@ -10,7 +10,7 @@ from typing import Any
 import duckdb
 import pandas as pd
 
-from arc_jupyter.assurance.claims.functions import FUNCTIONS
+from arc_jupyter.assurance.claims.functions import FUNCTIONS, load_for
 
 MOST_SECONDS = 10.0
 MOST_CHARACTERS = 20_000
@@ -92,6 +92,7 @@ class Database:
 
     def answer(self, sql: str) -> Row:
         """The query's one row. Rows that all say the same count as one."""
+        load_for(sql)
         timer = threading.Timer(self._seconds, self._connection.interrupt)
         timer.start()
         try:
