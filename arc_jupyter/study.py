@@ -27,7 +27,9 @@ from arc_jupyter.workflows.opening import notice_for, open_study
 
 if TYPE_CHECKING:
     from arc_jupyter.analysis.attaching import Attachment
+    from arc_jupyter.api.manuscript import ManuscriptFile
     from arc_jupyter.evidence.registry import Registry
+    from arc_jupyter.pipeline.manuscript.exporting import ExportReport
     from arc_jupyter.pipeline.session import Session
     from arc_jupyter.pipeline.verification import Verification
     from arc_jupyter.privacy.recording import RecordingContents
@@ -188,6 +190,24 @@ class Study:
         evidence = latest_output(session.process, History(self.directory), Evidence)
         journal = Journal(self.directory, listener=on_event or unheard)
         return run_sync(attach_notebook(path, self.directory, session.manifest.id, settings, evidence, journal))
+
+    @property
+    def manuscript(self) -> "ManuscriptFile":
+        """The paper's source, `manuscript.md`, and the changes that others suggest."""
+        from arc_jupyter.api.manuscript import ManuscriptFile
+
+        return ManuscriptFile(self._session)
+
+    def export(self, to: str | Sequence[str] = (), *, read: bool = False) -> "ExportReport":
+        """Build `paper/` from `manuscript.md`, and the further formats in `to`. Makes no stage stale.
+
+        No model is asked, unless `read` has the reviewer read the new sentences first.
+        """
+        from arc_jupyter.pipeline.manuscript.exporting import export_study, read_new_sentences
+
+        if read:
+            run_sync(read_new_sentences(self._session()))
+        return export_study(self._session(), [to] if isinstance(to, str) else to)
 
     def verify(self, *, rerun: bool = False) -> "Verification":
         """Recompute the study's hashes and checks. With `rerun`, repeat its trials and notebooks too, and compare."""

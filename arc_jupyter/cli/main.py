@@ -25,6 +25,8 @@ _COMMANDS = {
         "discuss": ("deciding:discuss", "Ask the model about a stage's result."),
         "edit": ("deciding:edit", "Replace a finished stage's output."),
         "attach": ("attach:attach", "Run your notebook, and add what it registers to a study."),
+        "export": ("manuscript:export", "Build the paper from manuscript.md. No model."),
+        "suggestions": ("manuscript:suggestions", "Accept or refuse changes to the text that you wrote."),
         "batch": ("papermill:batch", "Run many studies under papermill, and compare them."),
         "stages": ("papermill:stages", "Run a study under papermill, one notebook to a stage."),
         "stop": ("running:stop", "Stop a running study."),

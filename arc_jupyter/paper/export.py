@@ -1,6 +1,7 @@
 """A manuscript as files to circulate: PDF, Markdown, and LaTeX with BibTeX."""
 
 import re
+from collections.abc import Collection
 from pathlib import Path
 
 from arc_jupyter.errors import BadInput
@@ -19,6 +20,8 @@ from arc_jupyter.schema.writing import Export
 from arc_jupyter.settings import Settings
 
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\s\u3040-\u9fff]*[^\W\u3040-\u9fff][^\s\u3040-\u9fff]*")
+FORMATS = ("pdf", "md", "tex")
+"""What `to=` may name. These three are always built."""
 
 
 def check_paper_settings(settings: Settings) -> None:
@@ -28,15 +31,22 @@ def check_paper_settings(settings: Settings) -> None:
 
 
 def export_paper(
-    manuscript: Manuscript, registry: Registry | None, root: Path, folder: Path, settings: Settings
+    manuscript: Manuscript,
+    registry: Registry | None,
+    root: Path,
+    folder: Path,
+    settings: Settings,
+    formats: Collection[str] = (),
 ) -> Export:
     """Write into `folder`, which lies inside the study `root`. Nothing is written unless every format succeeds."""
-    venue = find_venue(settings.venue)
+    if unknown := [name for name in formats if name not in FORMATS]:
+        raise BadInput(f"There is no format {unknown[0]!r}.", f"Choose from: {', '.join(FORMATS)}.")
+    venue = find_venue(manuscript.front.venue or settings.venue)
     files = _style_files(settings.style_file)
     document = Document(manuscript, registry, root)
     document.check()
     pictures = draw_all(document)
-    authors = [] if settings.anonymous else settings.authors
+    authors = [] if settings.anonymous else manuscript.front.authors or settings.authors
     byline = "Anonymous authors" if settings.anonymous else ", ".join(authors)
     pdf = TypstWriter(document, venue, pictures).pdf(authors, byline)
     markdown = MarkdownWriter(document).source(byline)

@@ -39,6 +39,7 @@ def answer_decision(
     if not save_answer(session.root, answer):
         raise _closed(History(session.root), decision_id)
     settle(session.root)
+    _edit_the_file(session, answer)
     _learn_from(session, answer)
     return answer
 
@@ -57,6 +58,7 @@ def intervene(session: Session, stage: str | int, text: str, edited: Edited | No
         )
         save_answer(session.root, answer)
         _apply(history, answer, pause=waiting is not None)
+    _edit_the_file(session, answer)
     _learn_from(session, answer)
     return answer
 
@@ -156,6 +158,15 @@ def _closed(history: History, decision_id: str) -> DecisionClosed:
         else f"Decision {decision_id} is not open.",
         f"The open one is {history.pending.id}." if history.pending else "No decision is waiting.",
     )
+
+
+def _edit_the_file(session: Session, answer: Answer) -> None:
+    """An edit of a draft shows in `manuscript.md` at once, or else when that can be read again."""
+    if answer.edited and "manuscript" in answer.edited:
+        from arc_jupyter.pipeline.manuscript.store import open_manuscript
+
+        with suppress(ArcError), open_manuscript(session):
+            pass
 
 
 def _learn_from(session: Session, answer: Answer) -> None:

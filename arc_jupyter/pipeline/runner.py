@@ -18,6 +18,7 @@ from arc_jupyter.journal.steps import usage_of
 from arc_jupyter.pipeline.answering import settle
 from arc_jupyter.pipeline.contract import StageContext
 from arc_jupyter.pipeline.inputs import guidance_for, lacks_sweep, stage_inputs
+from arc_jupyter.pipeline.manuscript.staging import PaperStage
 from arc_jupyter.pipeline.modes import paused_stages
 from arc_jupyter.pipeline.remembering import lessons_for, remember_attempt, remember_failure
 from arc_jupyter.pipeline.session import Session
@@ -127,7 +128,10 @@ class Runner:
         if self._replay:
             self._replay.begin_stage(ctx.note)
         try:
-            return ctx, await stage.run(ctx, **stage_inputs(session.process, history, stage))
+            inputs = stage_inputs(session.process, history, stage)
+            if PaperStage.concerns(stage):
+                return ctx, await PaperStage(session, history, stage, ctx).run(inputs)
+            return ctx, await stage.run(ctx, **inputs)
         except TrustWithdrawn:
             return await self._run_stage(history, attempt)
 

@@ -11,32 +11,32 @@ from pydantic import BaseModel, computed_field
 
 from arc_jupyter.analysis.reproducing import irreproducible
 from arc_jupyter.assurance.claims.manuscripts import parts_of
-from arc_jupyter.assurance.claims.objections import judge_manuscript
 from arc_jupyter.errors import ArcError
 from arc_jupyter.evidence.notebooks.stored import attached_notebooks, current_attachments
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.trials.frames import frame_of
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.journal.addresses import given_addresses, hand_over_addresses
-from arc_jupyter.journal.files import file_digest
+from arc_jupyter.journal.files import digest, file_digest
 from arc_jupyter.journal.history import History, StageHistory
 from arc_jupyter.journal.recording import is_bundled
 from arc_jupyter.journal.steps import Journal
 from arc_jupyter.paper.markup import references
 from arc_jupyter.paper.problems import markup_problems
-from arc_jupyter.pipeline.claims import stored_readings
+from arc_jupyter.paper.source.parts import FILE, BadManuscript, named_parts
 from arc_jupyter.pipeline.earlier_statistics import statistics_notice
 from arc_jupyter.pipeline.inputs import latest_output
+from arc_jupyter.pipeline.manuscript.checking import CurrentPaper
+from arc_jupyter.pipeline.manuscript.store import has_manuscript, read_authorship, read_manuscript
 from arc_jupyter.pipeline.session import Session
 from arc_jupyter.sandbox.bench import Bench, open_bench
 from arc_jupyter.schema.base import Record, StoredFile
-from arc_jupyter.schema.claims import Reading
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.manuscript import Manuscript
-from arc_jupyter.schema.review import QualityReport
 from arc_jupyter.schema.writing import Draft
 
 _RERUN_TOLERANCE = 1e-6
+_PAPER = "paper/"
 
 
 class Verification(Record):
@@ -44,6 +44,8 @@ class Verification(Record):
     problems: list[str] = []
     unread: list[str] = []
     """Sentences that no reader has turned into claims, such as those of a study that is older than the reader."""
+    untraced: list[str] = []
+    """Numbers that the author typed, each with its line."""
     notes: list[str] = []
 
     @computed_field  # type: ignore[prop-decorator]
@@ -81,9 +83,8 @@ async def verify_study(session: Session, rerun: bool) -> Verification:
     ]
     if notice := statistics_notice(session.process, history, session.settings):
         report.notes.append(f"Its hashes alone vouch for the paper. {notice}")
-    elif draft := latest_output(session.process, history, Draft):
-        gate = latest_output(session.process, history, QualityReport)
-        _judge_paper(report, draft.manuscript, stored_readings(draft, gate), registry)
+    elif latest_output(session.process, history, Draft):
+        _judge_paper(report, session)
     if rerun:
         await _repeat(session, report, evidence, registry or Registry.load(session.root, None))
     return report
@@ -121,7 +122,7 @@ async def _scratch_bench(session: Session, trusted: bool) -> AsyncIterator[Bench
 def _stored_files(value: object) -> Iterator[StoredFile]:
     if isinstance(value, StoredFile):
         yield value
-    elif isinstance(value, BaseModel | list):
+    elif isinstance(value, BaseModel | list) and not isinstance(value, Manuscript):  # its figures are the author's
         for item in value if isinstance(value, list) else vars(value).values():
             yield from _stored_files(item)
 
@@ -139,10 +140,20 @@ def _changed_files(session: Session, history: History) -> list[str]:
                 # A file that later stages only pass on belongs to the one that made it.
                 made = (file for file in _stored_files(output) if expected.get(file.path, ("",))[0] != file.sha256)
                 expected |= {file.path: (file.sha256, stage) for file in made}
-    for name, (sha256, stage) in expected.items():
+    hashes = {name: sha256 for name, (sha256, _) in expected.items()}
+    record = read_authorship(session.root)
+    if record and record.exported:
+        hashes = {name: sha256 for name, sha256 in hashes.items() if not name.startswith(_PAPER)}
+        hashes |= {file.path: file.sha256 for file in record.exported.files}
+    for name, sha256 in hashes.items():
         path = session.root / name
-        if not path.is_file() or file_digest(path) != sha256:
-            fate = "was changed" if path.is_file() else "is missing"
+        if path.is_file() and file_digest(path) == sha256:
+            continue
+        fate = "was changed" if path.is_file() else "is missing"
+        if name.startswith(_PAPER) and has_manuscript(session):
+            problems.append(f"{name} {fate}. It is generated: make your changes in {FILE}, then run: arc export DIR")
+        else:
+            stage = expected[name][1]
             problems.append(f"{name} {fate}, so stage {stage.number} ({stage.name}) is stale.")
     for notebook in attached_notebooks(session.root):
         for file in _stored_files(notebook):
@@ -151,10 +162,20 @@ def _changed_files(session: Session, history: History) -> list[str]:
     return problems
 
 
-def _judge_paper(
-    report: Verification, manuscript: Manuscript, readings: list[Reading], registry: Registry | None
-) -> None:
-    keys = (key for part in parts_of(manuscript, registry) for key in references(part.text))
+def _judge_paper(report: Verification, session: Session) -> None:
+    try:
+        store = read_manuscript(session)
+    except BadManuscript as error:
+        report.problems.append(f"{error.message} {error.remedy}".strip())
+        return
+    paper = CurrentPaper(session, History(session.root), store.record, store.source)
+    record, registry = paper.record, paper.registry
+    is_exported = record.exported.source == digest(record.base) if record.exported else _is_as_drafted(paper)
+    report.add(
+        f"The exports were built from {FILE} as it stands.",
+        [] if is_exported else [f"{FILE} was changed after the last export. Run: arc export DIR"],
+    )
+    keys = (key for part in parts_of(paper.manuscript, registry) for key in references(part.text))
     report.add(
         "Every reference in the paper is to a measured result.",
         [
@@ -163,11 +184,18 @@ def _judge_paper(
             for problem in markup_problems(f"{{{{{key}}}}}", registry=registry, citable=(), exhibits=())
         ],
     )
-    checked = judge_manuscript(manuscript, readings, registry)
+    checked = paper.checked
     if checked.readings:
-        report.add("Every claim that was read agrees with the measurements.", checked.problems)
-    report.unread = [passage.text for passage in checked.unread]
+        report.add("Every claim that was read agrees with the measurements.", paper.objections)
+    report.unread, report.untraced = [passage.text for passage in checked.unread], paper.untraced
     report.notes += [checked.unread_note] if checked.unread else []
+    if report.untraced:
+        report.notes.append(f"The author typed these numbers, which are not traced. {'; '.join(report.untraced)}")
+
+
+def _is_as_drafted(paper: CurrentPaper) -> bool:
+    """For a study whose exports are older than the file."""
+    return named_parts(paper.manuscript) == named_parts(paper.draft.manuscript)
 
 
 async def _differences(session: Session, evidence: Evidence, stored: Trials) -> list[str]:

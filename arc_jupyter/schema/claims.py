@@ -49,6 +49,8 @@ class Reading(Record):
     """A hash of its source."""
     claims: list[Claim] = []
     opinion: Opinion | None = None
+    by_author: bool = False
+    """A person typed it and answers for it, so only a result that contradicts it stands in its way."""
 
 
 class Readings(Record):

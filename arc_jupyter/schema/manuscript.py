@@ -14,6 +14,15 @@ class Section(Record):
     """Set by a person: no model may change it."""
 
 
+class FrontMatter(Record):
+    """What only a person gives. Empty items are left to the settings."""
+
+    authors: list[Text] = []
+    affiliations: list[Text] = []
+    keywords: list[Text] = []
+    venue: str = ""
+
+
 class Manuscript(Record):
     title: Text
     abstract: Text
@@ -24,3 +33,4 @@ class Manuscript(Record):
     """What may be cited. Exports list only what is."""
     disclosure: str = ""
     """Written by code: that the paper is machine-drafted, and how it came about."""
+    front: FrontMatter = FrontMatter()

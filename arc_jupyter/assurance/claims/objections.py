@@ -63,10 +63,11 @@ def checked(document: Document, passages: Sequence[Passage], readings: Sequence[
     by_key = {reading.passage: reading for reading in readings}
     claims = list(judged(passages, readings, judge))
     objections = [objection for claim in claims for objection in _objections(claim, by_key[claim.passage.key])]
+    objections = [each for each in objections if each.is_false or not by_key[each.passage.key].by_author]
     findings = [_finding(claim, by_key[claim.passage.key], document) for claim in claims if claim.is_claim]
     read = [passage for passage in passages if passage.key in by_key]
     for passage in read:
-        if (opinion := by_key[passage.key].opinion) and opinion.objection:
+        if (opinion := by_key[passage.key].opinion) and opinion.objection and not by_key[passage.key].by_author:
             objections.append(Objection(passage, opinion.objection))
             line = document.locate(passage.printed.origins[0])[1]
             place = Finding(line=line, section=passage.heading, text=passage.text, verdict="unsupported")

@@ -1,0 +1,66 @@
+"""`arc export` and `arc suggestions`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from arc_jupyter.cli import options as shared
+from arc_jupyter.cli.progress import console
+from arc_jupyter.paper.source.parts import label_of
+from arc_jupyter.paper.source.reading import decoded
+from arc_jupyter.study import Study
+
+_SENTENCES_SHOWN = 10
+_COLOURS = {"+": "green", "-": "red"}
+
+
+@shared.takes_settings("library", "reviewer")
+def export(
+    settings: shared.Given,
+    directory: shared.Folder,
+    to: Annotated[list[str] | None, typer.Option(metavar="FORMAT", help="A further format. Repeatable.")] = None,
+    read: Annotated[bool, typer.Option("--read", help="First have the reviewer read the new sentences.")] = False,
+    as_json: shared.Json = False,
+) -> None:
+    """Build paper/ from manuscript.md. Needs no model, and makes no stage stale."""
+    report = Study(directory, **settings).export(to or (), read=read)
+    if as_json:
+        print(report.model_dump_json(indent=2))
+        return
+    console.print(f"Exported {directory / 'paper' / 'paper.pdf'}: {report.pages} pages, {report.words:,} words.")
+    for note in report.notes:
+        console.print(f"! {note}", style="yellow")
+    _list("Numbers that you typed, printed and not traced:", report.untraced, len(report.untraced))
+    _list("Unread sentences, whose claims are unchecked until you export with --read:", report.unread, _SENTENCES_SHOWN)
+
+
+def _list(heading: str, items: list[str], most: int) -> None:
+    if items:
+        more = [f"and {len(items) - most} more; --json lists all"] if items[most:] else []
+        console.print(heading, style="yellow")
+        console.print("\n".join(f"  {item}" for item in (*items[:most], *more)))
+
+
+def suggestions(
+    directory: shared.Folder,
+    accept: Annotated[list[int] | None, typer.Option(metavar="ID", help="Put it into manuscript.md.")] = None,
+    refuse: Annotated[list[int] | None, typer.Option(metavar="ID", help="Keep your version.")] = None,
+    returned: Annotated[
+        Path | None, typer.Option("--from", exists=True, dir_okay=False, help="A co-author's copy of manuscript.md.")
+    ] = None,
+) -> None:
+    """Show the changes that a model or a co-author suggests for your text, and accept or refuse them."""
+    manuscript = Study(directory).manuscript
+    if returned:
+        manuscript.suggest(decoded(returned.read_bytes()), by=returned.name)
+    for answer, done, numbers in ((manuscript.accept, "Accepted", accept), (manuscript.refuse, "Refused", refuse)):
+        for number in numbers or ():
+            answer(number)
+            console.print(f"{done} {number}.")
+    waiting = manuscript.suggestions
+    for suggestion in waiting:
+        console.print(f"\n{suggestion.id}. {suggestion.by} would change {label_of(suggestion.part)}", style="bold")
+        for line in suggestion.diff.splitlines():
+            console.print(line, style=_COLOURS.get(line[:1], "dim"))
+    console.print("\nAnswer with --accept ID or --refuse ID." if waiting else "No suggestion is waiting.")

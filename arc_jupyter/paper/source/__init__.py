@@ -1,0 +1,1 @@
+"""`manuscript.md`, the source of the paper."""

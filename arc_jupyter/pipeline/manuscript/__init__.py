@@ -1,0 +1,1 @@
+"""A study's `manuscript.md`: keeping what a person wrote in it, and exporting it."""

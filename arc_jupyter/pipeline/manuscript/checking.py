@@ -1,0 +1,160 @@
+"""A person's manuscript beside the study's results: what it may cite, what cannot be printed, what is untraced."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from arc_jupyter.assurance.claims.manuscripts import parts_of, printed_passages
+from arc_jupyter.assurance.claims.objections import Checked, judge_manuscript
+from arc_jupyter.errors import ArcError
+from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.journal.history import History
+from arc_jupyter.literature.library import read_library
+from arc_jupyter.paper.markup import citations
+from arc_jupyter.paper.pictures import draw
+from arc_jupyter.paper.problems import markup_problems
+from arc_jupyter.paper.source.parts import FILE, TITLE, Part, named_parts, words_of
+from arc_jupyter.paper.source.reading import Source
+from arc_jupyter.paper.tables import build_table
+from arc_jupyter.pipeline.inputs import latest_output
+from arc_jupyter.pipeline.manuscript.store import draft_attempts, draft_of
+from arc_jupyter.pipeline.session import Session
+from arc_jupyter.schema.authorship import Authorship
+from arc_jupyter.schema.claims import Reading
+from arc_jupyter.schema.evidence import Evidence
+from arc_jupyter.schema.figures import FigureSpec, ImportedFigure, TableSpec
+from arc_jupyter.schema.literature import Candidates, Cards
+from arc_jupyter.schema.manuscript import Manuscript, Section
+from arc_jupyter.schema.review import QualityReport
+from arc_jupyter.schema.writing import Draft
+
+
+def registry_of(session: Session, evidence: Evidence | None) -> Registry | None:
+    registry = Registry.load(session.root, evidence)
+    return registry if evidence or registry.notebooks else None
+
+
+def with_cited(manuscript: Manuscript, session: Session, history: History) -> Manuscript:
+    """A person may cite any entry of their library, and any paper that the search found."""
+    parts = named_parts(manuscript).values()
+    missing = {key for part in parts for key in citations(words_of(part))} - {p.key for p in manuscript.bibliography}
+    if not missing:
+        return manuscript
+    found, cards = latest_output(session.process, history, Candidates), latest_output(session.process, history, Cards)
+    known = [*(found.papers if found else []), *(card.paper for card in (cards.cards if cards else []))]
+    added = {paper.key: paper for paper in known if paper.key in missing}
+    if missing := missing - added.keys():
+        library = read_library(filter(Path.exists, map(Path.expanduser, session.settings.library)), lambda _: None)
+        added |= {paper.key: paper for paper in library if paper.key in missing}
+    return manuscript.model_copy(update={"bibliography": [*manuscript.bibliography, *added.values()]})
+
+
+def part_problems(
+    part: Part, manuscript: Manuscript, registry: Registry | None, session: Session
+) -> Iterator[tuple[str, str]]:
+    """Why it cannot be printed, each reason with the words that it is about."""
+    citable = [paper.key for paper in manuscript.bibliography]
+    exhibits = [name for name, each in named_parts(manuscript).items() if isinstance(each, TableSpec | FigureSpec)]
+
+    def faults(text: str) -> list[str]:
+        return markup_problems(text, registry=registry, citable=citable, exhibits=exhibits)
+
+    for text in (part.heading, part.text) if isinstance(part, Section) else (words_of(part),):
+        for fault in faults(text):
+            yield fault, next((line for line in text.split("\n") if fault in faults(line)), "")
+    try:
+        if isinstance(part, TableSpec):
+            build_table(part, registry)
+        elif isinstance(part, ImportedFigure) and not part.file.sha256:
+            yield f"There is no file {part.file.path} in the study's folder.", ""
+        elif isinstance(part, FigureSpec):
+            draw(part, registry, session.root)
+    except ArcError as error:
+        yield f"{error.message} {error.remedy}".strip(), ""
+
+
+def located_problems(
+    names: Collection[str], manuscript: Manuscript, source: Source, registry: Registry | None, session: Session
+) -> list[str]:
+    return [
+        f"{FILE}, line {source.line_of(name, words)}: {fault}"
+        for name, part in named_parts(manuscript).items()
+        if name in names
+        for fault, words in part_problems(part, manuscript, registry, session)
+    ]
+
+
+def as_authors(
+    readings: Sequence[Reading], manuscript: Manuscript, sentences: Collection[str], registry: Registry | None
+) -> list[Reading]:
+    """The same readings, with those of the sentences that a person typed marked as theirs."""
+    passages = printed_passages(parts_of(manuscript, registry), registry)[1] if sentences else []
+    own = {passage.key for passage in passages if passage.source in sentences}
+    return [each.model_copy(update={"by_author": True}) if each.passage in own else each for each in readings]
+
+
+@dataclass
+class CurrentPaper:
+    """The file as it stands, with the study's sources and results."""
+
+    session: Session
+    history: History
+    record: Authorship
+    source: Source
+
+    @cached_property
+    def evidence(self) -> Evidence | None:
+        return latest_output(self.session.process, self.history, Evidence)
+
+    @cached_property
+    def gate(self) -> QualityReport | None:
+        return latest_output(self.session.process, self.history, QualityReport)
+
+    @cached_property
+    def draft(self) -> Draft:
+        """The last one, which may be stale."""
+        return draft_of(self.session, draft_attempts(self.session, self.history)[-1])
+
+    @cached_property
+    def registry(self) -> Registry | None:
+        return registry_of(self.session, self.evidence)
+
+    @cached_property
+    def manuscript(self) -> Manuscript:
+        by_code = {name: getattr(self.draft.manuscript, name) for name in ("bibliography", "disclosure")}
+        return with_cited(self.record.base.model_copy(update=by_code), self.session, self.history)
+
+    @property
+    def readings(self) -> list[Reading]:
+        stored = [*self.draft.readings, *(self.gate.readings if self.gate else ()), *self.record.readings]
+        return as_authors(stored, self.manuscript, self.record.sentences, self.registry)
+
+    @cached_property
+    def unprintable(self) -> list[str]:
+        return located_problems(named_parts(self.manuscript), self.manuscript, self.source, self.registry, self.session)
+
+    @cached_property
+    def checked(self) -> Checked:
+        return judge_manuscript(self.manuscript, self.readings, self.registry)
+
+    @property
+    def objections(self) -> list[str]:
+        return list(dict.fromkeys(f"{self._place(each.passage.source)}: {each}" for each in self.checked.objections))
+
+    @property
+    def untraced(self) -> list[str]:
+        """The numbers that a person typed."""
+        own = self.record.sentences
+        passages = printed_passages(parts_of(self.manuscript, self.registry), self.registry)[1] if own else []
+        return [
+            f"{self._place(passage.source)}: {passage.numerals[place].text}"
+            for passage in passages
+            if passage.source in own
+            for place in passage.to_account_for
+            if not passage.reference(passage.numerals[place])
+        ]
+
+    def _place(self, sentence: str) -> str:
+        holders = (name for name, part in named_parts(self.manuscript).items() if sentence in words_of(part))
+        return f"{FILE}, line {self.source.line_of(next(holders, TITLE), sentence)}"
