@@ -1,6 +1,6 @@
 """The analyst: ask for cells, run them, show what came back, and finish with a clean run that gives the same."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, replace
 from functools import partial
@@ -22,7 +22,7 @@ from arc_jupyter.paper.pictures import for_viewing
 from arc_jupyter.privacy.consent import data_consent
 from arc_jupyter.schema.design import PlannedAnalysis
 from arc_jupyter.schema.evidence import CollapseFlag
-from arc_jupyter.schema.results import ExecutedNotebook
+from arc_jupyter.schema.results import ExecutedNotebook, RegisteredResult
 
 TRIED = "tried.ipynb"
 _MOST_PICTURES = 12
@@ -35,15 +35,39 @@ class FinishedNotebook:
     flags: list[CollapseFlag]
 
 
+@dataclass(frozen=True)
+class Continuation:
+    """The terms for a notebook that a paper already rests on."""
+
+    standing: Sequence[RegisteredResult]
+    turns: int
+    new_rows: bool = False
+    """True if the sweep has grown, so that only the names of the standing results must last."""
+
+    def breaches(self, results: Mapping[str, RegisteredResult]) -> Iterator[str]:
+        """A figure may be drawn anew."""
+        for old in self.standing:
+            if old.name not in results:
+                yield f"The paper rests on {old.name}, so it must stay registered."
+            elif not (self.new_rows or old.drawing) and any(differences(old, results[old.name])):
+                yield f"The paper rests on {old.name}, so it may not change. Register another version under a new name."
+
+
 class Analyst:
     def __init__(
-        self, lab: Lab, job: NotebookJob, analyses: Sequence[PlannedAnalysis], brief: Mapping[str, object]
+        self,
+        lab: Lab,
+        job: NotebookJob,
+        analyses: Sequence[PlannedAnalysis],
+        brief: Mapping[str, object],
+        continuation: Continuation | None = None,
     ) -> None:
         """`job` has all but the cells. `brief` opens every prompt."""
         self._lab = lab
         self._job = job
         self._analyses = analyses
         self._brief = brief
+        self._continuation = continuation
         self._consent = data_consent(lab.settings)
         self._seconds = lab.settings.time_budget
         self._tried: dict[str, tuple[DraftCell, CellResult]] = {}
@@ -57,11 +81,13 @@ class Analyst:
         async with aclosing(self._runner):
             seen = await self._run(cells_of(self._lab.root / earlier.file.path) if earlier else [])
             inherited = set(self._tried)
-            problems = seen.problems(self._given_up) if earlier else []
+            problems = self._problems(seen) if earlier else []
+            if problems and self._continuation and not self._continuation.new_rows:
+                raise StageFailed(f"{NOTEBOOK} no longer gives its results on these data. {problems[0]}")
             for number in count(1):
                 turn = await self._ask(number, last_turn - number, seen, problems)
                 before, seen = seen, await self._run(edited(seen.cells, turn))
-                problems = seen.problems(self._given_up)
+                problems = self._problems(seen)
                 if not problems and (number >= last_turn or (turn.done and seen.shows_no_more_than(before))):
                     await self._runner.aclose()
                     job = replace(self._job, notebook=as_notebook(seen.cells))
@@ -72,6 +98,10 @@ class Analyst:
                 if number >= last_turn:
                     raise self._out_of_turns(number, problems)
         raise AssertionError("unreachable")
+
+    def _problems(self, seen: Inspection) -> list[str]:
+        problems = seen.problems(self._given_up)
+        return problems or (list(self._continuation.breaches(seen.registry.results)) if self._continuation else [])
 
     async def _ask(self, number: int, turns_left: int, seen: Inspection, problems: Sequence[str]) -> Turn:
         pictures = dict(list(seen.pictures.items())[-_MOST_PICTURES:])
@@ -133,7 +163,9 @@ class Analyst:
         return FinishedNotebook(store_run(job, run, self._lab.root, self._lab.folder), flags)
 
     def _last_turn(self) -> int:
-        """A resume after the turns ran out gets as many again."""
+        """A resume after the turns ran out gets as many again. A study can do without a continuation."""
+        if self._continuation:
+            return self._continuation.turns
         spent = [int(path.name) for path in (self._lab.folder / _OUT_OF_TURNS).glob("[0-9]*")]
         return max(spent, default=0) + self._lab.settings.preset.notebook_turns
 

@@ -26,15 +26,10 @@ _ROWS = (
 )
 
 
-async def with_notebook(
-    lab: Lab,
-    plan: Plan,
-    swept: Evidence | None,
-    brief: Mapping[str, object],
-    earlier: ExecutedNotebook | None,
-    tried_before: int,
-) -> Evidence:
-    """The sweep's evidence, if there is any, with a notebook that is written afresh or continues `earlier`."""
+async def assignment(
+    lab: Lab, plan: Plan, swept: Evidence | None, brief: Mapping[str, object], tried_before: int
+) -> tuple[NotebookJob, dict[str, object]]:
+    """All that the analyst works with but the cells, and `brief` with what the analyst is told of it."""
     settings, rows = lab.settings, lab.root / swept.required_results.path if swept else None
     files = await notebook_files(lab.bench, settings.data, plan, rows)
     given = {path.expanduser().absolute() for path in settings.data}
@@ -54,7 +49,7 @@ async def with_notebook(
         taken=attached_places(lab.root),
         cells_tried=tried_before,
     )
-    brief = {
+    return job, {
         **brief,
         "plan": plan.model_dump(include={"summary", "data", "analyses"}),
         "packages": requirements,
@@ -63,6 +58,18 @@ async def with_notebook(
         "sweep_code": lab.code_listing(swept.project) if swept and swept.project else None,
         "sweep_results": briefing(Trials.load(lab.root, swept)) if swept else None,
     }
+
+
+async def with_notebook(
+    lab: Lab,
+    plan: Plan,
+    swept: Evidence | None,
+    brief: Mapping[str, object],
+    earlier: ExecutedNotebook | None,
+    tried_before: int,
+) -> Evidence:
+    """The sweep's evidence, if there is any, with a notebook that is written afresh or continues `earlier`."""
+    job, brief = await assignment(lab, plan, swept, brief, tried_before)
     finished = await Analyst(lab, job, plan.analyses, brief).work(earlier)
     notebook = finished.notebook
     evidence = swept or Evidence(isolation=notebook.isolation, packages=notebook.packages)

@@ -20,7 +20,7 @@ from arc_jupyter.settings import load_settings
 from arc_jupyter.study import Study
 from arc_jupyter.workflows.catalog import process_for
 from arc_jupyter.workflows.handover import as_documents, hand_over
-from arc_jupyter.workflows.review import MANUSCRIPT, ORIGINAL, READINGS
+from arc_jupyter.workflows.review.stages import MANUSCRIPT, ORIGINAL, READINGS
 
 _LAYOUT = ("authors", "venue", "anonymous", "page_limit", "style_file")
 _ASSETS = (".bib", ".bst", ".sty", ".cls", ".pdf", ".png", ".jpg", ".jpeg", ".svg", ".eps")

@@ -7,7 +7,7 @@ from arc_jupyter.assurance.ledger import downgraded, judge_claims, ledger_inputs
 from arc_jupyter.assurance.paper_audit import audit_method, audit_paper, method_inputs, paper_inputs
 from arc_jupyter.assurance.records import is_current, is_finished
 from arc_jupyter.assurance.work import Work
-from arc_jupyter.journal.steps import together
+from arc_jupyter.journal.steps import both, together
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.schema.review import AuditRecord, Audits, LedgerEntry
 from arc_jupyter.settings import Settings
@@ -29,16 +29,15 @@ async def refreshed(
     return earlier if earlier and is_finished(earlier) and is_current(earlier, inputs) else await audit()
 
 
-async def run_cascade(
+async def audit_evidence(
     asker: Asker | None,
     settings: Settings,
     work: Work,
     claims: Sequence[LedgerEntry],
-    unfinished: Sequence[str] = (),
-    earlier: Audits | None = None,
+    unfinished: Sequence[str],
+    earlier: Audits,
 ) -> Audits:
-    """All audits at once, since none may see another's verdict. Records in `earlier` are kept while current."""
-    before = earlier or Audits()
+    """The integrity audit and the ledger. Records in `earlier` are kept while current."""
     entries: list[LedgerEntry] | None = None
 
     async def judge() -> AuditRecord:
@@ -46,17 +45,22 @@ async def run_cascade(
         record, entries = await judge_claims(asker, settings, work, claims)
         return record
 
-    audits: dict[str, Callable[[], Awaitable[AuditRecord]]] = {
-        "integrity": lambda: audit_integrity(asker, settings, work, unfinished),
-        "ledger": judge,
-        "paper": lambda: audit_paper(asker, settings, work, None if settings.for_submission else before.get("paper")),
-        "method": lambda: audit_method(asker, settings, work),
-    }
-    inputs = cascade_inputs(work, claims)
-    known = {name: before.get(name) for name in audits}
-    if not (known["integrity"] and is_finished(known["integrity"])):
-        known["ledger"] = None
-    records = await together(refreshed(known[name], inputs[name], audit) for name, audit in audits.items())
+    known = earlier.get("integrity")
+    integrity, ledger = await both(
+        refreshed(known, integrity_inputs(work), lambda: audit_integrity(asker, settings, work, unfinished)),
+        refreshed(earlier.get("ledger") if known and is_finished(known) else None, ledger_inputs(work, claims), judge),
+    )
     if entries is None or work.registry is None:
-        return Audits(records=records, ledger=before.ledger)
-    return Audits(records=records, ledger=[downgraded(entry, records[0], work.registry) for entry in entries])
+        return Audits(records=[integrity, ledger], ledger=earlier.ledger)
+    return Audits(records=[integrity, ledger], ledger=[downgraded(item, integrity, work.registry) for item in entries])
+
+
+async def run_cascade(
+    asker: Asker | None, settings: Settings, work: Work, claims: Sequence[LedgerEntry], unfinished: Sequence[str] = ()
+) -> Audits:
+    """All audits at once, since none may see another's verdict."""
+    of_evidence, of_words = await both(
+        audit_evidence(asker, settings, work, claims, unfinished, Audits()),
+        together([audit_paper(asker, settings, work), audit_method(asker, settings, work)]),
+    )
+    return of_evidence.updated(of_words)

@@ -1,18 +1,18 @@
 """The cascade's second stage: each claim with its verdict, which only ever moves down."""
 
+import html
 from collections.abc import Mapping, Sequence
 
 from arc_jupyter.assurance.records import Audit, Blocked, is_finished
-from arc_jupyter.assurance.work import LEDGER_HEADING, Work, scope_of
+from arc_jupyter.assurance.work import Work, scope_of
 from arc_jupyter.errors import Unacceptable
 from arc_jupyter.evidence.expectations import results_by_hypothesis
 from arc_jupyter.evidence.registry import Registry, ResultEntry
 from arc_jupyter.journal.files import digest
 from arc_jupyter.models.asker import Asker
-from arc_jupyter.paper.markup import references
+from arc_jupyter.paper.markup import fill, references
 from arc_jupyter.schema.analysis import Findings
 from arc_jupyter.schema.base import Record
-from arc_jupyter.schema.manuscript import Section
 from arc_jupyter.schema.results import Origin
 from arc_jupyter.schema.review import AuditFinding, AuditRecord, ClaimVerdict, Confidence, LedgerEntry
 from arc_jupyter.schema.writing import Finding
@@ -153,19 +153,18 @@ def downgraded(entry: LedgerEntry, integrity: AuditRecord, registry: Registry) -
     return entry
 
 
-def ledger_appendix(entries: Sequence[LedgerEntry]) -> Section:
-    """A claim whose words did not pass the check of claims appears by its name alone."""
-    text = (
-        "Code compiled this ledger from the analysis, the integrity audit and a machine-written review. "
-        "A claim is supported, partial or invalidated. A hypothesis is listed with the grounds for its verdict."
-    )
-    withdrawn = [entry for entry in entries if entry.verdict == "invalidated" and not entry.grounds]
-    for entry in (entry for entry in entries if entry not in withdrawn):
-        remarks = [entry.verdict, f"{entry.confidence} confidence", entry.status]
+def ledger_page(entries: Sequence[LedgerEntry], registry: Registry) -> str:
+    """Markdown, for a file beside the paper. It gives each claim's verdict and the values that it rests on."""
+    parts = [
+        "# Claim ledger",
+        "Code compiled this ledger from the analysis, the integrity audit and a machine-written review. It lists "
+        "the hypotheses (H) and the claims (C) as the analysis worded them, before the paper was written, and "
+        "whether the results support them. What the study asserts is in the paper.",
+    ]
+    for entry in entries:
+        remarks = [entry.verdict, f"{entry.confidence} confidence", entry.status, entry.evaluation]
         remarks += {"FAIL": ["integrity audit failed"], "WARN": ["with caveats"]}.get(entry.integrity or "", [])
-        words = (entry.grounds or entry.wording) if entry.quotable else "Its wording is in the study's record."
-        text += f"\n\n**{entry.id}** ({', '.join(remarks)}). {' '.join(words.split())}"
-    if withdrawn:
-        names = ", ".join(entry.id for entry in withdrawn)
-        text += f"\n\n**{names}** (invalidated). Not made in this paper, for lack of support; see the study's record."
-    return Section(heading=LEDGER_HEADING, text=text, appendix=True)
+        wording = " ".join(fill(entry.wording, registry).split())
+        values = "\n".join(f"- `{key}`: {registry.resolve(key).formatted}" for key in dict.fromkeys(entry.keys))
+        parts += [f"**{entry.id}** ({', '.join(filter(None, remarks))}). {html.escape(wording, quote=False)}", values]
+    return "\n\n".join(filter(None, parts)) + "\n"

@@ -11,8 +11,10 @@ from arc_jupyter.assurance.sentences import Sentence, is_quoted, numbered, sente
 from arc_jupyter.assurance.work import Work, listing, scope_of
 from arc_jupyter.journal.files import digest
 from arc_jupyter.models.asker import Asker
+from arc_jupyter.paper.document import exhibit_name
 from arc_jupyter.schema.base import Record, Text
-from arc_jupyter.schema.review import AuditFinding, AuditRecord
+from arc_jupyter.schema.manuscript import Manuscript
+from arc_jupyter.schema.review import AuditFinding, AuditRecord, Audits
 from arc_jupyter.schema.writing import Finding
 from arc_jupyter.settings import Settings
 
@@ -164,3 +166,14 @@ async def audit_method(asker: Asker | None, settings: Settings, work: Work) -> A
             audit.findings.append(_finding(item, "method_mismatch", sentences[item.sentence], where))
 
     return await audit.conclude(compare)
+
+
+def failed_captions(audits: Audits, manuscript: Manuscript) -> list[str]:
+    """Why the paper may not be printed: a caption still has the sentence that failed the audit."""
+    record, specs = audits.get("paper"), (*manuscript.tables, *manuscript.figures)
+    captions = {f"Caption of {exhibit_name(spec)}": spec.caption for spec in specs}
+    return [
+        f"{finding} Edit that caption."
+        for finding in (record.findings if record else [])
+        if finding.effect == "fail" and finding.place in captions and finding.quote in captions[finding.place]
+    ]

@@ -38,6 +38,8 @@ class Issue(Record):
     status: Literal["false", "unproved", "needs_assumptions", "unclear"]
     main_result: bool
     explanation: Text
+    repair: str = ""
+    """The derivation, stronger assumption or weaker conclusion that would save it."""
 
 
 class Variable(Record):
@@ -108,7 +110,7 @@ async def check_proofs(asker: Asker, work: Work, run_script: RunScript) -> Audit
                 AuditFinding(
                     effect="fail" if severity in ("fatal", "critical") else "warn",
                     kind=severity,
-                    message=f"The reviewer finds it {issue.status}: {issue.explanation}",
+                    message=f"The reviewer finds it {issue.status}: {issue.explanation} {issue.repair}".strip(),
                     place=issue.statement,
                     quote=issue.quote,
                     by="model",
@@ -122,3 +124,14 @@ async def check_proofs(asker: Asker, work: Work, run_script: RunScript) -> Audit
 
     record = await audit.conclude(read)
     return record.model_copy(update={"summary": " ".join([record.summary, *log])})
+
+
+def unrepaired(record: AuditRecord | None) -> str:
+    """For the researcher, once the repairs are spent; empty if no proof fails."""
+    faults = [str(finding) for finding in (record.findings if record else []) if finding.effect == "fail"]
+    if not faults:
+        return ""
+    return (
+        f"These faults in proofs were not repaired. {' '.join(faults)} "
+        "Strengthen the assumptions, weaken the conclusions, or state them as conjectures."
+    )

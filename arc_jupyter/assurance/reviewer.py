@@ -1,11 +1,12 @@
 """A fresh reviewer's score, whether it is independent, and when reviewing may stop."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from pydantic import Field
 
+from arc_jupyter.assurance.pictures import ask_with_pictures
 from arc_jupyter.assurance.work import Work, scope_of
 from arc_jupyter.errors import Unacceptable
 from arc_jupyter.journal.history import History
@@ -54,17 +55,31 @@ def is_cross_family(reviewers: Collection[str], executors: Collection[str]) -> b
 
 
 async def review(
-    asker: Asker, settings: Settings, work: Work, executors: Collection[str], *, step: str, focus: str = ""
+    asker: Asker,
+    settings: Settings,
+    work: Work,
+    executors: Collection[str],
+    *,
+    step: str,
+    focus: str = "",
+    question: str = "",
+    pictures: Mapping[str, bytes] | None = None,
+    can_run: str = "",
 ) -> Review:
+    """`can_run` says what further work the reviewer may ask for."""
     asker = replace(asker, answered_by={})
     terms = {
         "page_limit": settings.page_limit,
         "most_weaknesses": min(settings.preset.fixes_per_round + 1, 10),
         "difficulty": settings.review_difficulty,
+        "question": question,
         "focus": focus,
+        "can_run": can_run,
     }
     material = work.material(settings) | {"terms": terms}
-    found = await asker.ask(step, "peer-review", material, returns=Assessment, role="reviewer", retries=1)
+    found = await ask_with_pictures(
+        asker, step, "peer-review", material, pictures or {}, returns=Assessment, role="reviewer", retries=1
+    )
     found.weaknesses.sort(key=lambda weakness: _SEVERITIES.index(weakness.severity))
     models = sorted(asker.answered_by["reviewer"])
     independent = is_cross_family(models, executors)

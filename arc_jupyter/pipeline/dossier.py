@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from arc_jupyter.analysis.continuing import own_notebook
 from arc_jupyter.assurance.drafts import Sources
 from arc_jupyter.evidence.briefing import briefing
 from arc_jupyter.evidence.registry import Registry
@@ -25,6 +26,7 @@ from arc_jupyter.schema.discovery import HypothesisDebate, Synthesis
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.figures import FigureSpec, TableSpec
 from arc_jupyter.schema.literature import Cards
+from arc_jupyter.schema.manuscript import Manuscript
 from arc_jupyter.schema.plan import Dataset
 from arc_jupyter.schema.results import ExecutedNotebook
 
@@ -40,6 +42,8 @@ class Dossier:
     evidence: Evidence | None
     analysis: Analysis | None
     decision: ResearchDecision | None
+    manuscript: Manuscript | None = None
+    """Once there is one, its exhibits count, since a revision may change those of the analysis."""
 
     @cached_property
     def registry(self) -> Registry | None:
@@ -51,7 +55,13 @@ class Dossier:
 
     @property
     def exhibits(self) -> list[TableSpec | FigureSpec]:
-        return [*self.analysis.tables, *self.analysis.figures] if self.analysis else []
+        chosen = self.manuscript or self.analysis
+        return [*chosen.tables, *chosen.figures] if chosen else []
+
+    @property
+    def unfinished_trials(self) -> list[str]:
+        failures = self.evidence.failures if self.evidence else []
+        return [f"{trial.condition} on {trial.dataset}, seed {trial.seed}" for trial in failures]
 
     @property
     def sources(self) -> Sources:
@@ -90,7 +100,7 @@ class Dossier:
             }
         if self.analysis:
             parts["findings"] = self.analysis.findings.model_dump(exclude={"evidence_rating", "recommendation"})
-            parts["exhibits"] = exhibit_notes(self.exhibits)
+        parts["exhibits"] = exhibit_notes(self.exhibits)
         if self.decision:
             parts["must_disclose"] = self.decision.weaknesses
         return parts
@@ -120,6 +130,22 @@ class Dossier:
         if self.decision and self.decision.preliminary:
             sentences.append("It is a preliminary study, with few repeated measurements.")
         return " ".join([*sentences, "A person remains responsible for its claims."])
+
+
+def disclosure_after_review(disclosure: str, before: Evidence | None, after: Evidence | None) -> str:
+    """With the notebook's counts brought up to date, and with what was measured only once a review had asked."""
+    if before is None or after is None or before == after:
+        return disclosure
+    old, new = own_notebook(before), own_notebook(after)
+    added = []
+    if after.results != before.results:
+        added.append("Experiments were added after a machine-written review of the first results.")
+    if new and new != old:
+        if old:
+            disclosure = disclosure.replace(_how_much_was_tried(before, old), _how_much_was_tried(after, new))
+        if further := len(set(new.names) - set(old.names if old else ())):
+            added.append(f"A notebook added {_counted(further, 'exploratory result')} after a machine-written review.")
+    return " ".join([disclosure, *added])
 
 
 def _is_own_table(dataset: Dataset) -> bool:

@@ -9,17 +9,30 @@ from arc_jupyter.journal.attempts import Attempt
 from arc_jupyter.journal.history import AUTOMATIC_RETURNS, History
 from arc_jupyter.pipeline.contract import Process, Stage
 from arc_jupyter.schema.design import Plan
+from arc_jupyter.schema.evidence import Evidence
+from arc_jupyter.schema.review import Revision
 
 M = TypeVar("M", bound=BaseModel)
+
+
+def given_by(attempt: Attempt, gives: type[BaseModel], kind: type[M]) -> M | None:
+    """The attempt's output if it is a `kind`. A revision that ran a further analysis also gives the evidence."""
+    if not attempt.has_output:
+        return None
+    if issubclass(gives, kind):
+        return attempt.output(gives)
+    if issubclass(gives, Revision) and issubclass(Evidence, kind):
+        extended = attempt.output(gives).evidence
+        return extended if isinstance(extended, kind) else None
+    return None
 
 
 def latest_output(process: Process, history: History, kind: type[M], before: str | None = None) -> M | None:
     """The current output of the last stage that gives `kind`, among those before the named one."""
     end = history[before].number - 1 if before else None
     for stage in reversed(history.stages[:end]):
-        gives = process[stage.name].output_type
-        if issubclass(gives, kind) and stage.current and stage.current.has_output:
-            return stage.current.output(gives)
+        if stage.current and (output := given_by(stage.current, process[stage.name].output_type, kind)) is not None:
+            return output
     return None
 
 

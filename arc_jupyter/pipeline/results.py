@@ -65,11 +65,17 @@ class StageResult:
         """This attempt's own output if it is a `kind`, else the nearest one that it built on."""
         if isinstance(self.output, kind):
             return self.output
-        for name, mark in reversed((self.attempt.opening.upstream if self.attempt else {}).items()):
-            earlier = self.history[name].attempts[int(mark.partition(":")[0]) - 1]
-            gives = self.process[name].output_type
-            if issubclass(gives, kind) and earlier.has_output:
-                return earlier.output(gives)
+        from arc_jupyter.pipeline.inputs import given_by
+
+        attempts = {
+            name: self.history[name].attempts[int(mark.partition(":")[0]) - 1]
+            for name, mark in (self.attempt.opening.upstream if self.attempt else {}).items()
+        }
+        if self.attempt:
+            attempts[self.name] = self.attempt
+        for name, attempt in reversed(attempts.items()):
+            if (output := given_by(attempt, self.process[name].output_type, kind)) is not None:
+                return output
         return None
 
     @cached_property

@@ -1,5 +1,6 @@
 """Reviews, audits and revisions."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal
 
@@ -7,6 +8,7 @@ from pydantic import Field
 
 from arc_jupyter.schema.base import Record, StoredFile, Text, now
 from arc_jupyter.schema.claims import Reading
+from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.writing import Draft
 
 Scope = Literal["document", "artifacts", "repository"]
@@ -22,7 +24,13 @@ class Weakness(Record):
     remedy: Text
     """The smallest change that would do."""
     experiment: str = ""
-    """A run that the remedy needs; empty if words suffice."""
+    """New trials that the remedy needs; empty if it needs none."""
+    analysis: str = ""
+    """What must be worked out from the data or measurements that exist; empty if words suffice."""
+
+    @property
+    def request(self) -> str:
+        return f"{self.experiment} {self.analysis}".strip()
 
 
 class Assessment(Record):
@@ -120,8 +128,6 @@ class LedgerEntry(Record):
     caveats: list[str] = []
     missing_evidence: str = ""
     rewording: str = ""
-    quotable: bool = True
-    """False if its words did not pass the check of claims, so that a paper only names it."""
 
 
 class Audits(Record):
@@ -131,6 +137,11 @@ class Audits(Record):
     def get(self, name: str) -> AuditRecord | None:
         return next((record for record in self.records if record.name == name), None)
 
+    def updated(self, records: Sequence[AuditRecord]) -> "Audits":
+        """With these records in place of those of the same names."""
+        by_name = {record.name: record for record in (*self.records, *records)}
+        return Audits(records=list(by_name.values()), ledger=self.ledger)
+
 
 class PeerReview(Record):
     reviews: list[Review] = Field(min_length=2)
@@ -138,7 +149,7 @@ class PeerReview(Record):
 
 
 class Comment(Record):
-    """Something that a revision must resolve or rebut."""
+    """Something that a revision must answer."""
 
     id: str
     text: str
@@ -149,7 +160,7 @@ class Comment(Record):
 class Response(Record):
     comment: str
     """The comment's id."""
-    action: Literal["resolved", "rebutted"]
+    action: Literal["resolved", "partly_resolved", "rebutted"]
     explanation: Text
 
 
@@ -167,6 +178,10 @@ class Revision(Draft):
     scores: list[int] = []
     """Of each round's review, the lowest where there were several."""
     audits: Audits = Audits()
+    further_work: list[str] = []
+    """What came of each further analysis that was asked for."""
+    evidence: Evidence | None = None
+    """Set if one was run. From here on it stands in place of stage 13's, whose results it holds unchanged."""
 
 
 class QualityReport(Record):

@@ -3,7 +3,7 @@
 from arc_jupyter.schema.base import Record, StoredFile
 from arc_jupyter.schema.claims import Reading
 from arc_jupyter.schema.evidence import Evidence
-from arc_jupyter.schema.manuscript import Section
+from arc_jupyter.schema.manuscript import Manuscript, Section
 from arc_jupyter.schema.review import AuditRecord, LedgerEntry, Response, Review
 
 
@@ -26,6 +26,8 @@ class ReviewLoop(Record):
     ledger: list[LedgerEntry]
     sections: list[Section]
     """As the last round's reviewer read them. Of a user's paper, one for each file."""
+    manuscript: Manuscript | None = None
+    """Of a study's paper, with its tables and figures as revised."""
     readings: list[Reading] = []
     evidence: Evidence | None
     chart: str

@@ -1,6 +1,6 @@
 """Claims that fail their check go back to the writer, with the finding, until they hold or the rounds are spent."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 
@@ -8,13 +8,18 @@ from arc_jupyter.assurance.claim_check import ClaimCheck
 from arc_jupyter.assurance.claims.manuscripts import parts_of, with_parts
 from arc_jupyter.assurance.claims.objections import Checked, Objection
 from arc_jupyter.assurance.sentences import sentences_of
+from arc_jupyter.journal.steps import both
 from arc_jupyter.schema.claims import Reading
 from arc_jupyter.schema.manuscript import Manuscript
 from arc_jupyter.schema.review import Change, Comment
 from arc_jupyter.writing.revising import Examine, revise
 
 MOST_CORRECTIONS = 2
+MOST_PROOF_REPAIRS = 3
 _PROBLEMS_NAMED = 3
+
+Audit = Callable[[Manuscript, str], Awaitable[list[Comment]]]
+"""From a manuscript and the name of a step to what else must be corrected in it."""
 
 
 @dataclass(frozen=True)
@@ -47,27 +52,41 @@ def claim_comments(objections: Sequence[Objection]) -> list[Comment]:
     ]
 
 
+async def _no_audit(_manuscript: Manuscript, _step: str) -> list[Comment]:
+    return []
+
+
+def is_due(comments: Sequence[Comment], number: int) -> bool:
+    """Whether a correction of this number is made. A faulty proof gets more of them than a faulty sentence."""
+    of_proofs = any(comment.id.startswith("proof.") for comment in comments)
+    return bool(comments) and number <= (MOST_PROOF_REPAIRS if of_proofs else MOST_CORRECTIONS)
+
+
 async def corrected(
     check: ClaimCheck,
     manuscript: Manuscript,
     known: Sequence[Reading],
     material: Mapping[str, object],
     examine: Examine,
+    audit: Audit = _no_audit,
 ) -> Corrected:
     """`material` is what the writer may draw on. A person's locked sections are checked, and never changed."""
-    parts = parts_of(manuscript, check.registry)
     changes: list[Change] = []
     for number in count(1):
-        checked = await check.run(parts, known, step=f"claims_{number}")
-        locked = {sentence.number for sentence in sentences_of(parts) if parts[sentence.section].locked}
+        parts = parts_of(manuscript, check.registry)
+        checked, audited = await both(
+            check.run(parts, known, step=f"claims_{number}"), audit(manuscript, f"audits_{number}")
+        )
+        locked = {item.number: item.text for item in sentences_of(parts) if parts[item.section].locked}
         objections = [objection for objection in checked.objections if objection.passage.number not in locked]
-        if not objections or number > MOST_CORRECTIONS:
-            return Corrected(with_parts(manuscript, parts, check.registry), checked, changes)
-        comments = claim_comments(objections)
+        comments = [*claim_comments(objections), *(item for item in audited if item.sentence not in locked.values())]
+        if not is_due(comments, number):
+            return Corrected(manuscript, checked, changes)
         revised = await revise(check.asker, parts, comments, material, examine, step=f"correction_{number}")
+        if not (revised.changes or objections):
+            return Corrected(manuscript, checked, changes)
         doubted = {objection.passage.key for objection in objections if not objection.is_false}
         known = [reading for reading in checked.readings if reading.passage not in doubted]
-        # A section's heading is part of its sentences' keys, so an edited one must be in place before they are read.
-        parts = parts_of(with_parts(manuscript, revised.sections, check.registry), check.registry)
+        manuscript = with_parts(manuscript, revised.sections, check.registry)
         changes += revised.changes
     raise AssertionError("unreachable")

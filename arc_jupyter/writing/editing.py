@@ -1,15 +1,14 @@
 """Five editing passes. Code flags sentences, a model rewrites them, and code refuses any change of substance."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from arc_jupyter.assurance.sentences import FORMULA, Edit, Sentence, replaced, sentences_of
 from arc_jupyter.evidence.numerals import numerals
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.schema.base import Record
 from arc_jupyter.schema.manuscript import Section
-from arc_jupyter.settings import Settings
-from arc_jupyter.writing.revising import Examine, Revised, changes_of, examined
+from arc_jupyter.writing.revising import Examine, Replacement, Revised, examined, with_edits
 
 Flags = Iterator[tuple[Sentence, str]]
 
@@ -98,23 +97,18 @@ def _substance(text: str) -> list[str]:
     return [mark for _, mark in sorted(marks)]
 
 
-async def polish(
-    asker: Asker, settings: Settings, sections: Sequence[Section], examine: Examine, leave: Collection[str] = ()
-) -> Revised:
-    """One call for all passes, or one for each at high effort. Locked sections and the sentences in `leave` stay."""
-    groups = {name: [name] for name in PASSES} if settings.effort in ("max", "beast") else {"all": list(PASSES)}
+async def polish(asker: Asker, sections: Sequence[Section], examine: Examine) -> Revised:
+    """One call for each pass that flags a sentence. Locked sections stay."""
     current, changes = list(sections), []
-    for step, names in groups.items():
-        sentences = sentences_of(current)
+    for name, flags_of in PASSES.items():
         flagged: dict[Sentence, list[str]] = {}
-        for name in names:
-            for sentence, flag in PASSES[name](sentences):
-                if not current[sentence.section].locked and sentence.text not in leave:
-                    flagged.setdefault(sentence, []).append(f"{name}: {flag}")
+        for sentence, flag in flags_of(sentences_of(current)):
+            if not current[sentence.section].locked:
+                flagged.setdefault(sentence, []).append(f"{name}: {flag}")
         if flagged:
-            texts = await _rewrite(asker, f"editing_{step}", current, flagged, examine)
-            current = replaced(current, texts)
-            changes += changes_of(sentences, texts)
+            texts = await _rewrite(asker, f"editing_{name}", current, flagged, examine)
+            current, made = with_edits(current, [Replacement(sentence=n, text=text) for n, text in texts.items()])
+            changes += made
     return Revised(current, changes, [])
 
 
@@ -128,7 +122,8 @@ async def _rewrite(
     for edit in reply.edits:
         trial = kept | {edit.sentence: edit.text}
         harmless = edit.sentence in originals and keeps_substance(originals[edit.sentence], edit.text)
-        if harmless and examined(sections, trial, examine) == (replaced(sections, trial), []):
+        edited = replaced(sections, trial)
+        if harmless and edit.text.strip() and examined(sections, edited, examine) == (edited, []):
             kept = trial
     if refused := len(reply.edits) - len(kept):
         asker.journal.note(f"Code refused {refused} edits of style: they changed substance or did not verify.")

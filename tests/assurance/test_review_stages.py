@@ -44,7 +44,8 @@ def test_an_overclaim_is_removed_and_the_ledger_is_exported(folder, model):
 
     paper = (folder / "paper/paper.md").read_text()
     assert OVERCLAIM not in paper
-    assert "Claim ledger" in paper
+    assert "Claim ledger" not in paper
+    assert "**H1** (" in (folder / "paper/claims.md").read_text()
     assert "Claim ledger" not in model.asked("peer-review")[-1].prompt
 
 

@@ -103,7 +103,7 @@ def test_an_edit_of_style_is_refused_if_it_changes_a_number(tmp_path, model):
         {"edits": [{"sentence": 1, "text": "We use 6 folds."}, {"sentence": 2, "text": "Use 3 seeds."}]},
     )
 
-    done = asyncio.run(polish(make_asker(tmp_path, model), load_settings(), sections, lambda _, text: (text, [])))
+    done = asyncio.run(polish(make_asker(tmp_path, model), sections, lambda _, text: (text, [])))
 
     assert done.sections[0].text == "In order to fit, we use 5 folds. Use 3 seeds."
 

@@ -1,31 +1,32 @@
 """Stage 20: code checks the numbers, a fresh reviewer scores the paper, and stale audits are repeated."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from arc_jupyter.assurance.cascade import cascade_inputs, refreshed
-from arc_jupyter.assurance.citation_record import audit_cited, citation_inputs
+from arc_jupyter.assurance.cascade import audit_evidence, cascade_inputs
+from arc_jupyter.assurance.citation_record import citation_inputs
 from arc_jupyter.assurance.claims.manuscripts import parts_of
-from arc_jupyter.assurance.paper_audit import audit_numbers, paper_inputs
-from arc_jupyter.assurance.proofs import check_proofs
+from arc_jupyter.assurance.ledger import claims_of_analysis
+from arc_jupyter.assurance.paper_audit import audit_numbers, failed_captions, paper_inputs
 from arc_jupyter.assurance.readiness import readiness_report
-from arc_jupyter.assurance.records import BLOCKING, is_current, objection
+from arc_jupyter.assurance.records import BLOCKING, objection
 from arc_jupyter.assurance.rejection import try_rejection
-from arc_jupyter.assurance.reviewer import accepts, review
+from arc_jupyter.assurance.reviewer import accepts
 from arc_jupyter.assurance.visual import review_pdf
 from arc_jupyter.assurance.work import Work
 from arc_jupyter.journal.steps import both, together
 from arc_jupyter.paper.export import export_paper
 from arc_jupyter.pipeline.claims import claim_check
 from arc_jupyter.pipeline.contract import StageContext, stage
-from arc_jupyter.pipeline.reviewing import Desk
-from arc_jupyter.sandbox.backend import Finished
-from arc_jupyter.sandbox.bench import open_bench
+from arc_jupyter.pipeline.dossier import Dossier
+from arc_jupyter.pipeline.review_round.auditing import audit_words
+from arc_jupyter.pipeline.review_round.round import hear
+from arc_jupyter.pipeline.review_round.study_paper import StudyPaper
 from arc_jupyter.schema.analysis import Analysis
 from arc_jupyter.schema.base import GoBack
 from arc_jupyter.schema.discovery import HypothesisDebate
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.literature import Cards
-from arc_jupyter.schema.review import AuditRecord, Audits, QualityReport, Review, Revision
+from arc_jupyter.schema.review import AuditRecord, Audits, LedgerEntry, QualityReport, Review, Revision
 
 PASSING_SCORE = 5
 MOST_REJECTIONS = 2
@@ -33,39 +34,40 @@ MOST_REJECTIONS = 2
 _CURED_BY_REWRITING = ("paper", "method", "proof", "rejection", "citation")
 
 
-async def _audit(desk: Desk, revision: Revision, work: Work) -> Audits:
-    ctx, manuscript, settings, earlier = desk.ctx, revision.manuscript, desk.ctx.settings, revision.audits
+def _ledger_claims(dossier: Dossier) -> list[LedgerEntry]:
+    if not (dossier.analysis and dossier.registry):
+        return []
+    statements = {item.id: item.statement for item in dossier.debate.hypotheses} if dossier.debate else {}
+    return claims_of_analysis(dossier.analysis.findings, statements, dossier.registry)
 
-    async def citations() -> AuditRecord:
-        """Offline, a second look would find the references unchecked again."""
-        record, inputs = earlier.get("citation"), citation_inputs(manuscript)
-        if record and settings.offline and record.reason == "unchecked" and is_current(record, inputs):
-            return record
-        return await refreshed(record, inputs, lambda: audit_cited(desk.asker, settings, manuscript, desk.cards))
 
-    async def run_script(source: str, seconds: float) -> Finished:
-        async with open_bench(ctx.root, ctx.study_id, settings, ctx.journal) as bench:
-            return await bench.run_script(source, seconds)
+async def _audit(paper: StudyPaper, work: Work, claims: Sequence[LedgerEntry]) -> Audits:
+    """Those of the revision are kept while they are current."""
+    ctx, asker, dossier, manuscript = paper.ctx, paper.asker, paper.dossier, paper.manuscript
 
     async def look() -> AuditRecord:
-        export_paper(manuscript, desk.registry, ctx.root, ctx.folder / "proof", settings)
+        export_paper(manuscript, dossier.registry, ctx.root, ctx.folder / "proof", ctx.settings)
         pdf = (ctx.folder / "proof" / "paper.pdf").read_bytes()
-        return await review_pdf(desk.asker, settings, pdf, work.hashes("paper"))
+        return await review_pdf(asker, ctx.settings, pdf, work.hashes("paper"))
 
-    jobs = [citations(), check_proofs(desk.asker, work, run_script)]
-    if settings.for_submission:
-        jobs += [try_rejection(desk.asker, work), look()]
-    cascade, others = await both(desk.cascade(work, earlier), together(jobs))
-    return Audits(records=[*cascade.records, *others], ledger=cascade.ledger)
+    of_evidence, (of_words, final) = await both(
+        audit_evidence(asker, ctx.settings, work, claims, dossier.unfinished_trials, paper.audits),
+        both(
+            audit_words(asker, ctx.settings, manuscript, dossier.cards, work, paper.run_script, paper.audits),
+            together([try_rejection(asker, work), look()] if ctx.settings.for_submission else []),
+        ),
+    )
+    return of_evidence.updated([*of_words, *final])
 
 
-def _blockers(desk: Desk, given: Review, audits: Audits, inputs: Mapping[str, Mapping[str, str]]) -> list[str]:
-    found = [objection(record, inputs[record.name], desk.executors) for record in audits.records]
+def _blockers(paper: StudyPaper, given: Review, audits: Audits, inputs: Mapping[str, Mapping[str, str]]) -> list[str]:
+    executors = paper.executors
+    found = [objection(record, inputs[record.name], executors) for record in audits.records]
     if not accepts(given):
         found.insert(0, f"The reviewer does not accept the paper: {given.score}/10, {given.readiness}.")
     if not given.cross_family:
         found.append("The review is not cross-family.")
-    if not desk.ctx.settings.for_submission:
+    if not paper.ctx.settings.for_submission:
         found.insert(0, "Assurance is draft, so the rejection test and the visual review did not run.")
     return list(filter(None, found))
 
@@ -90,20 +92,21 @@ async def quality_gate(
     evidence: Evidence | None,
     analysis: Analysis | None,
 ) -> QualityReport:
-    desk, manuscript = Desk.of(ctx, cards, debate, evidence, analysis), revision.manuscript
-    work = desk.work(manuscript)
-    claims = claim_check(desk).run(parts_of(manuscript, desk.registry), revision.readings, step="claims")
+    paper = StudyPaper.of(Dossier(ctx, cards, None, debate, evidence, analysis, None), revision, revision.audits)
+    dossier, manuscript, work = paper.dossier, paper.manuscript, paper.work()
+    claims = _ledger_claims(dossier)
+    reading = claim_check(dossier).run(parts_of(manuscript, dossier.registry), revision.readings, step="claims")
+    # For a draft the audits vouch for the numbers and the method, so the score needs only the paper.
     given, (audits, checked) = await both(
-        review(desk.asker, ctx.settings, work, desk.executors, step="review"),
-        both(_audit(desk, revision, work), claims),
+        hear(paper, "review", as_reader=not ctx.settings.for_submission), both(_audit(paper, work, claims), reading)
     )
     audits.records.insert(0, audit_numbers(work, checked.findings, checked.problems))
-    inputs = cascade_inputs(work, desk.claims) | {
+    inputs = cascade_inputs(work, claims) | {
         "numbers": paper_inputs(work),
         "citation": citation_inputs(manuscript),
         **{name: work.hashes("paper") for name in ("proof", "rejection", "visual")},
     }
-    blockers, reasons = _blockers(desk, given, audits, inputs), _rejection(ctx, given, audits)
+    blockers, reasons = _blockers(paper, given, audits, inputs), _rejection(ctx, given, audits)
     standing = "Rejected at the gate." if reasons else "Ready for submission."
     if blockers and not reasons:
         standing = "Not ready for submission." if ctx.settings.for_submission else "Passed as a draft."
@@ -113,6 +116,8 @@ async def quality_gate(
         ctx.going_back = GoBack(to="paper_outline", cause="gate", reason="\n".join(reasons))
     elif reasons:
         ctx.needs_person = f"The gate has sent the paper back {MOST_REJECTIONS} times. {reasons[0]} See {report.path}."
+    elif captions := failed_captions(audits, manuscript):
+        ctx.needs_person = f"The paper cannot be exported with a caption that failed its audit. {' '.join(captions)}"
     elif blockers and ctx.settings.for_submission:
         ctx.needs_person = f"{standing} {' '.join(blockers)} See {report.path}. Approving exports it as a draft."
     elif troubled := [record for record in audits.records if record.state in BLOCKING]:

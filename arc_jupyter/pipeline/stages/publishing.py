@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from arc_jupyter.assurance.claims.objections import judge_manuscript
+from arc_jupyter.assurance.ledger import ledger_page
+from arc_jupyter.assurance.paper_audit import failed_captions
 from arc_jupyter.assurance.records import BLOCKING
 from arc_jupyter.errors import StageFailed
 from arc_jupyter.evidence.registry import Registry
@@ -31,7 +33,7 @@ async def export_publish(
     """The files are checked where they are built, so that nothing unverified ever stands in `paper/`."""
     registry = Registry.load(ctx.root, evidence) if evidence else None
     checked = judge_manuscript(draft.manuscript, stored_readings(draft, gate), registry)
-    _require_none(checked.problems)
+    _require_none([*checked.problems, *(failed_captions(gate.audits, draft.manuscript) if gate else ())])
     if checked.unread:
         ctx.note(checked.unread_note)
     staging, final = ctx.folder / "unchecked", ctx.root / "paper"
@@ -42,6 +44,8 @@ async def export_publish(
         files = [publish(ctx, final / name, (staging / name).read_bytes()) for name in built]
     finally:
         shutil.rmtree(staging, ignore_errors=True)
+    if gate and gate.audits.ledger and registry:
+        files.append(publish(ctx, final / "claims.md", ledger_page(gate.audits.ledger, registry).encode()))
     if evidence:
         files += publish_evidence(ctx, evidence)
     return export.model_copy(update={"files": files})

@@ -1,24 +1,26 @@
-"""Stage 18: reviews and audits, side by side. Stages 19 and 20 act on them."""
+"""Stage 18: reviews side by side, and an audit of the code. Stages 19 and 20 act on them."""
 
-from arc_jupyter.assurance.reviewer import contest, review
+from arc_jupyter.assurance.integrity import audit_integrity
 from arc_jupyter.assurance.work import scope_of
 from arc_jupyter.journal.steps import both, together
 from arc_jupyter.pipeline.contract import StageContext, stage
-from arc_jupyter.pipeline.reviewing import Desk
+from arc_jupyter.pipeline.dossier import Dossier
+from arc_jupyter.pipeline.review_round.round import hear
+from arc_jupyter.pipeline.review_round.study_paper import StudyPaper
 from arc_jupyter.pipeline.stages.gate import quality_gate
 from arc_jupyter.pipeline.stages.revision import paper_revision
 from arc_jupyter.schema.analysis import Analysis
 from arc_jupyter.schema.discovery import HypothesisDebate
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.literature import Cards
-from arc_jupyter.schema.review import PeerReview, Review
+from arc_jupyter.schema.review import Audits, PeerReview
 from arc_jupyter.schema.writing import Draft
 
 __all__ = ["paper_revision", "peer_review", "quality_gate"]
 
 _FOCUSES = {
-    "soundness": "Whether the design and the statistics bear the conclusions.",
-    "fidelity": "Whether the text says what was really done, and clearly enough to repeat it.",
+    "soundness": "Whether the design, the code and the statistics bear the conclusions.",
+    "clarity": "Whether a reader gets a full answer to the question, well explained, from the text and the exhibits.",
     "significance": "What the paper adds to the work that it cites, and for whom.",
 }
 
@@ -32,15 +34,12 @@ async def peer_review(
     evidence: Evidence | None,
     analysis: Analysis | None,
 ) -> PeerReview:
-    desk, settings = Desk.of(ctx, cards, debate, evidence, analysis), ctx.settings
-    work = desk.work(draft.manuscript)
-
-    async def hear(name: str) -> Review:
-        given = await review(desk.asker, settings, work, desk.executors, step=name, focus=_FOCUSES[name])
-        return await contest(desk.asker, settings, work, given, step=name)
-
-    names = list(_FOCUSES)[: 3 if settings.effort in ("max", "beast") else 2]
-    reviews, audits = await both(together(map(hear, names)), desk.cascade(work))
+    paper, settings = StudyPaper.of(Dossier(ctx, cards, None, debate, evidence, analysis, None), draft), ctx.settings
+    work, names = paper.work(), list(_FOCUSES)[: 3 if settings.effort in ("max", "beast") else 2]
+    reviews, integrity = await both(
+        together(hear(paper, name, _FOCUSES[name], as_reader=name != "soundness") for name in names),
+        audit_integrity(paper.asker, settings, work, paper.dossier.unfinished_trials),
+    )
     for given in reviews:
         if not given.cross_family:
             ctx.note("The reviewer is not known to be of another model family, so its reviews count for a draft only.")
@@ -50,4 +49,4 @@ async def peer_review(
             "and share_code if the reviewer is remote; files of secrets are never sent."
         )
     ctx.signals["quality"] = min(given.score for given in reviews) / 10
-    return PeerReview(reviews=reviews, audits=audits)
+    return PeerReview(reviews=reviews, audits=Audits(records=[integrity]))

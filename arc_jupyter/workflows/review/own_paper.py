@@ -1,106 +1,116 @@
-"""The two kinds of paper that the loop revises: a study's manuscript, and a user's own files."""
+"""A user's own Markdown or LaTeX files under review."""
 
 import re
 import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 
 from rapidfuzz.fuzz import ratio
 
-from arc_jupyter.assurance.claim_check import ClaimCheck, check_document
-from arc_jupyter.assurance.claims.manuscripts import parts_of
-from arc_jupyter.assurance.claims.opinions import Grounds
+from arc_jupyter.assurance.cascade import refreshed
+from arc_jupyter.assurance.claim_check import check_document
 from arc_jupyter.assurance.documents.blocks import Document
 from arc_jupyter.assurance.documents.reading import read_document
-from arc_jupyter.assurance.drafts import Sources
 from arc_jupyter.assurance.paper_audit import contradiction
+from arc_jupyter.assurance.proofs import check_proofs, unrepaired
 from arc_jupyter.assurance.sentences import FORMULA, sentences_of
-from arc_jupyter.assurance.work import Code, Work, with_sections
+from arc_jupyter.assurance.work import Code, Work
+from arc_jupyter.evidence.briefing import briefing
 from arc_jupyter.evidence.registry import Registry, UnknownReference
+from arc_jupyter.experiment.user_code import read_code
 from arc_jupyter.journal.files import write_whole
+from arc_jupyter.journal.steps import both
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.paper.latex_text import escape
 from arc_jupyter.paper.markup import MATHS_REFERENCE
-from arc_jupyter.pipeline.contract import StageContext
+from arc_jupyter.pipeline.review_round.auditing import to_correct
+from arc_jupyter.pipeline.review_round.round import Answered, PaperUnderReview
 from arc_jupyter.schema.claims import Reading
-from arc_jupyter.schema.literature import Card
-from arc_jupyter.schema.manuscript import Manuscript, Section
-from arc_jupyter.schema.review import Comment
+from arc_jupyter.schema.manuscript import Section
+from arc_jupyter.schema.review import Audits, Change, Comment
 from arc_jupyter.schema.writing import Finding
 from arc_jupyter.workflows.rebut_text import stated_numbers
-from arc_jupyter.writing.correcting import claim_comments
+from arc_jupyter.writing.correcting import is_due
+from arc_jupyter.writing.revising import revise
 
 _CITED = re.compile(r"\\[a-zA-Z]*cite[a-z]*\*?(?:\[[^\]]*\])*\{([^}]*)\}|(?<![\w@\\])@(\w[\w:-]*)")
 _FILE_ACCESS = re.compile(r"\\(?:input|include|subfile|write|openout|openin)(?![a-z])\s*(?:\{[^}]*\})?")
 _LATEX_SIGNS = str.maketrans({"±": r"\ensuremath{\pm}", "<": r"\ensuremath{<}", "−": "-", "×": r"\ensuremath{\times}"})
 
 
-@dataclass(frozen=True)
-class ClaimReport:
+@dataclass
+class OwnPaper(PaperUnderReview):
+    sections: Sequence[Section]
+    """One for each file, under its name, the main file first."""
+    audits: Audits = field(default_factory=Audits)
     readings: Sequence[Reading] = ()
     findings: Sequence[Finding] = ()
     problems: Sequence[str] = ()
-    """What forbids printing a manuscript."""
-    comments: Sequence[Comment] = ()
-    """For the writer."""
+    """Always empty: a false claim in the researcher's own words is a finding, and forbids nothing."""
 
+    @property
+    def question(self) -> str:
+        return ""
 
-@dataclass(frozen=True)
-class StudyPaper:
-    sections: Sequence[Section]
-    registry: Registry | None
-    manuscript: Manuscript
-    cards: Sequence[Card]
-    root: Path
+    @property
+    def registry(self) -> Registry | None:
+        registry = self.further.registry
+        return registry.for_models() if registry else None
 
-    def work(self, code: Code) -> Work:
-        return Work.of_manuscript(with_sections(self.manuscript, self.sections), self.registry, self.root, code)
+    @property
+    def claim_comments(self) -> list[Comment]:
+        unsupported = (finding for finding in self.findings if finding.verdict == "unsupported")
+        return [
+            Comment(id=f"claim.{number}", text=contradiction(finding), sentence=self._sentence_of(finding))
+            for number, finding in enumerate(unsupported, 1)
+        ]
 
-    def texts(self) -> dict[str, str]:
-        return {"paper.md": self.work(Code()).printed}
-
-    async def check(
-        self, ctx: StageContext, asker: Asker, code: Code, known: Sequence[Reading], step: str
-    ) -> ClaimReport:
-        whole = with_sections(self.manuscript, self.sections)
-        trials = self.registry.trials if self.registry else None
-        given = {"topic": ctx.topic, "plan": trials.plan if trials else None}
-        grounds = Grounds(self.root, [*whole.tables, *whole.figures], code, given)
-        check = ClaimCheck(asker, ctx.settings, self.registry, self.cards, grounds)
-        checked = await check.run(parts_of(whole, self.registry), known, step=step)
-        return ClaimReport(checked.readings, checked.findings, checked.problems, claim_comments(checked.objections))
-
-    def examine(self, heading: str, text: str) -> tuple[str, list[str]]:
-        exhibits = [*self.manuscript.tables, *self.manuscript.figures]
-        return Sources(self.registry, self.cards, exhibits).examine(heading, text)
-
-
-@dataclass(frozen=True)
-class OwnPaper:
-    sections: Sequence[Section]
-    """One for each file, under its name, the main file first."""
-    registry: Registry | None
-
-    def work(self, code: Code) -> Work:
-        return Work.of_text("\n\n".join(section.text for section in self.sections), self.registry, code)
+    def work(self) -> Work:
+        own, evidence = read_code(self.ctx.settings.code).files, self.further.evidence
+        code = Code(evidence.project.files if evidence and evidence.project else own, {file.path for file in own})
+        text = "\n\n".join(section.text for section in self.sections)
+        return Work.of_text(text, self.registry, code.with_cells(evidence.notebooks if evidence else []))
 
     def texts(self) -> dict[str, str]:
         return {section.heading: f"{section.text}\n" for section in self.sections}
 
-    async def check(
-        self, ctx: StageContext, asker: Asker, code: Code, known: Sequence[Reading], step: str
-    ) -> ClaimReport:
-        if self.registry is None:
-            return ClaimReport()
-        findings, readings = await check_document(asker.within(step), self._document(), self.registry, known)
-        unsupported = (finding for finding in findings if finding.verdict == "unsupported")
-        comments = [
-            Comment(id=f"claim.{number}", text=contradiction(finding), sentence=self._sentence_of(finding))
-            for number, finding in enumerate(unsupported, 1)
-        ]
-        return ClaimReport(readings, findings, comments=comments)
+    async def check(self, step: str) -> None:
+        """The claims and the proofs, with nothing corrected."""
+        asker, work = self.asker.within(step), self.work()
+        proofs, _ = await both(
+            refreshed(
+                self.audits.get("proof"), work.hashes("paper"), lambda: check_proofs(asker, work, self.run_script)
+            ),
+            self._read_claims(asker.within("claims")),
+        )
+        self.audits = self.audits.updated([proofs])
+
+    async def _read_claims(self, asker: Asker) -> None:
+        if registry := self.registry:
+            self.findings, self.readings = await check_document(asker, self._document(), registry, self.readings)
+
+    async def revise(self, comments: Sequence[Comment], step: str, can_run: str) -> Answered:
+        material = {"results": briefing(registry) if (registry := self.registry) else None}
+        done = await revise(self.asker, self.sections, comments, material, self.examine, step=step, can_run=can_run)
+        self.sections = done.sections
+        return Answered(list(comments), done.responses, done.changes, done.request)
+
+    async def settle(self, step: str) -> list[Change]:
+        changes: list[Change] = []
+        for number in count(1):
+            await self.check(f"{step}/check_{number}")
+            comments = [*self.claim_comments, *to_correct(self.audits.records, self.work())]
+            if not is_due(comments, number):
+                break
+            if not (made := (await self.revise(comments, f"{step}/correction_{number}", "")).changes):
+                break
+            changes += made
+        if open_proofs := unrepaired(self.audits.get("proof")):
+            self.ctx.note(open_proofs)
+        return changes
 
     def _document(self) -> Document:
         with tempfile.TemporaryDirectory() as folder:
@@ -140,9 +150,6 @@ class OwnPaper:
             raise UnknownReference(f"There are no results, so {key} has no value.", "Say it without a number.")
         value = self.registry.resolve(key).formatted
         return escape(value).translate(_LATEX_SIGNS) if self._is_latex else value
-
-
-Paper = StudyPaper | OwnPaper
 
 
 def _added_numbers(old: str, new: str) -> list[str]:

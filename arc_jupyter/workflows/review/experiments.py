@@ -6,9 +6,10 @@ from itertools import product
 
 import pandas as pd
 
+from arc_jupyter.analysis.assignment import after_labels_were_seen
+from arc_jupyter.analysis.continuing import own_notebook
 from arc_jupyter.assurance.drafts import reject_if
 from arc_jupyter.errors import DeadEnd
-from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.slugs import slug
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.experiment.lab import Lab
@@ -19,39 +20,62 @@ from arc_jupyter.experiment.user_code import has_own_trial, read_code
 from arc_jupyter.journal.files import stored_file, write_whole
 from arc_jupyter.pipeline.contract import StageContext
 from arc_jupyter.pipeline.material import own_work
+from arc_jupyter.pipeline.review_round.measuring import FurtherWork, Measured, Requests
 from arc_jupyter.pipeline.stages.experiment import lab_of
 from arc_jupyter.sandbox.guide import plan_problems, planning_guide
+from arc_jupyter.schema.design import Plan
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.plan import Sweep
 
+_NEW_ROWS = "The sweep has new rows. Check that each result and figure takes them in properly."
 _ROUNDING = 1e-3
+_BESIDE_THE_SWEEP = ("summary", "analyses", "notebooks", "figures")
 _ROLES = ("condition", "dataset", "metric")
 
 
 @dataclass
-class Experiments:
-    ctx: StageContext
-    evidence: Evidence | None
-    """What the paper is held to."""
+class Experiments(FurtherWork):
+    """New trials too, beside the analyses that the pipeline can run."""
+
     runnable: Evidence | None = None
     """What the code itself has measured."""
 
-    @property
-    def registry(self) -> Registry | None:
-        return Registry.load(self.ctx.root, self.evidence) if self.evidence else None
+    @classmethod
+    def of(cls, ctx: StageContext, evidence: Evidence | None, plan: Plan | None = None) -> "Experiments":
+        return cls(ctx, evidence, plan, runnable=evidence if evidence and evidence.project else None)
 
     @property
     def _trials(self) -> Trials | None:
-        return Trials.load(self.ctx.root, self.evidence) if self.evidence and self.evidence.plan else None
+        return self.registry.trials if self.registry else None
 
     @property
-    def possible(self) -> bool:
+    def _has_trial(self) -> bool:
         return self.runnable is not None or has_own_trial(read_code(self.ctx.settings.code))
 
-    async def run(self, part: str, request: str, paper: str) -> tuple[bool, str]:
+    @property
+    def can_run(self) -> str:
+        trials = "An `experiment`: more trials of its code, such as a baseline or a control." if self._has_trial else ""
+        return f"{super().can_run} {trials}".strip()
+
+    async def run(self, step: str, requests: Requests, paper: str) -> Measured:
+        if not (requests.experiments and self._has_trial):
+            if requests.analyses or own_notebook(self.evidence):
+                return await super().run(step, requests, paper)
+            return Measured(False, "The experiment was not run: there is no code that defines trial().")
+        before = self.evidence, self.runnable
+        swept = Measured(*await self._sweep(step, "\n".join(requests.experiments), paper))
+        outdated = swept.is_new and own_notebook(self.evidence) is not None
+        if not (outdated or (requests.analyses and self.can_analyse)):
+            return swept
+        analysed = await self._analyse(step, requests.analyses or [_NEW_ROWS], paper, new_rows=outdated)
+        if outdated and not analysed.is_new:
+            # The notebook's results would be of other rows than the sweep's.
+            self.evidence, self.runnable = before
+            return Measured(False, f"New trials were run and set aside. {analysed.account}")
+        return Measured(swept.is_new or analysed.is_new, f"{swept.account} {analysed.account}")
+
+    async def _sweep(self, part: str, request: str, paper: str) -> tuple[bool, str]:
         """Whether there are new measurements, and a sentence on what happened."""
-        if not self.possible:
-            return False, "The experiment was not run: there is no code that defines trial()."
         async with lab_of(self.ctx) as opened:
             lab = opened.within(part)
             try:
@@ -65,7 +89,10 @@ class Experiments:
             self.runnable = after
             imported = self._trials if self.ctx.settings.results else None
             swept = _beside(lab, imported, after) if imported else after
-            self.evidence = swept.model_copy(update={"notebooks": self.evidence.notebooks if self.evidence else []})
+            if self.evidence and self.evidence.labels_seen:
+                swept = after_labels_were_seen(lab, swept)
+            kept = {name: getattr(self.evidence, name) for name in _BESIDE_THE_SWEEP} if self.evidence else {}
+            self.evidence = swept.model_copy(update=kept)
         return True, f"The experiment was run. {account}"
 
     async def _reproduced(self, lab: Lab, paper: str) -> Evidence:

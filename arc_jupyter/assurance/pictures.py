@@ -1,0 +1,61 @@
+"""A paper's figures, for a model to look at."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel
+
+from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.models.asker import Asker, Check
+from arc_jupyter.models.backend import ImagesRefused
+from arc_jupyter.paper.document import Document
+from arc_jupyter.paper.figures import render_figure
+from arc_jupyter.paper.pictures import for_viewing
+from arc_jupyter.paper.tabular.sources import BadExhibit
+from arc_jupyter.schema.calls import Role
+from arc_jupyter.schema.figures import TableSpec
+from arc_jupyter.schema.manuscript import Manuscript
+
+M = TypeVar("M", bound=BaseModel)
+_MOST_PICTURES = 12
+
+
+def pictures_of(manuscript: Manuscript, registry: Registry | None, root: Path) -> dict[str, bytes]:
+    """By name and printed number, in the paper's order. One that draws on a held-back result is left out."""
+    shown, pictures = registry.for_models() if registry else None, {}
+    for name, exhibit in Document(manuscript, registry, root).exhibits.items():
+        if isinstance(exhibit.spec, TableSpec) or len(pictures) == _MOST_PICTURES:
+            continue
+        try:
+            pictures[f"Figure {exhibit.number} ({name})"] = for_viewing(render_figure(exhibit.spec, shown, root, "png"))
+        except BadExhibit:
+            continue
+    return pictures
+
+
+async def ask_with_pictures(
+    asker: Asker,
+    step: str,
+    skill: str,
+    material: Mapping[str, object],
+    pictures: Mapping[str, bytes],
+    *,
+    returns: type[M],
+    role: Role = "executor",
+    check: Check[M] | None = None,
+    retries: int = 2,
+) -> M:
+    """A model that takes no images is asked without them, and the study notes it."""
+
+    async def ask(name: str, shown: Mapping[str, bytes]) -> M:
+        seen, images = {**material, "pictures": list(shown)}, list(shown.values())
+        return await asker.ask(
+            name, skill, seen, returns=returns, role=role, check=check, retries=retries, images=images
+        )
+
+    try:
+        return await ask(step, pictures)
+    except ImagesRefused:
+        asker.journal.note(f"The {role} takes no images, so it did not see the figures.")
+        return await ask(f"{step}-unseen", {})

@@ -1,0 +1,118 @@
+"""The round: reviews side by side; then what they ask for is run, the paper is revised, and the revision is checked."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from arc_jupyter.assurance.reviewer import contest, executors_of, review
+from arc_jupyter.assurance.work import Work
+from arc_jupyter.journal.history import History
+from arc_jupyter.models.asker import Asker
+from arc_jupyter.pipeline.contract import StageContext
+from arc_jupyter.pipeline.review_round.measuring import FurtherWork, Requests
+from arc_jupyter.pipeline.stages.experiment import lab_of
+from arc_jupyter.sandbox.backend import Finished
+from arc_jupyter.schema.review import Change, Comment, Response, Review
+
+_REPORT = "Report what it shows with {{references}}, say that it was added after review, and fit the claims to it."
+_NOT_RUN = "Never say that it was done. Where it matters, state it as a limitation."
+
+
+@dataclass
+class Answered:
+    comments: list[Comment] = field(default_factory=list)
+    responses: list[Response] = field(default_factory=list)
+    changes: list[Change] = field(default_factory=list)
+    request: str = ""
+    """An analysis that the author wants before revising."""
+    further_work: str = ""
+    """What came of the run that was asked for."""
+    measured: bool = False
+
+
+@dataclass
+class PaperUnderReview(ABC):
+    """A paper and its evidence, both of which change from round to round."""
+
+    ctx: StageContext
+    further: FurtherWork
+
+    @property
+    def asker(self) -> Asker:
+        registry = self.further.registry
+        return self.ctx.asker.seeing(registry.fingerprint()) if registry else self.ctx.asker
+
+    @property
+    def executors(self) -> Collection[str]:
+        """Until a model has written, the one that is set to."""
+        return executors_of(History(self.ctx.root)) or {self.ctx.settings.executor.partition(":")[2]}
+
+    @property
+    def question(self) -> str:
+        """What the paper set out to answer, where that is known."""
+        return self.ctx.topic
+
+    async def run_script(self, source: str, seconds: float) -> Finished:
+        async with lab_of(self.ctx) as lab:
+            return await lab.bench.run_script(source, seconds)
+
+    @abstractmethod
+    def work(self) -> Work:
+        """What reviewers and audits may read."""
+
+    def pictures(self) -> Mapping[str, bytes]:
+        return {}
+
+    @abstractmethod
+    async def revise(self, comments: Sequence[Comment], step: str, can_run: str) -> Answered:
+        """With `can_run`, the author may ask for an analysis in place of revising."""
+
+    @abstractmethod
+    async def settle(self, step: str) -> list[Change]:
+        """Check the claims, run the audits, and have what fails corrected, for a bounded number of times."""
+
+
+async def hear(paper: PaperUnderReview, step: str, focus: str = "", *, as_reader: bool = False) -> Review:
+    """A fresh review. `as_reader` shows the paper and its figures alone, unless the user asked for a wider scope."""
+    settings, work, asker = paper.ctx.settings, paper.work(), paper.asker
+    if as_reader and settings.review_scope == "artifacts":
+        settings = settings.model_copy(update={"review_scope": "document"})
+    given = await review(
+        asker,
+        settings,
+        work,
+        paper.executors,
+        step=step,
+        focus=focus,
+        question=paper.question,
+        pictures=paper.pictures(),
+        can_run=paper.further.can_run,
+    )
+    return await contest(asker, settings, work, given, step=step)
+
+
+def requests_of(reviews: Sequence[Review], most: int) -> Requests:
+    """Those of the `most` gravest weaknesses of each review. Minor ones alone are not worth a run."""
+    asking = [item for given in reviews for item in given.open_weaknesses[:most] if item.request]
+    if all(item.severity == "minor" for item in asking):
+        return Requests()
+    return Requests(
+        analyses=[f"{item.problem} {item.analysis}" for item in asking if item.analysis],
+        experiments=[item.experiment for item in asking if item.experiment],
+    )
+
+
+async def answer(paper: PaperUnderReview, comments: Sequence[Comment], requests: Requests, step: str) -> Answered:
+    """One run at most is made, for the reviewers or else for the author."""
+    if not requests:
+        done = await paper.revise(comments, f"{step}/revision", paper.further.can_run)
+        requests = Requests([done.request] if done.request else [])
+    if requests:
+        measured = await paper.further.run(step, requests, paper.work().printed)
+        paper.ctx.note(measured.account)
+        told = Comment(id=f"{step}.run", text=f"{measured.account} {_REPORT if measured.is_new else _NOT_RUN}")
+        name = "revision_with_results" if measured.is_new else "revision_without_results"
+        done = await paper.revise([*comments, told], f"{step}/{name}", "")
+        done.further_work, done.measured = measured.account, measured.is_new
+    done.changes += await paper.settle(step)
+    return done
