@@ -16,6 +16,11 @@ _UNITS = {"s": "s", "sec": "s", "secs": "s", "seconds": "s", "ms": "ms", "us": "
 _UNITS |= {"hours": "h", "kb": "kB", "mb": "MB", "gb": "GB", "db": "dB", "%": "%", "pct": "%", "percent": "%"}
 _UNITS |= {"mbps": "Mbps", "gbps": "Gbps", "h": "h", "mins": "min", "kib": "KiB", "mib": "MiB", "gib": "GiB"}
 _UNITS_ANYWHERE = word_set("pct percent ms seconds mins minutes hours")
+_SPLITS = {
+    "test": word_set("test testing holdout heldout"),
+    "validation": word_set("val valid validation dev eval cv oof oob"),
+    "train": word_set("train training"),
+}
 _DECIBELS = word_set("snr psnr sdr sisdr sinr")
 _CAPITALS = word_set(
     "auc auroc auprc ap mrr nmi ndcg ari ami mcc bleu rouge psnr ssim mse rmse mae mape nll wer fid ece f1 r2 "
@@ -63,3 +68,9 @@ def describe_metric(name: str, lowest: float, highest: float, unit: str = "") ->
         unit_scale=fraction and not unit and lowest >= 0 and highest <= 1,
         timing=_measures_resources(name),
     )
+
+
+def split_of(name: str) -> str:
+    """The data on which a metric's name says it was measured: test, validation, train, or empty."""
+    words = set(words_of(name))
+    return next((split for split, spellings in _SPLITS.items() if words & spellings), "")

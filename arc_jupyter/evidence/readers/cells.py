@@ -20,16 +20,24 @@ def read_cells(path: Path) -> pd.DataFrame:
 
     `attrs["decimal"]` is the decimal mark, where the file shows which it uses.
     """
+    sheets = read_sheets(path)
+    if len(sheets) > 1:
+        raise BadInput(f"{path} has tables on several sheets: {', '.join(sheets)}.", "Save one sheet as its own file.")
+    return next(iter(sheets.values()))
+
+
+def read_sheets(path: Path) -> dict[str, pd.DataFrame]:
+    """As `read_cells`, for each sheet that holds a table. A file without sheets has one, with no name."""
     try:
         if path.stat().st_size > MOST_BYTES:
             raise BadInput(f"{path} is larger than 1 GB.", "Keep only the rows and columns that are needed.")
         if path.suffix.lower() in (".parquet", ".pq"):
-            return with_named_index(pd.read_parquet(path))
+            return {"": with_named_index(pd.read_parquet(path))}
         if path.suffix.lower() in (".xlsx", ".xlsm"):
-            return _under_header(_sheet(path), path, ".")
+            return {name: _under_header(sheet, path, ".") for name, sheet in _sheets(path).items()}
         text = path.read_text(encoding="utf-8-sig")
         separator = find_separator(text) or ","
-        return _under_header(_grid(text, separator), path, "." if separator == "," else "")
+        return {"": _under_header(_grid(text, separator), path, "." if separator == "," else "")}
     except OSError as error:
         raise BadInput(f"{path} could not be read: {error.strerror or error}.", "Check the path.") from None
     except UnicodeDecodeError:
@@ -60,12 +68,9 @@ def _grid(text: str, separator: str) -> pd.DataFrame:
     )
 
 
-def _sheet(path: Path) -> pd.DataFrame:
+def _sheets(path: Path) -> dict[str, pd.DataFrame]:
     sheets = pd.read_excel(path, sheet_name=None, header=None, dtype=str, na_filter=False, engine="openpyxl")
-    filled = {name: sheet for name, sheet in sheets.items() if min(sheet.shape) > 1}
-    if len(filled) > 1:
-        raise BadInput(f"{path} has tables on several sheets: {', '.join(filled)}.", "Save one sheet as its own file.")
-    return next(iter(filled.values() or sheets.values()))
+    return {name: sheet for name, sheet in sheets.items() if min(sheet.shape) > 1} or dict(list(sheets.items())[:1])
 
 
 def _under_header(grid: pd.DataFrame, path: Path, decimal: str) -> pd.DataFrame:

@@ -17,6 +17,8 @@ from arc_jupyter.schema.plan import Condition, Dataset, Factor, Level, Sweep
 Side = Literal["condition", "dataset"]
 SIDES: tuple[Side, ...] = ("condition", "dataset")
 JOINT = "__"
+ALL = "all"
+"""The name of the only dataset, or the only condition, of results that name none."""
 Wanted = Mapping[str, Collection[str]]
 """Levels as text, by factor."""
 
@@ -97,6 +99,8 @@ class Crossing:
         for side, planned in self._planned.items():
             if (variant := self.variant(side, name)).levels:
                 levels = ", ".join(f"{self._labels[factor]} = {level}" for factor, level in variant.levels.items())
+                if list(planned) == [ALL]:
+                    return levels
                 return f"{planned[variant.base].label if variant.base in planned else variant.base} ({levels})"
         return ""
 

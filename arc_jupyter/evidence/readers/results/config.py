@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.evidence.columns import plain
+from arc_jupyter.evidence.readers.results.names import plain
 from arc_jupyter.schema.plan import Condition, Dataset, Parameter, Sweep
 
 MOST_LEVELS = 20

@@ -1,0 +1,1 @@
+"""Results as tools and people write them, read into trials."""

@@ -1,0 +1,150 @@
+"""One column of results, read as names and as measurements. Each distinct text is handled once."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from arc_jupyter.evidence.formatting import setting_text
+from arc_jupyter.evidence.readers.numerals import NO_NUMBER, bare, decimal_mark, distinct_texts, number
+from arc_jupyter.evidence.readers.results.units import UNITS
+from arc_jupyter.evidence.trials import frames
+
+_CONTROLS = re.compile(r"\x1b\[[\d;]*m|[\x00-\x1f\x7f]")
+_EMPHASIS = re.compile(r"\\(text|math)(bf|it)|\\underline|[{}*$†‡]|^(tensor|np\.float\d+|array)\(|(, device=.*)?\)$")
+_NUMBER = r"[-+−]?[\d.,][\d.,' \u00a0\u202f]*(?:e[-+]?\d+)?"
+_UNIT = "|".join(map(re.escape, sorted(UNITS, key=len, reverse=True)))
+_MEASUREMENT = re.compile(
+    rf"({_NUMBER})\s*({_UNIT})?\s*(?:(?:\(?\s*(?:±|\+/?-|\\pm)|\()\s*({_NUMBER})\s*({_UNIT})?)?", re.IGNORECASE
+)
+_FAILURE = re.compile(r"(?i)oom|out of memory|time ?out|t/?o|dnf|fail(ed|ure)?|error|crash(ed)?|diverged|killed")
+_DOUBTFUL = re.compile(r"-?[1-9]\d{0,2}([.,])\d{3}")
+
+
+class Parsed(NamedTuple):
+    value: float = np.nan
+    deviation: float = np.nan
+    unit: str = ""
+    is_text: bool = False
+
+
+@dataclass
+class Column:
+    name: str
+    cells: pd.Series
+    decimal: str
+    """As the whole file shows it."""
+
+    @cached_property
+    def _distinct(self) -> tuple[NDArray[np.intp], list[str]]:
+        return distinct_texts(self.cells)
+
+    @cached_property
+    def _parsed(self) -> tuple[NDArray[np.float64], list[Parsed] | None]:
+        """The value of each distinct text, and more unless all are plain numbers."""
+        texts = self._distinct[1]
+        mark = decimal_mark(texts[:200]) or self.decimal or "."
+        if mark == "." and "_" not in "".join(texts):
+            try:
+                return np.array([text or "nan" for text in texts], dtype=float), None
+            except ValueError:
+                pass
+        parsed = [_parse(text, mark) for text in texts]
+        return np.array([item.value for item in parsed], dtype=float), parsed
+
+    @cached_property
+    def numbers(self) -> NDArray[np.float64]:
+        if self.cells.dtype.kind in "fiu":
+            return self.cells.to_numpy(dtype=float, na_value=np.nan)
+        return self._parsed[0][self._distinct[0]]
+
+    def part(self, field: str) -> np.ndarray | None:
+        """A field of `Parsed` for each row. None if the column holds only plain numbers."""
+        if self.cells.dtype.kind in "fiu" or (parsed := self._parsed[1]) is None:
+            return None
+        return np.array([getattr(item, field) for item in parsed])[self._distinct[0]]
+
+    @cached_property
+    def is_blank(self) -> NDArray[np.bool_]:
+        if self.cells.dtype.kind in "fiu":
+            return np.isnan(self.numbers)
+        codes, texts = self._distinct
+        return np.array([not text for text in texts], dtype=bool)[codes]
+
+    @cached_property
+    def text_count(self) -> int:
+        return 0 if (is_text := self.part("is_text")) is None else int(is_text.sum())
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        """Mostly, that is."""
+        count = int((~np.isnan(self.numbers)).sum())
+        return count > 0 and count >= self.text_count
+
+    @cached_property
+    def names(self) -> "pd.Categorical[str]":
+        """Names that differ only in letter case or spacing are one name, spelt as it first was."""
+        codes, texts = self._distinct
+        tidy = [" ".join(_CONTROLS.sub(" ", text).split()) for text in frames.unquoted(texts)]
+        first: dict[str, str] = {}
+        spelt = [first.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name) for name in tidy]
+        return _categories(spelt, codes)
+
+    @cached_property
+    def levels(self) -> "pd.Categorical[str]":
+        """As `names`, but 0.10 and 1e-1 are one level."""
+        units = self.part("unit")
+        if not self.is_numeric or self.text_count or (units is not None and units.any()):
+            return self.names
+        codes, values = pd.factorize(self.numbers)
+        if self.cells.dtype.kind != "f" and np.nanmax(np.abs(values)) >= 1e12:
+            return self.names
+        return _categories([*map(setting_text, values.tolist()), ""], codes)
+
+    @cached_property
+    def distinct(self) -> list[str]:
+        """The levels that are not blank."""
+        return [level for level in self.levels.unique() if level]
+
+    @property
+    def varies(self) -> bool:
+        return len(self.levels.unique()) > 1
+
+    def all_match(self, pattern: str) -> bool:
+        return bool(self.distinct) and all(re.fullmatch(pattern, level, re.IGNORECASE) for level in self.distinct)
+
+    def doubtful_number(self) -> str:
+        """One such as 1.204 or 1,204, if nothing shows whether its mark is for decimals or for thousands."""
+        if self.decimal or self.cells.dtype.kind in "fiu" or decimal_mark(self._distinct[1]):
+            return ""
+        texts = list(map(bare, self._distinct[1]))
+        beside_hundreds = any(re.fullmatch(r"-?\d{3}", text) for text in texts)
+        marked = (found for text in texts if (found := _DOUBTFUL.fullmatch(text)))
+        return next((found[0] for found in marked if found[1] == "," or beside_hundreds), "")
+
+
+def _categories(texts: list[str], codes: NDArray[np.intp]) -> "pd.Categorical[str]":
+    own, distinct = pd.factorize(np.array(texts, dtype=object))
+    return pd.Categorical.from_codes(own[codes], pd.Index(distinct))
+
+
+def _parse(text: str, mark: str) -> Parsed:
+    stripped = bare(text)
+    if stripped in NO_NUMBER or _FAILURE.fullmatch(text):
+        return Parsed()
+    if (value := number(stripped, mark)) is not None:
+        return Parsed(value, unit="%" if text.endswith("%") else "")
+    found = _MEASUREMENT.fullmatch(_EMPHASIS.sub("", text).strip())
+    if not found or (value := number(bare(found[1]), mark)) is None:
+        return Parsed(is_text=True)
+    unit, other = (UNITS[name.lower()] if name else None for name in (found[2], found[4]))
+    deviation = number(bare(found[3]), mark) if found[3] else None
+    if deviation is not None and unit and other:
+        deviation *= other.size / unit.size
+    shown = unit or other
+    return Parsed(value, np.nan if deviation is None else deviation, shown.symbol if shown else "")

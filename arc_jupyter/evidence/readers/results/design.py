@@ -1,0 +1,159 @@
+"""What results show of the design behind them: factors, settings, pairing, and whether runs are resamples."""
+
+import re
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from arc_jupyter.errors import BadInput
+from arc_jupyter.evidence.formatting import setting_text
+from arc_jupyter.evidence.readers.results.column import Column
+from arc_jupyter.evidence.readers.results.names import Role, describes_the_case, is_hyperparameter, plain, usual_role
+from arc_jupyter.evidence.readers.results.raw import Known
+from arc_jupyter.evidence.slugs import slug
+from arc_jupyter.evidence.trials.factors import ALL
+from arc_jupyter.evidence.trials.tabulation import RESERVED_COLUMNS
+from arc_jupyter.schema.plan import Condition, Dataset, Factor, Level, Metric, Parameter, Resampling, Supervised, Sweep
+
+MOST_CONDITIONS = 20_000
+MOST_FOLDS = 10
+"""More are taken for repeats of so many, which is far commoner than a cross-validation with more."""
+_FOLD_COUNT = re.compile(r"(cv|n|num|k|outer)+(folds?|splits)|folds|cv")
+_TEST_SHARE = re.compile(r"test(size|fraction|share|ratio)|heldout")
+_SCORED_BY_THE_HARNESS = ("labels withheld", "harness-scored")
+
+
+def factor_columns(roles: Mapping[str, Role]) -> dict[str, str]:
+    """By the name of the factor."""
+    names: dict[str, str] = {}
+    for column in (column for column, role in roles.items() if role == "factor"):
+        name = slug(column) or "factor"
+        while name in RESERVED_COLUMNS or name in names or name in ("fold", "source", "symbol", "deviation", "spread"):
+            name += "_level"
+        names[name] = column
+    return names
+
+
+def sweep_of(
+    rows: pd.DataFrame,
+    columns: Mapping[str, Column],
+    roles: Mapping[str, Role],
+    metrics: list[Metric],
+    primary: str,
+    known: Known,
+) -> tuple[Sweep, pd.DataFrame]:
+    """The plan that the rows would have had, and the rows with given deviations as metrics of their own."""
+    names = rows["condition"].unique()
+    if len(names) > MOST_CONDITIONS:
+        raise BadInput(
+            f"The results name {len(names)} conditions; the limit is {MOST_CONDITIONS}.",
+            "If that column names runs, choose another with --column condition=COLUMN.",
+        )
+    plan = Sweep(
+        conditions=[
+            Condition(name=name, label=name, role="baseline" if _is_baseline(name) else "proposed") for name in names
+        ],
+        datasets=[Dataset(name=name, label=name, origin="user") for name in rows["dataset"].unique()],
+        factors=_factors(rows, roles, known),
+        metrics=metrics,
+        primary_metric=primary,
+        seeds=sorted(rows["seed"].unique().tolist()),
+    )
+    plan.paired = not {"seed", "fold", "holdout"}.isdisjoint(roles.values()) and _share_seeds(rows, plan)
+    _add_settings(plan, columns, roles)
+    return plan, _with_given_deviations(rows, plan)
+
+
+def _is_baseline(name: str) -> bool:
+    return bool(re.search(r"(?i)baseline|^control$", name))
+
+
+def _share_seeds(rows: pd.DataFrame, plan: Sweep) -> bool:
+    """Whether some condition shares most of its seeds. A few that meet are a coincidence."""
+    compared = ["condition", *(factor.name for factor in plan.factors if factor.on == "conditions")]
+    runs = rows[[*compared, "seed"]].drop_duplicates()
+    shared = runs.duplicated("seed", keep=False)
+    return bool(shared.groupby([runs[name] for name in compared], observed=True).mean().max() > 0.5)
+
+
+def _factors(rows: pd.DataFrame, roles: Mapping[str, Role], known: Known) -> list[Factor]:
+    """One that most conditions meet at most levels tells the cases apart, unless it is a setting of theirs."""
+    factors = []
+    for name, column in factor_columns(roles).items():
+        pairs = rows[["condition", name]].drop_duplicates()
+        given, count = pairs[pairs[name] != ""], pairs["condition"].nunique()
+        if given.empty:
+            continue
+        levels = _levels(given[name].unique().tolist())
+        is_shared = given["condition"].nunique() == count and 2 * len(given) > count * len(levels)
+        is_setting = is_hyperparameter(column) or (usual_role(column) or ("",))[0] == "condition"
+        is_setting |= not describes_the_case(column) and (count == 1 or known.hints.get(column) == "parameter")
+        on = "datasets" if is_shared and not is_setting else "conditions"
+        factors.append(Factor(name=name, label=column, levels=levels, on=on))
+    return factors
+
+
+def _add_settings(plan: Sweep, columns: Mapping[str, Column], roles: Mapping[str, Role]) -> None:
+    """A setting belongs to the whole experiment if it is constant, or else to the conditions that fix it."""
+    naming = [columns[name].names for name, role in roles.items() if role == "condition"]
+    conditions = {condition.name: condition for condition in plan.conditions}
+    for column in (columns[name] for name, role in roles.items() if role == "setting"):
+        if len(column.distinct) == 1 and not column.varies:
+            plan.parameters.append(Parameter(name=column.name, value=_levels(column.distinct)[0]))
+        elif len(naming) == 1:
+            pairs = pd.DataFrame({"name": naming[0], "level": column.levels}).drop_duplicates()
+            for name, level in pairs.drop_duplicates("name", keep=False).itertuples(index=False):
+                if level and name in conditions:
+                    conditions[name].parameters.append(Parameter(name=column.name, value=_levels([level])[0]))
+
+
+def _with_given_deviations(rows: pd.DataFrame, plan: Sweep) -> pd.DataFrame:
+    given = rows[np.isfinite(rows["deviation"]) & np.isfinite(rows["value"])]
+    if given.empty:
+        return rows
+    metrics = {metric.name: metric for metric in plan.metrics}
+    for name, spread in given[["metric", "spread"]].drop_duplicates().itertuples(index=False):
+        own = {"name": name + spread, "label": f"{metrics[name].label} ±", "direction": "none"}
+        plan.metrics.append(metrics[name].model_copy(update=own))
+    named = given["metric"].astype(object) + given["spread"].astype(object)
+    return pd.concat([rows, given.assign(metric=named, value=given["deviation"])])
+
+
+def _levels(texts: list[str]) -> list[Level]:
+    if not all(re.fullmatch(r"-?\d+(\.\d+)?(e-?\d+)?", text) and setting_text(float(text)) == text for text in texts):
+        return list(texts)
+    return [int(number) if number.is_integer() and abs(number) < 1e12 else number for number in sorted(map(float, texts))]
+
+
+def add_resampling(plan: Sweep, rows: pd.DataFrame, roles: Mapping[str, Role], notes: list[str]) -> None:
+    """Folds and holdouts are resamples, and so are the seeds of results that the harness scored."""
+    datasets = {dataset.name: dataset for dataset in plan.datasets}
+    found = []
+    for name, own in rows[["dataset", "fold", "provenance"]].drop_duplicates().groupby("dataset", sort=False, observed=True):
+        dataset, folds = datasets[str(name)], own["fold"].nunique()
+        if folds < 2 and "holdout" not in roles.values() and not own["provenance"].isin(_SCORED_BY_THE_HARNESS).any():
+            continue
+        share, note = _held_out(dataset, plan, folds)
+        dataset.resampling = Resampling(scheme="split", held_out=share)
+        found.append(note)
+    notes += filter(None, dict.fromkeys(found))
+
+
+def _held_out(dataset: Dataset, plan: Sweep, folds: int) -> tuple[float, str]:
+    """The share, and a note if it had to be assumed."""
+    shares = []
+    for setting in (*dataset.parameters, *plan.parameters):
+        name, value = plain(setting.name), setting.value
+        if folds > 1 and _FOLD_COUNT.fullmatch(name) and isinstance(value, int) and value > 1:
+            shares.append(1 / value)
+        if folds < 2 and _TEST_SHARE.fullmatch(name) and isinstance(value, float) and 0 < value < 1:
+            shares.append(value)
+    if shares:
+        return shares[0], ""
+    if folds < 2:
+        default: float = Supervised.model_fields["test_fraction"].default
+        return default, "The seeds are taken for splits that hold out a quarter of the rows."
+    if folds > MOST_FOLDS:
+        return 1 / MOST_FOLDS, "The folds are taken for repeats of a tenfold cross-validation."
+    return 1 / folds, ""

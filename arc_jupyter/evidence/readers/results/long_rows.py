@@ -1,0 +1,199 @@
+"""Columns that have roles, as one row for each value."""
+
+import re
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from arc_jupyter.errors import BadInput
+from arc_jupyter.evidence.directions import words_of
+from arc_jupyter.evidence.formatting import listed
+from arc_jupyter.evidence.readers.results.column import Column
+from arc_jupyter.evidence.readers.results.design import factor_columns
+from arc_jupyter.evidence.readers.results.names import REPLICATES, Role
+from arc_jupyter.evidence.readers.results.raw import Known
+from arc_jupyter.evidence.readers.results.roles import Columns
+from arc_jupyter.evidence.readers.results.shapes import deviation_of
+from arc_jupyter.evidence.readers.results.units import UNITS
+from arc_jupyter.evidence.trials import frames
+from arc_jupyter.evidence.trials.factors import ALL
+from arc_jupyter.evidence.trials.spreads import DEVIATION, STANDARD_ERROR
+
+ONLY_RUN = "the run"
+
+
+class LongRows:
+    """Besides those of a study's results, rows have the columns fold, source, symbol, deviation and spread."""
+
+    def __init__(self, columns: Columns, roles: Mapping[str, Role], known: Known) -> None:
+        self._columns, self._roles, self._known = columns, roles, known
+        self._index = next(iter(columns.values())).cells.index
+        self._factors = factor_columns(roles)
+        self._cell = ["condition", "dataset", *self._factors, "metric", "split"]
+
+    def build(self) -> pd.DataFrame:
+        keys = self._keys()
+        parts = [self._values(keys, column) for column in self._measured()]
+        for name in ("metric", "source", "symbol", "spread"):
+            levels = list(dict.fromkeys(level for part in parts for level in part[name].cat.categories))
+            parts = [part.assign(**{name: part[name].cat.set_categories(levels)}) for part in parts]
+        rows = self._without_gaps(pd.concat(parts))
+        if not np.isfinite(rows["value"]).any():
+            raise BadInput("The results hold no finite value.", "Check that the file is the one with the measurements.")
+        return _name_other_splits(self._without_repeats(self._with_seeds(rows)))
+
+    def _having(self, *roles: Role) -> list[Column]:
+        return [self._columns[name] for name, role in self._roles.items() if role in roles]
+
+    def _joined(self, columns: list[Column], otherwise: str = "") -> "pd.Categorical[str]":
+        if len(columns) < 2:
+            return columns[0].names if columns else _constant(otherwise, len(self._index))
+        texts = [pd.Series(column.names).astype(object) for column in columns]
+        return pd.Categorical(texts[0].str.cat(texts[1:], sep=" / "))
+
+    def _keys(self) -> pd.DataFrame:
+        units = self._having("unit")
+        symbols = [column for column in units if self._holds_symbols(column)]
+        steps = self._having("step")
+        lone = ALL if self._factors or self._having(*REPLICATES) else ONLY_RUN
+        keys = {
+            "condition": self._joined(self._having("condition"), lone),
+            "dataset": self._joined(self._having("dataset"), ALL),
+            "seed": self._joined(self._having(*REPLICATES)),
+            "split": self._joined(self._having("split")),
+            "unit": self._joined([] if symbols else units),
+            "symbol": self._joined(symbols),
+            "fold": self._joined(self._having("fold")[-1:]),
+            "provenance": self._joined(self._having("provenance")),
+            "step": _numbers(steps[0]) if steps else np.nan,
+        }
+        levels = {name: self._columns[column].levels for name, column in self._factors.items()}
+        return pd.DataFrame(keys | levels, index=self._index)
+
+    def _holds_symbols(self, column: Column) -> bool:
+        """In a study's own results a unit is what was observed, such as a fold."""
+        if self._having("provenance") or column.is_numeric:
+            return False
+        return any(level.lower() in UNITS for level in column.distinct) or not column.all_match(r".*\d")
+
+    def _measured(self) -> list[Column]:
+        values = self._having("value")
+        if not values:
+            raise BadInput(
+                f"No column holds measurements: {', '.join(list(self._columns)[:40])}.",
+                "Name each column of measured numbers with --column value=COLUMN.",
+            )
+        names = [column.name for column in values]
+        return values + [column for column in self._having("deviation") if not deviation_of(column.name, names)]
+
+    def _values(self, keys: pd.DataFrame, column: Column) -> pd.DataFrame:
+        values, length = self._having("value"), len(keys)
+        metric = _constant(column.name, length)
+        if named := self._having("metric"):
+            metric = self._joined(named)
+            if column.name != values[0].name or (len(values) > 1 and column.name.lower() not in _PLAIN_VALUES):
+                metric = metric.rename_categories(lambda name: f"{name} {column.name}")
+        deviation, spread = column.part("deviation"), DEVIATION
+        for other in self._having("deviation"):
+            if deviation_of(other.name, [value.name for value in values]) == column.name:
+                deviation = other.numbers
+                spread = STANDARD_ERROR if {"se", "sem", "stderr"} & set(words_of(other.name)) else DEVIATION
+        symbols = column.part("unit")
+        part = keys.assign(
+            metric=metric,
+            source=_constant(column.name, length),
+            value=_numbers(column),
+            deviation=np.nan if deviation is None else deviation,
+            spread=_constant(spread, length),
+            symbol=keys["symbol"] if symbols is None or not symbols.any() else pd.Categorical(symbols),
+        )
+        # In a log a blank is a step at which this was not measured.
+        return part[~column.is_blank] if self._having("step") and keys["step"].notna().any() else part
+
+    def _without_gaps(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """A gap stays only where it stands for a run that gave no value, beside others that did."""
+        named: list[Role] = ["condition", "dataset", "metric"]
+        blanks = {role: rows[role] == "" for role in named}
+        if self._having(*REPLICATES) and (rows["seed"] != "").any():
+            blanks["seed"] = rows["seed"] == ""
+        for role, blank in blanks.items():
+            if (lost := blank & rows["value"].notna()).any():
+                raise BadInput(f"Row {lost.idxmax()} has a value but no {role}.", "Fill in every row, or delete that one.")
+        rows = rows[~np.logical_or.reduce([blank.to_numpy() for blank in blanks.values()])]
+        if not rows["value"].hasnans:
+            return rows
+        finite = rows["value"].notna().to_numpy()
+        cells = rows.groupby(self._cell, observed=True).ngroup().to_numpy()
+        keep = np.bincount(cells, finite)[cells] > 0
+        if rows["step"].notna().any():
+            runs = rows.groupby([*self._cell, "seed"], observed=True).ngroup().to_numpy()
+            last = rows["step"].where(finite).groupby(runs).transform("max").to_numpy()
+            is_sparse = np.bincount(runs, ~finite & (rows["step"].to_numpy() <= last))[runs] > 0
+            keep &= finite | ~is_sparse
+        if lost_names := [name for name in rows["condition"].unique() if name not in set(rows["condition"][keep].unique())]:
+            self._known.notes.append(f"There is no value at all for {listed(lost_names)}.")
+        return rows[keep]
+
+    def _with_seeds(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Whole numbers stay as they are. Other labels, such as fold_a, are numbered in order of appearance."""
+        codes, labels = pd.factorize(rows["seed"])
+        if all(re.fullmatch(r"-?\d{1,18}([.,]0+)?", label) for label in labels):
+            return rows.assign(seed=np.array([int(re.split("[.,]", label)[0]) for label in labels], np.int64)[codes])
+        if self._having(*REPLICATES) or self._known.is_log:
+            return rows.assign(seed=codes)
+        counts = rows.groupby([*self._cell, "step", "unit"], dropna=False, sort=False, observed=True).cumcount()
+        if counts.any():
+            self._known.notes.append("No column names the seed, so rows that repeat a condition count as independent runs.")
+        return rows.assign(seed=counts.to_numpy())
+
+    def _without_repeats(self, rows: pd.DataFrame) -> pd.DataFrame:
+        identity = [*self._cell, "seed", "step", "unit"]
+        if not rows.duplicated(identity).any():
+            return rows
+        if self._known.is_log:
+            return rows.drop_duplicates(identity, keep="last")
+        distinct = rows.drop_duplicates([*identity, "value"])
+        clashes = distinct[distinct.duplicated(identity, keep=False)]
+        if len(clashes):
+            group = clashes.groupby(identity, dropna=False, sort=False, observed=True).ngroup()
+            first, second = clashes.index[group == 0][:2]
+            clash = clashes.iloc[0]
+            unused = ", ".join(column.name for column in self._having("ignore", "value")[:8])
+            raise BadInput(
+                f"Rows {first} and {second} give different values of {clash['metric']} for {clash['condition']} "
+                "with the same dataset and seed.",
+                f"Delete one, or name the column that tells them apart ({unused}) with --column ROLE=COLUMN, "
+                "where ROLE is dataset, factor, replicate, fold, split or step.",
+            )
+        self._known.notes.append("Rows that repeat another row exactly were counted once.")
+        return distinct
+
+
+_PLAIN_VALUES = ("value", "score", "result", "mean")
+
+
+def _constant(text: str, length: int) -> "pd.Categorical[str]":
+    return pd.Categorical.from_codes(np.zeros(length, np.int8), pd.Index([text]))
+
+
+def _numbers(column: Column) -> np.ndarray:
+    if column.all_match("true|false") if column.text_count else False:
+        return np.where(column.is_blank, np.nan, pd.Series(column.names).str.lower() == "true")
+    if column.text_count and (is_text := column.part("is_text")) is not None:
+        row = int(is_text.argmax())
+        raise BadInput(
+            f'Row {column.cells.index[row]} has "{column.cells.iloc[row]}" in the column "{column.name}", '
+            "which is not a number.",
+            f'Give one number for each run, or leave the column out with --column "ignore={column.name}".',
+        )
+    return column.numbers
+
+
+def _name_other_splits(rows: pd.DataFrame) -> pd.DataFrame:
+    """A metric that has no test rows is reported under a name that says its split, such as validation_loss."""
+    if (rows["split"] == "").all():
+        return rows
+    split, metric = rows["split"].map(frames.split_name).astype(object), rows["metric"].astype(object)
+    lone = ~metric.isin(frames.reportable(rows.assign(split=split).reset_index())["metric"].unique())
+    return rows.assign(metric=metric.mask(lone, split + "_" + metric), split=split.mask(lone, ""))

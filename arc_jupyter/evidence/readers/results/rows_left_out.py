@@ -1,0 +1,120 @@
+"""Rows that are no finished runs: unfinished ones, summaries of other rows, and blocks that were appended twice."""
+
+import re
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from arc_jupyter.errors import BadInput
+from arc_jupyter.evidence.directions import word_set
+from arc_jupyter.evidence.formatting import listed
+from arc_jupyter.evidence.readers.results.column import Column
+from arc_jupyter.evidence.readers.results.names import REPLICATES, plain, usual_role
+from arc_jupyter.evidence.readers.results.raw import Hint
+
+Flags = NDArray[np.bool_]
+_FINISHED = word_set("finished complete completed done success succeeded successful ok terminated passed pass")
+_UNFINISHED = word_set(
+    "crashed crash failed fail failure killed running pending waiting queued scheduled pruned error errored aborted "
+    "cancelled canceled timeout timedout oom preempted interrupted incomplete skipped paused diverged"
+)
+_SUMMARY = re.compile(
+    r"(?i)(mean|avg|average|geomean|median|std|stdev|sd|std[ ._]?dev\w*|standard deviation|sem?|min|max|sum"
+    r"|(grand )?total|overall|summary)\.?( ?(±|\+/-|\(|of |over |rank).*)?"
+)
+_SHORTEST_BLOCK = 4
+
+
+def _state(level: str) -> str:
+    return plain(level.rpartition(".")[2])
+
+
+def is_status(column: Column, *, named: bool = True) -> bool:
+    states = set(map(_state, column.distinct))
+    if not named:
+        return states <= _FINISHED | _UNFINISHED and bool(states & _FINISHED)
+    return bool(states & (_FINISHED | _UNFINISHED)) or plain(column.name).endswith("code")
+
+
+def unfinished(columns: Mapping[str, Column], roles: Mapping[str, Hint | None], notes: list[str]) -> Flags:
+    length = len(next(iter(columns.values())).cells)
+    left_out = np.zeros(length, dtype=bool)
+    naming = [name for name, role in roles.items() if role in ("run name", "serial") and not columns[name].is_blank.any()][:1]
+    naming = naming or [name for name, role in roles.items() if role in ("condition", "dataset", *REPLICATES)]
+    for column in (columns[name] for name, role in roles.items() if role == "status"):
+        states = {level: _state(level) for level in column.distinct}
+        good = _FINISHED | {"0", "true", "yes"}
+        knows_the_good = not good.isdisjoint(states.values()) or column.is_numeric
+        bad = [level for level, state in states.items() if state in _UNFINISHED or (knows_the_good and state not in good)]
+        stopped = np.asarray(column.levels.isin(bad))
+        if stopped.all():
+            raise BadInput(
+                f'No run has finished: "{column.name}" says {listed(bad)}.',
+                f'To read them as they stand, add --column "ignore={column.name}".',
+            )
+        runs = dict.fromkeys(
+            f"{_run(columns, naming, row) or f'row {column.cells.index[row]}'} ({column.levels[row].lower()})"
+            for row in np.flatnonzero(stopped)[:1000].tolist()
+        )
+        if runs:
+            notes.append(f"Only finished runs count. Left out: {listed(list(runs), 20)}.")
+        left_out |= stopped
+    return left_out
+
+
+def _run(columns: Mapping[str, Column], naming: list[str], row: int) -> str:
+    parts = ((columns[name], columns[name].levels[row]) for name in naming)
+    return " ".join(f"{column.name} {level}" if column.is_numeric else level for column, level in parts).strip()
+
+
+def summary_rows(columns: Mapping[str, Column], notes: list[str]) -> Flags:
+    """A method may be called mean or median, so among conditions only the values can show a summary."""
+    found = np.zeros(len(next(iter(columns.values())).cells), dtype=bool)
+    labels: list[str] = []
+    for position, column in enumerate(columns.values()):
+        role = (usual_role(column.name) or ("",))[0]
+        if not column.text_count or (position and role not in ("condition", "dataset", "step", *REPLICATES)):
+            continue
+        summaries = [level for level in column.names.categories if _SUMMARY.fullmatch(level)]
+        if role in REPLICATES:
+            summaries += [level for level in column.names.categories if level.lower() == "all"]
+        if role not in ("dataset", "step", *REPLICATES) and not column.is_numeric:
+            summaries = _borne_out(summaries, column, columns)
+        if summaries and len(column.distinct) > len(summaries) + (role not in REPLICATES):
+            found |= np.asarray(column.names.isin(summaries))
+            labels += summaries
+    if labels:
+        notes.append(f"Rows that summarise others were left out: {listed(list(dict.fromkeys(labels)))}.")
+    return found
+
+
+def _borne_out(summaries: list[str], column: Column, columns: Mapping[str, Column]) -> list[str]:
+    others = ~np.asarray(column.names.isin(summaries))
+    measured = [other.numbers for other in columns.values() if other.is_numeric] if summaries and others.any() else []
+
+    def is_mean(label: str) -> bool:
+        own = np.asarray(column.names == label)
+        filled = [values for values in measured if np.isfinite(values[own]).all() and np.isfinite(values[others]).all()]
+        return bool(filled) and all(
+            abs(values[own].mean() - values[others].mean()) <= 0.05 * values[others].std() + 1e-12 for values in filled
+        )
+
+    if any(map(is_mean, summaries)):
+        return summaries
+    return [label for label in summaries if label.lower().endswith("total")]
+
+
+def appended_again(columns: list[Column], notes: list[str]) -> Flags:
+    """Runs may agree by chance, but not a whole stretch of them in the same order."""
+    codes = pd.factorize(pd.util.hash_pandas_object(pd.DataFrame({c.name: c.cells for c in columns}), index=False))[0]
+    again = pd.Series(codes).duplicated().to_numpy()
+    period = int(codes.max()) + 1
+    stretch = np.cumsum(~(again & (np.diff(codes, prepend=-2) == 1)))
+    in_block = again & (np.bincount(stretch)[stretch] >= _SHORTEST_BLOCK)
+    is_periodic = period > 1 and len(codes) % period == 0 and (codes == np.arange(len(codes)) % period).all()
+    if not again.any() or not (is_periodic or in_block.sum() >= 0.8 * again.sum()):
+        return np.zeros_like(again)
+    notes.append("A block of rows is repeated exactly, and was counted once.")
+    return again if is_periodic else in_block
