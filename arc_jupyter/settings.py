@@ -83,6 +83,7 @@ class Settings(BaseSettings):
     columns: Names = Field([], description="Roles of columns in your results, as ROLE=COLUMN")
     minimize: Names = Field([], description="Metrics in your results where lower is better")
     maximize: Names = Field([], description="Metrics in your results where higher is better")
+    primary_metric: str = Field("", description="The metric in your results that leads the report")
 
     authors: Names = Field([], description="Names for the title block")
     venue: str = Field("article", description="The paper template")

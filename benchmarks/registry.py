@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from arc_jupyter.evidence.imports import import_results
+from arc_jupyter.evidence.readers.results.importing import import_results
 from arc_jupyter.evidence.trials.briefing import briefing
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.schema.plan import Condition, Dataset, Metric, Sweep

@@ -21,7 +21,7 @@ from arc_jupyter.assurance.unaided.remarks import Remark, references
 from arc_jupyter.assurance.unaided.tables import table_claims
 from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.as_saved import ResultsSource, tables_as_saved
-from arc_jupyter.evidence.imports import import_results
+from arc_jupyter.evidence.readers.results.importing import import_results
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.journal.bridge import run_sync
 from arc_jupyter.journal.files import digest

@@ -13,7 +13,7 @@ from arc_jupyter.assurance.paper_audit import audit_numbers, paper_inputs
 from arc_jupyter.assurance.readiness import readiness_report
 from arc_jupyter.assurance.records import BLOCKING, Audit, Blocked
 from arc_jupyter.assurance.work import Code, Work
-from arc_jupyter.evidence.imports import import_results
+from arc_jupyter.evidence.readers.results.importing import results_of
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.experiment.user_code import read_code
 from arc_jupyter.journal.bridge import run_sync
@@ -35,9 +35,7 @@ def cascade(
     """Audit a paper against its results, and its `code` if given. Writes `audits.json` and `readiness.md`."""
     chosen, folder, path = load_settings(**settings), Path(directory).expanduser(), Path(paper).expanduser()
     document = read_document(path)
-    registry = import_results(
-        Path(results).expanduser(), columns=chosen.columns, minimize=chosen.minimize, maximize=chosen.maximize
-    )
+    registry = results_of(chosen, Path(results).expanduser())
     files = read_code(chosen.code).files
     text = "\n\n".join(source.text for source in document.sources)
     work = Work.of_text(text, Registry(registry), Code(files, {file.path for file in files}))

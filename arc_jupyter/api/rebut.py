@@ -10,7 +10,7 @@ from arc_jupyter.api.starting import start_workflow
 from arc_jupyter.assurance.documents.reading import read_document, read_text
 from arc_jupyter.assurance.work import Code, Work
 from arc_jupyter.errors import BadInput
-from arc_jupyter.evidence.imports import import_results
+from arc_jupyter.evidence.readers.results.importing import results_of
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.journal.history import History
 from arc_jupyter.models.provider import Provider
@@ -103,7 +103,5 @@ def _joined(texts: dict[str, str]) -> str:
 def _results(settings: Settings) -> str:
     if settings.results is None:
         return ""
-    registry = import_results(
-        settings.results.expanduser(), columns=settings.columns, minimize=settings.minimize, maximize=settings.maximize
-    )
+    registry = results_of(settings)
     return str(Work.of_text("", Registry(registry), Code()).results["results"])

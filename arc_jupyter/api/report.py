@@ -1,22 +1,31 @@
 """A report on the user's own results."""
 
 import os
+import shutil
+from collections.abc import Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
 
 from arc_jupyter.api.starting import start_workflow
-from arc_jupyter.evidence.imports import import_results
+from arc_jupyter.errors import BadInput
+from arc_jupyter.evidence.readers.data_files import files_under
+from arc_jupyter.evidence.readers.results.folders import is_results_file
+from arc_jupyter.evidence.readers.results.importing import results_of
 from arc_jupyter.evidence.trials.measured import Trials
+from arc_jupyter.journal.files import digest, file_digest
 from arc_jupyter.journal.history import History
 from arc_jupyter.journal.manifest import MANIFEST, Manifest, read_manifest
 from arc_jupyter.schema.evidence import Evidence
-from arc_jupyter.settings import load_settings
+from arc_jupyter.settings import Settings, load_settings
 from arc_jupyter.study import Study
 
+Results = str | Path | pd.DataFrame | Sequence[str | Path]
 
-def report(results: str | Path | pd.DataFrame, directory: str | Path, *, title: str = "", **settings: Any) -> Study:
+
+def report(results: Results, directory: str | Path, *, title: str = "", **settings: Any) -> Study:
     """Turn results into a study folder with statistics, rankings, warnings, tables, figures and a PDF.
 
     `results` may be a notebook, which is run afresh on `data`: its Markdown is the text, and its cells register the
@@ -27,21 +36,45 @@ def report(results: str | Path | pd.DataFrame, directory: str | Path, *, title: 
     return study
 
 
-def open_report(results: str | Path | pd.DataFrame, directory: str | Path, title: str, given: dict[str, Any]) -> Study:
+def open_report(results: Results, directory: str | Path, title: str, given: dict[str, Any]) -> Study:
     root = Path(directory).expanduser().absolute()
     existing = read_manifest(root) if (root / MANIFEST).exists() else None
     settings = load_settings(existing.settings if existing else None, **given)
-    source = results if isinstance(results, pd.DataFrame) else Path(results).expanduser()
+    source = _one_source(results, root, settings)
     if isinstance(source, Path) and source.suffix.lower() == ".ipynb":
         return _open_notebook_report(source, root, title, existing, given)
     # Read first, so that a file that cannot be used leaves no folder behind.
-    registry = import_results(source, columns=settings.columns, minimize=settings.minimize, maximize=settings.maximize)
+    registry = results_of(settings, source)
     title = title or (existing.topic if existing else "Results report")
     chosen: dict[str, Any] = {"mode": "full-auto", "memory": False, **given, "results": source}
     study = start_workflow("report", root, title, **chosen)
     if existing and History(root).stages[0].current and _outdated(study, registry, existing.settings):
         study.rerun(1, by="scripted")
     return study
+
+
+def _one_source(results: Results, root: Path, settings: Settings) -> Path | pd.DataFrame:
+    """Several files are copied into one folder of the study, named by their content."""
+    if isinstance(results, pd.DataFrame):
+        return results
+    paths = [Path(path).expanduser() for path in ([results] if isinstance(results, str | Path) else results)]
+    if len(paths) == 1:
+        return paths[0]
+    files = list(
+        dict.fromkeys(file.absolute() for path in paths for file in files_under(path) if is_results_file(file))
+    )
+    if not files:
+        raise BadInput("None of these is a results file.", "Name CSV, JSON, Excel or Parquet files, or one folder.")
+    shared = os.path.commonpath([file.parent for file in files])
+    copies = {file.relative_to(shared).as_posix(): file for file in files}
+    folder = root / "inputs" / f"results-{digest({name: file_digest(file) for name, file in copies.items()})[:8]}"
+    with TemporaryDirectory() as scratch:
+        for name, file in copies.items():
+            Path(scratch, name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, Path(scratch, name))
+        results_of(settings, Path(scratch))
+        shutil.copytree(scratch, folder, dirs_exist_ok=True)
+    return folder
 
 
 def _open_notebook_report(

@@ -7,14 +7,14 @@ from arc_jupyter.api.chaining import read_prose, title_of, with_defaults
 from arc_jupyter.api.starting import start_workflow
 from arc_jupyter.assurance.reviewer import executors_of
 from arc_jupyter.errors import BadInput
-from arc_jupyter.evidence.imports import import_results
+from arc_jupyter.evidence.readers.results.importing import results_of
 from arc_jupyter.journal.history import History
 from arc_jupyter.models.provider import Provider
 from arc_jupyter.settings import load_settings
 from arc_jupyter.study import Study
 from arc_jupyter.workflows.handover import Handover, as_documents, hand_over
 
-_OF_A_FILE = ("figures", "columns", "minimize", "maximize")
+_OF_A_FILE = ("figures", "columns", "minimize", "maximize", "primary_metric")
 
 
 def write_paper(
@@ -43,9 +43,7 @@ def write_paper(
     resolved, documents = load_settings(**settings), {}
     if resolved.results:
         # A file that cannot be used is refused before the literature is paid for.
-        import_results(
-            resolved.results, columns=resolved.columns, minimize=resolved.minimize, maximize=resolved.maximize
-        )
+        results_of(resolved)
     elif unused := [name for name in _OF_A_FILE if settings.get(name)]:
         raise BadInput(f"The setting {unused[0]} goes with a results file.", "Leave it out, or give results.csv.")
     if earlier:

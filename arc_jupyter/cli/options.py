@@ -30,6 +30,7 @@ Figures = Annotated[list[Path] | None, typer.Option("--figure", help="A finished
 Columns = Annotated[list[str] | None, typer.Option("--column", help="ROLE=COLUMN in your results. Repeatable.")]
 Minimize = Annotated[list[str] | None, typer.Option(help="A metric where lower is better. Repeatable.")]
 Maximize = Annotated[list[str] | None, typer.Option(help="A metric where higher is better. Repeatable.")]
+PrimaryMetric = Annotated[str | None, typer.Option(help="The metric that leads the report.")]
 Set = Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Any other setting. Repeatable.")]
 Given = dict[str, Any]
 
@@ -50,6 +51,7 @@ _OPTIONS: dict[str, object] = {
     "columns": Columns,
     "minimize": Minimize,
     "maximize": Maximize,
+    "primary_metric": PrimaryMetric,
 }
 
 

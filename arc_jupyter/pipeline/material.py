@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from arc_jupyter.evidence.imports import import_results
+from arc_jupyter.evidence.readers.results.importing import results_of
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.experiment.user_code import describe_code
 from arc_jupyter.experiment.user_data import describe_data
@@ -97,9 +97,7 @@ def own_work(settings: Settings) -> dict[str, object]:
         "user_code": describe_code(settings.code) if settings.code else "",
     }
     if settings.results:
-        registry = import_results(
-            settings.results, columns=settings.columns, minimize=settings.minimize, maximize=settings.maximize
-        )
+        registry = results_of(settings)
         names = {"conditions": registry.conditions, "datasets": registry.datasets, "metrics": registry.metrics}
         work["finished_results"] = names
     return work

@@ -9,7 +9,7 @@ from arc_jupyter.assurance.claims.opinions import Grounds
 from arc_jupyter.assurance.drafts import Sources
 from arc_jupyter.assurance.work import Code
 from arc_jupyter.errors import StageFailed
-from arc_jupyter.evidence.imports import import_results
+from arc_jupyter.evidence.readers.results.importing import import_results
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.models.backend import ImagesRefused
 from arc_jupyter.schema.figures import ChartSpec

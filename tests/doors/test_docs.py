@@ -10,7 +10,7 @@ import typer
 
 from arc_jupyter import Study
 from arc_jupyter.cli.main import app
-from arc_jupyter.evidence.imports import import_results
+from arc_jupyter.evidence.readers.results.importing import import_results
 from arc_jupyter.settings import Settings
 from tests.pipeline.test_own_results import FRAME
 from tests.support.model_server import serve_model

@@ -3,7 +3,7 @@ import re
 import pandas as pd
 import pytest
 
-from arc_jupyter.evidence.imports import import_results
+from arc_jupyter.evidence.readers.results.importing import import_results
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.trials.collapse import check_collapse
 from arc_jupyter.paper.exhibits import default_exhibits

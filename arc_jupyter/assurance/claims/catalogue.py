@@ -8,8 +8,8 @@ from typing import Any
 import pandas as pd
 
 from arc_jupyter.assurance.claims.database import quoted, reserved_words
-from arc_jupyter.evidence.config import leaves
 from arc_jupyter.evidence.numerals import numerals
+from arc_jupyter.evidence.readers.results.config import leaves
 
 MOST_LEVELS = 80
 MOST_COLUMNS = 200

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.evidence.imports import import_results
 from arc_jupyter.evidence.readers.data_files import files_under
+from arc_jupyter.evidence.readers.results.importing import results_of
 from arc_jupyter.evidence.trials.collapse import check_collapse
 from arc_jupyter.experiment.release import release_flags
 from arc_jupyter.pipeline.contract import StageContext, stage
@@ -31,9 +31,7 @@ async def import_evidence(ctx: StageContext) -> Evidence:
     settings = ctx.settings
     if settings.results is None:
         raise BadInput("There are no results to import.", "Name your results file with the setting `results`.")
-    registry = import_results(
-        settings.results, columns=settings.columns, minimize=settings.minimize, maximize=settings.maximize
-    )
+    registry = results_of(settings)
     ctx.note(registry.plan.summary)
     return Evidence(
         plan=registry.plan,

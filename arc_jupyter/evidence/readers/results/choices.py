@@ -8,6 +8,7 @@ from typing import cast, get_args
 from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.readers.results.names import Role, find_name
 
+_AGAIN = "run the same command with:"
 ROLES: tuple[Role, ...] = get_args(Role)
 NOTATIONS = ("percent", "unscaled", "thousands", "decimals")
 """How a column's numbers are written. They are chosen like roles."""
@@ -48,13 +49,16 @@ class AmbiguousResults(BadInput):
 
     answers: Sequence[str] = ()
 
+    def for_command(self, command: str) -> BadInput:
+        return BadInput(self.message, self.remedy.replace(_AGAIN, f"run: {command}", 1))
+
 
 def ask(doubts: Sequence[Doubt]) -> AmbiguousResults:
     answers = list(dict.fromkeys(doubt.likely for doubt in doubts))
     others = dict.fromkeys(f"If {doubt.other_if}, use {as_options([doubt.other])} instead." for doubt in doubts)
     error = AmbiguousResults(
         "\n".join(dict.fromkeys(doubt.question for doubt in doubts)),
-        "\n".join([f"If so, run the same command with: {as_options(answers)}", *others]),
+        "\n".join([f"If so, {_AGAIN} {as_options(answers)}", *others]),
     )
     error.answers = answers
     return error

@@ -12,7 +12,6 @@ from arc_jupyter.evidence.readers.results.column import Column
 from arc_jupyter.evidence.readers.results.names import Role, describes_the_case, is_hyperparameter, plain, usual_role
 from arc_jupyter.evidence.readers.results.raw import Known
 from arc_jupyter.evidence.slugs import slug
-from arc_jupyter.evidence.trials.factors import ALL
 from arc_jupyter.evidence.trials.tabulation import RESERVED_COLUMNS
 from arc_jupyter.schema.plan import Condition, Dataset, Factor, Level, Metric, Parameter, Resampling, Supervised, Sweep
 
@@ -123,14 +122,18 @@ def _with_given_deviations(rows: pd.DataFrame, plan: Sweep) -> pd.DataFrame:
 def _levels(texts: list[str]) -> list[Level]:
     if not all(re.fullmatch(r"-?\d+(\.\d+)?(e-?\d+)?", text) and setting_text(float(text)) == text for text in texts):
         return list(texts)
-    return [int(number) if number.is_integer() and abs(number) < 1e12 else number for number in sorted(map(float, texts))]
+    return [
+        int(number) if number.is_integer() and abs(number) < 1e12 else number for number in sorted(map(float, texts))
+    ]
 
 
 def add_resampling(plan: Sweep, rows: pd.DataFrame, roles: Mapping[str, Role], notes: list[str]) -> None:
     """Folds and holdouts are resamples, and so are the seeds of results that the harness scored."""
     datasets = {dataset.name: dataset for dataset in plan.datasets}
     found = []
-    for name, own in rows[["dataset", "fold", "provenance"]].drop_duplicates().groupby("dataset", sort=False, observed=True):
+    for name, own in (
+        rows[["dataset", "fold", "provenance"]].drop_duplicates().groupby("dataset", sort=False, observed=True)
+    ):
         dataset, folds = datasets[str(name)], own["fold"].nunique()
         if folds < 2 and "holdout" not in roles.values() and not own["provenance"].isin(_SCORED_BY_THE_HARNESS).any():
             continue

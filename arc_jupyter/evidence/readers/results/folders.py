@@ -24,9 +24,22 @@ MOST_FILES = 200_000
 _TABLES = (".csv", ".tsv", ".xlsx", ".parquet", *JSON_SUFFIXES)
 _SETTINGS = re.compile(r"(config|params|args|hparams|hyperparameters|opt|settings)\.(json|ya?ml)")
 # Of the files that each run leaves, the first of these is read.
-_PREFERRED = ("trainer_state", "all_results", "result", "metric", "summary", "score", "eval", "history", "progress", "log")
+_PREFERRED = (
+    "trainer_state",
+    "all_results",
+    "result",
+    "metric",
+    "summary",
+    "score",
+    "eval",
+    "history",
+    "progress",
+    "log",
+)
 _ASSIGNMENT = re.compile(r"([A-Za-z][\w.]*?)=(.+?)(?=[,_-][A-Za-z][\w.]*=|,|_\d{4}-\d\d-\d\d|$)")
-_NUMBERED_SETTING = re.compile(r"(?<![A-Za-z\d])(lr|bs|wd|dropout|alpha|depth|k|n)[_-]?(\d+(?:\.\d+)?(?:e-?\d+)?)(?![A-Za-z\d])")
+_NUMBERED_SETTING = re.compile(
+    r"(?<![A-Za-z\d])(lr|bs|wd|dropout|alpha|depth|k|n)[_-]?(\d+(?:\.\d+)?(?:e-?\d+)?)(?![A-Za-z\d])"
+)
 Rows = tuple[tuple[str, ...], Sequence[Sequence[Any]]]
 
 
@@ -50,6 +63,11 @@ def read_folder(folder: Path) -> RawResults:
     cells = _joined(read, labels)
     decimal = decimal_mark(map(str, cells.head(200).to_numpy().ravel())) or "."
     return RawResults(cells, known, folder.name, decimal)
+
+
+def is_results_file(path: Path) -> bool:
+    """Or the settings of a run."""
+    return path.suffix.lower() in _TABLES or bool(_SETTINGS.fullmatch(path.name))
 
 
 def _files(folder: Path) -> list[PurePosixPath]:

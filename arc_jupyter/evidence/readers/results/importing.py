@@ -96,7 +96,9 @@ def _read(
     add_settings(plan, config)
     add_resampling(plan, rows, roles, known.notes)
     plan.summary = " ".join([_how_read(roles, known.writer), *dict.fromkeys(known.notes)])
-    return Reading(Trials(rows.assign(provenance="imported"), plan), {name: roles.get(name, "method") for name in in_file})
+    return Reading(
+        Trials(rows.assign(provenance="imported"), plan), {name: roles.get(name, "method") for name in in_file}
+    )
 
 
 class _Table:

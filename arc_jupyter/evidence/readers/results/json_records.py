@@ -91,7 +91,9 @@ def _side_by_side(lists: dict[str, list[Any]]) -> list[Record]:
     words = {word for name in lists for word in words_of(name)}
     if any((usual_role(name) or ("value",))[0] != "value" or isinstance(lists[name][0], str) for name in lists):
         return rows
-    counter = "fold" if "fit_time" in lists or words & {"cv", "fold"} else "epoch" if words & {"loss", "losses"} else "run"
+    counter = (
+        "fold" if "fit_time" in lists or words & {"cv", "fold"} else "epoch" if words & {"loss", "losses"} else "run"
+    )
     return [{counter: number} | row for number, row in enumerate(rows, 1)]
 
 

@@ -119,7 +119,9 @@ class LongRows:
             blanks["seed"] = rows["seed"] == ""
         for role, blank in blanks.items():
             if (lost := blank & rows["value"].notna()).any():
-                raise BadInput(f"Row {lost.idxmax()} has a value but no {role}.", "Fill in every row, or delete that one.")
+                raise BadInput(
+                    f"Row {lost.idxmax()} has a value but no {role}.", "Fill in every row, or delete that one."
+                )
         rows = rows[~np.logical_or.reduce([blank.to_numpy() for blank in blanks.values()])]
         if not rows["value"].hasnans:
             return rows
@@ -131,7 +133,9 @@ class LongRows:
             last = rows["step"].where(finite).groupby(runs).transform("max").to_numpy()
             is_sparse = np.bincount(runs, ~finite & (rows["step"].to_numpy() <= last))[runs] > 0
             keep &= finite | ~is_sparse
-        if lost_names := [name for name in rows["condition"].unique() if name not in set(rows["condition"][keep].unique())]:
+        if lost_names := [
+            name for name in rows["condition"].unique() if name not in set(rows["condition"][keep].unique())
+        ]:
             self._known.notes.append(f"There is no value at all for {listed(lost_names)}.")
         return rows[keep]
 
@@ -144,7 +148,9 @@ class LongRows:
             return rows.assign(seed=codes)
         counts = rows.groupby([*self._cell, "step", "unit"], dropna=False, sort=False, observed=True).cumcount()
         if counts.any():
-            self._known.notes.append("No column names the seed, so rows that repeat a condition count as independent runs.")
+            self._known.notes.append(
+                "No column names the seed, so rows that repeat a condition count as independent runs."
+            )
         return rows.assign(seed=counts.to_numpy())
 
     def _without_repeats(self, rows: pd.DataFrame) -> pd.DataFrame:

@@ -68,7 +68,9 @@ _NOTE = re.compile(
     r"|started|finished|(start|end|finish) time|path|dir|directory|url|uri|link|host|hostname|user|author|commit"
     r"|hash|sha|uuid|pid|tags?|key|token|secret|password|reference|citation)( at)?$|^(column|unnamed) \d+$|^index$"
 )
-_RUN_NAME = re.compile(r"((run|trial|exp|job|file) ?)?(name|id|label)|file|folder( \d+)?|sheet|key \d+|column \d+|unnamed \d+")
+_RUN_NAME = re.compile(
+    r"((run|trial|exp|job|file) ?)?(name|id|label)|file|folder( \d+)?|sheet|key \d+|column \d+|unnamed \d+"
+)
 _OUTCOMES = word_set(
     "score scores value result mean median avg average best final total time loss error err acc accuracy precision "
     "recall auc reward return objective fitness cost gap bias coverage norm flops gflops macs params count em "

@@ -41,13 +41,17 @@ def is_status(column: Column, *, named: bool = True) -> bool:
 def unfinished(columns: Mapping[str, Column], roles: Mapping[str, Hint | None], notes: list[str]) -> Flags:
     length = len(next(iter(columns.values())).cells)
     left_out = np.zeros(length, dtype=bool)
-    naming = [name for name, role in roles.items() if role in ("run name", "serial") and not columns[name].is_blank.any()][:1]
+    naming = [
+        name for name, role in roles.items() if role in ("run name", "serial") and not columns[name].is_blank.any()
+    ][:1]
     naming = naming or [name for name, role in roles.items() if role in ("condition", "dataset", *REPLICATES)]
     for column in (columns[name] for name, role in roles.items() if role == "status"):
         states = {level: _state(level) for level in column.distinct}
         good = _FINISHED | {"0", "true", "yes"}
         knows_the_good = not good.isdisjoint(states.values()) or column.is_numeric
-        bad = [level for level, state in states.items() if state in _UNFINISHED or (knows_the_good and state not in good)]
+        bad = [
+            level for level, state in states.items() if state in _UNFINISHED or (knows_the_good and state not in good)
+        ]
         stopped = np.asarray(column.levels.isin(bad))
         if stopped.all():
             raise BadInput(

@@ -12,9 +12,7 @@ from arc_jupyter.evidence.readers.results.names import REPLICATES, Role
 from arc_jupyter.evidence.readers.results.raw import Hint, RawResults
 from arc_jupyter.evidence.readers.results.roles import Columns
 
-_NUMBERED = re.compile(
-    r"(?i)(.*?)(?<![a-z])(seed|fold|split|run|rep|replicate|repeat|trial)[ _#=-]?(\d+)(?![\d.])(.*)"
-)
+_NUMBERED = re.compile(r"(?i)(.*?)(?<![a-z])(seed|fold|split|run|rep|replicate|repeat|trial)[ _#=-]?(\d+)(?![\d.])(.*)")
 _ENDS_IN_SEED = re.compile(r"(?i)(.*?)(?<![a-z\d])(s)(\d+)()")
 _STATISTICS = {"mean", "avg", "average", "median", "min", "max"} | names.SPREADS
 
@@ -27,7 +25,9 @@ def unpack_run_names(raw: RawResults, columns: Columns, roles: Mapping[str, Hint
         matches = {level: match for level, match in found.items() if match}
         if len(matches) < max(2, len(levels)) or len(kinds := {match[2].lower() for match in matches.values()}) > 1:
             continue
-        rest = {level: "_".join(filter(None, (m[1].strip(" _-/,"), m[4].strip(" _-/,")))) for level, m in matches.items()}
+        rest = {
+            level: "_".join(filter(None, (m[1].strip(" _-/,"), m[4].strip(" _-/,")))) for level, m in matches.items()
+        }
         if len(set(rest.values())) == len(rest) or (role == "condition" and not all(rest.values())):
             continue
         kind = _replicate_role(kinds.pop())
@@ -72,7 +72,9 @@ def stack_methods(raw: RawResults, columns: Columns, roles: Mapping[str, Hint | 
     measured = [name for name, role in roles.items() if role == "method"]
     side: Role | None = "condition"
     if not measured:
-        measured = [name for name, role in roles.items() if role == "value" or (role is None and _is_open(columns, name))]
+        measured = [
+            name for name, role in roles.items() if role == "value" or (role is None and _is_open(columns, name))
+        ]
         side = None if raw.known.writer else _side_spread_out(measured, columns, roles)
     if side is None:
         return False

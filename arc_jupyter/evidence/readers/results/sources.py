@@ -13,7 +13,9 @@ from arc_jupyter.evidence.readers.results.raw import Hint, Known, RawResults
 from arc_jupyter.evidence.readers.results.writers import json_results, recognise
 
 _CONTAINERS: dict[str, Hint] = {
-    **dict.fromkeys(["config.", "params.", "parameters.", "args.", "hparams.", "hyperparameters.", "cfg."], "parameter"),
+    **dict.fromkeys(
+        ["config.", "params.", "parameters.", "args.", "hparams.", "hyperparameters.", "cfg."], "parameter"
+    ),
     **dict.fromkeys(["metrics.", "results.", "result.", "scores.", "summary."], "logged"),
 }
 

@@ -9,7 +9,9 @@ NAME = "hyperfine"
 
 def records(content: Record) -> tuple[list[Record], Known] | None:
     results = content.get("results")
-    if not isinstance(results, list) or not all(isinstance(r, dict) and {"command", "times"} <= set(r) for r in results):
+    if not isinstance(results, list) or not all(
+        isinstance(r, dict) and {"command", "times"} <= set(r) for r in results
+    ):
         return None
     rows = []
     for result in results:

@@ -37,5 +37,8 @@ def _stated(content: Record) -> dict[str, Direction]:
     stated = content.get("higher_is_better")
     tasks = [task for task in stated.values() if isinstance(task, dict)] if isinstance(stated, dict) else []
     return {
-        name: "maximize" if higher else "minimize" for task in tasks for name, higher in task.items() if higher is not None
+        name: "maximize" if higher else "minimize"
+        for task in tasks
+        for name, higher in task.items()
+        if higher is not None
     }

@@ -26,7 +26,9 @@ def explain(raw: RawResults) -> None:
 
 def stored_runs(folder: Path, files: Sequence[PurePosixPath]) -> RawResults | None:
     """A run has meta.yaml, and a file for each parameter and metric, whose lines are: time, value, step."""
-    places = {file.parent for file in files if file.name == "meta.yaml" and re.fullmatch(r"[\da-f]{32}", file.parent.name)}
+    places = {
+        file.parent for file in files if file.name == "meta.yaml" and re.fullmatch(r"[\da-f]{32}", file.parent.name)
+    }
     runs: dict[PurePosixPath, Record] = defaultdict(dict)
     for file in files if places else []:
         if (place := next((parent for parent in file.parents if parent in places), None)) is None:
@@ -43,4 +45,6 @@ def stored_runs(folder: Path, files: Sequence[PurePosixPath]) -> RawResults | No
             runs[place][f"params.{'/'.join(name)}"] = text
         elif lines := [line.split() for line in text.splitlines() if re.match(r"\d+ \S+ -?\d+", line)]:
             runs[place][f"metrics.{'/'.join(name)}"] = max(lines, key=lambda line: (int(line[2]), int(line[0])))[1]
-    return RawResults(pd.DataFrame(runs.values(), index=range(1, len(runs) + 1)), Known(), folder.name) if runs else None
+    return (
+        RawResults(pd.DataFrame(runs.values(), index=range(1, len(runs) + 1)), Known(), folder.name) if runs else None
+    )

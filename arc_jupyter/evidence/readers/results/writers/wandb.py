@@ -26,7 +26,9 @@ def explain(raw: RawResults) -> None:
         raw.hint("step", raw.cells.columns[0])
         extra = [name for name, found in series.items() if found[3] or found[2] == "_step"]
         raw.cells = raw.cells.drop(columns=extra)
-        stack(raw, {name: (found[1], found[2]) for name, found in series.items() if name not in extra}, "Name", "run name")
+        stack(
+            raw, {name: (found[1], found[2]) for name, found in series.items() if name not in extra}, "Name", "run name"
+        )
         return
     raw.hint("ignore", *_OF_THE_RUN, *_OF_THE_MACHINE, *(name for name in raw.cells if name.startswith("_")))
     if raw.has("Name"):
