@@ -9,6 +9,7 @@ from typing import Literal
 from arc_jupyter.errors import ArcError
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.trials.measured import Trials
+from arc_jupyter.evidence.trials.spreads import measured_metrics
 from arc_jupyter.evidence.trials.standings import main_pairings, standings
 from arc_jupyter.paper.document import exhibit_name
 from arc_jupyter.paper.exhibit_labels import label_problems
@@ -17,6 +18,7 @@ from arc_jupyter.paper.markup import literal
 from arc_jupyter.paper.pictures import TALLEST, draw
 from arc_jupyter.paper.problems import markup_problems
 from arc_jupyter.paper.tables import build_table
+from arc_jupyter.paper.tabular.result_tables import MOST_ROWS
 from arc_jupyter.paper.tabular.rows import Rows
 from arc_jupyter.paper.tabular.sources import find_source, listing
 from arc_jupyter.schema.base import StoredFile
@@ -104,14 +106,19 @@ def default_exhibits(
     tables: list[TableSpec] = []
     if (registry := evidence.trials) and registry.metrics:
         tested = {test.metric for test in registry.plan.tests}
-        metrics = sorted(registry.metrics, key=lambda name: (name != registry.plan.primary_metric, name not in tested))
-        tables = list(_tables(registry, metrics))
-        figures += list(_charts(registry, metrics))[:_MOST_CHARTS]
-    figures += [
+        metrics = sorted(
+            measured_metrics(registry), key=lambda name: (name != registry.plan.primary_metric, name not in tested)
+        )
+        tables = list(sweep_tables(registry, metrics))
+        figures += list(sweep_charts(registry, metrics))[:_MOST_CHARTS]
+    return tables, [*figures, *imported_figures(imported)]
+
+
+def imported_figures(files: Sequence[StoredFile]) -> list[ImportedFigure]:
+    return [
         ImportedFigure(id=f"imported_{position}", caption=_file_caption(file), file=file)
-        for position, file in enumerate(imported, 1)
+        for position, file in enumerate(files, 1)
     ]
-    return tables, figures
 
 
 def _file_caption(file: StoredFile) -> str:
@@ -136,10 +143,10 @@ def _caption(text: str, conditions: list[str], datasets: list[str]) -> str:
     return f"{text[0].upper()}{text[1:]}." + (f" Only {' and '.join(cuts)} are shown." if cuts else "")
 
 
-def _tables(registry: Trials, metrics: list[str]) -> Iterator[TableSpec]:
+def sweep_tables(registry: Trials, metrics: list[str]) -> Iterator[SweepTableSpec]:
     def table(
         name: str, kind: Literal["results", "comparisons", "ranking"], text: str, shown: list[str], most: int
-    ) -> TableSpec:
+    ) -> SweepTableSpec:
         conditions = _leading(registry, shown[0], _MOST_SERIES if kind == "comparisons" else _MOST_ROWS)
         datasets = _first(registry, shown[0], most)
         caption = _caption(text, conditions, datasets)
@@ -148,7 +155,7 @@ def _tables(registry: Trials, metrics: list[str]) -> Iterator[TableSpec]:
         )
 
     primary = literal(registry.label(metrics[0]))
-    most = _MOST_ROWS if len(registry.conditions) <= _MOST_SERIES else _MOST_SERIES
+    most = MOST_ROWS if len(registry.conditions) <= _MOST_SERIES else _MOST_SERIES
     if len(registry.datasets) == 1:
         yield table("results", "results", "results by condition", metrics[:_MOST_ROWS], most)
     else:
@@ -162,7 +169,7 @@ def _tables(registry: Trials, metrics: list[str]) -> Iterator[TableSpec]:
         yield table("ranking", "ranking", f"ranks by {primary} over the datasets", metrics[:1], len(registry.datasets))
 
 
-def _charts(registry: Trials, metrics: list[str]) -> Iterator[ChartSpec]:
+def sweep_charts(registry: Trials, metrics: list[str]) -> Iterator[ChartSpec]:
     """The most telling first."""
 
     def chart(
@@ -186,9 +193,9 @@ def _charts(registry: Trials, metrics: list[str]) -> Iterator[ChartSpec]:
     many = len(registry.datasets) > 6
     yield chart("main", "heatmap" if many else "bar", f"{labels[primary]} of each condition", primary)
     if stepped := next((name for name in metrics if registry.has_curves(name)), None):
-        yield chart("curves", "line", f"{labels[stepped]} at each step", stepped)
+        yield chart("curves", "line", f"{labels[stepped]} at each {literal(registry.plan.step_name)}", stepped)
     if registry.seed_count > 2 and not registry.plan.deterministic:
-        yield chart("spread", "box", f"spread of {labels[primary]} over seeds", primary)
+        yield chart("spread", "box", f"spread of {labels[primary]} over {registry.replicate}s", primary)
     elif len(registry.datasets) > 1:
         yield chart("overview", "bar" if many else "heatmap", f"{labels[primary]} by dataset", primary)
     if others:

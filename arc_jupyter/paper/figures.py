@@ -6,6 +6,7 @@ from typing import Literal
 from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.memo import Memo
 from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.evidence.trials.selection import Selection, select
 from arc_jupyter.paper.plotting.charts import chart_subplot
 from arc_jupyter.paper.plotting.panels import subplots_of
@@ -38,11 +39,25 @@ def render_figure(
                 return style.render(lambda figure: plots.draw_plots(figure, subplots), format)
         shown = charted(spec, registry)
         assert registry is not None
+        if spec.kind == "ranks":
+            return _rank_diagram(spec, registry.required_trials, shown.metrics[0], format)
         with naming(f"Figure {spec.id}: "):
-            chart = chart_subplot(spec.kind, registry.required_trials, shown)
+            chart = chart_subplot(spec, registry.required_trials, shown)
         return style.render(lambda figure: plots.draw_plots(figure, [chart]), format)
 
     return _CHARTS.get(drawn, registry, spec.model_dump(exclude={"caption", "supplement"}), format)
+
+
+def _rank_diagram(spec: ChartSpec, trials: Trials, metric: str, format: Literal["pdf", "svg", "png"]) -> bytes:
+    from arc_jupyter.paper.drawing import ranks, style
+
+    if (across := trials.across_datasets(metric)) is None:
+        raise BadExhibit(f"Figure {spec.id} needs two conditions on at least five datasets.", "Remove it.")
+    labels = {name: trials.label(name) for name in across.mean_ranks}
+    title = f"Mean rank, where 1 is the {'highest' if trials.metric(metric).direction == 'none' else 'best'}"
+    return style.render(
+        lambda figure: ranks.rank_diagram(figure, across.mean_ranks, across.cliques, labels, title), format
+    )
 
 
 def _drawing(spec: CellFigure, registry: Registry | None) -> Drawing:
@@ -62,6 +77,8 @@ def charted(spec: ChartSpec, registry: Registry | None) -> Selection:
     metrics = [spec.metric, spec.x_metric] if spec.kind == "scatter" else [spec.metric]
     shown = select(registry.trials if registry else None, name, spec.conditions, spec.datasets, metrics)
     assert registry is not None
+    if spec.kind in ("factor", "ranks", "differences"):
+        return shown
     one_panel = spec.kind == "heatmap" or (
         spec.kind == "line" and not registry.required_trials.has_curves(shown.metrics[0])
     )

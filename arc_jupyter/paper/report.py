@@ -1,178 +1,126 @@
 """A report on results that needs no model: code writes the sentences, and every number is a reference."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from arc_jupyter.evidence.formatting import listed
-from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.evidence.readers.results.metrics import prominence
+from arc_jupyter.evidence.trials.factors import ALL
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.evidence.trials.methods import failures_in_words, how_tested
-from arc_jupyter.evidence.trials.standings import Pairing, standings
-from arc_jupyter.paper.exhibits import default_exhibits
+from arc_jupyter.evidence.trials.spreads import given_spread, measured_metrics
+from arc_jupyter.paper.exhibits import imported_figures
 from arc_jupyter.paper.markup import literal
+from arc_jupyter.paper.reporting.exhibits import report_figures, report_tables
+from arc_jupyter.paper.reporting.findings import findings, label, labels, leader, overall, reference, selection_caveat
 from arc_jupyter.schema.base import StoredFile
 from arc_jupyter.schema.evidence import CollapseFlag
 from arc_jupyter.schema.manuscript import Manuscript, Section
 
-_MOST_DATASETS = 12
 _MOST_METRICS = 4
 
 
 def report_manuscript(
-    registry: Trials, flags: Sequence[CollapseFlag], title: str, imported_figures: Sequence[StoredFile] = ()
+    registry: Trials, flags: Sequence[CollapseFlag], title: str, own_figures: Sequence[StoredFile] = ()
 ) -> Manuscript:
-    tables, figures = default_exhibits(Registry(registry), imported_figures)
-    metrics = sorted(registry.metrics, key=lambda name: name != registry.plan.primary_metric)[:_MOST_METRICS]
-    values = [f"{{{{table:{table.id}}}}}" for table in tables if table.kind != "comparisons"]
-    tests = [f"{{{{table:{table.id}}}}}" for table in tables if table.kind == "comparisons"]
-    pictures = [f"{{{{figure:{figure.id}}}}}" for figure in figures]
+    primary = registry.plan.primary_metric
+    metrics = sorted(measured_metrics(registry), key=lambda name: (name != primary, prominence(registry.metric(name))))
+    tables, figures = (
+        report_tables(registry, metrics),
+        [*report_figures(registry, metrics), *imported_figures(own_figures)],
+    )
+    names = {f"table:{table.id}": table.kind for table in tables} | {f"figure:{f.id}": f.kind for f in figures}
+    tests = [reference(name) for name, kind in names.items() if kind in ("comparisons", "differences")]
+    over_datasets = [reference(name) for name, kind in names.items() if kind in ("signed_ranks", "ranks")]
+    values = [reference(name) for name in names if reference(name) not in (*tests, *over_datasets)]
     sections = {
         "Warnings": _warnings(flags),
-        "Data": _data(registry),
+        "Data": _data(registry, metrics),
         "Results": [
-            *(text for metric in metrics for text in _findings(registry, metric)),
-            f"The values are in {listed(values)}, and are drawn in {listed(pictures)}.",
+            *findings(registry, metrics[0]),
+            selection_caveat(registry, metrics[0]),
+            *(text for metric in metrics[1:_MOST_METRICS] for text in findings(registry, metric)),
+            f"The values are in {listed(values)}.",
         ],
-        "Comparisons": [f"{listed(tests)} gives the differences. {_method(registry)}"] if tests else [],
+        "Comparisons": [
+            f"{_OVER_DATASETS} See {listed(over_datasets)}." if over_datasets else "",
+            f"The differences are in {listed(tests)}. {_method(registry)}" if tests else "",
+        ],
     }
+    texts = {heading: "\n\n".join(filter(None, parts)) for heading, parts in sections.items()}
     return Manuscript(
         title=literal(title),
         abstract=_abstract(registry, metrics[0], flags),
-        sections=[Section(heading=heading, text="\n\n".join(parts)) for heading, parts in sections.items() if parts],
-        tables=tables,
+        sections=[Section(heading=heading, text=text) for heading, text in texts.items() if text],
+        tables=list(tables),
         figures=figures,
         disclosure="This report was written by code from imported results. No language model took part, and the "
         "experiments were not run again.",
     )
 
 
-def _label(registry: Trials, name: str) -> str:
-    return literal(registry.label(name))
+_OVER_DATASETS = (
+    "Over the datasets, each counts once, with one value for each condition. Pairs are compared by Wilcoxon's "
+    "signed-rank test, two-sided, with Holm's correction over all pairs."
+)
 
 
-def _listed(registry: Trials, names: Sequence[str]) -> str:
-    return listed([_label(registry, name) for name in names])
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{{{{setting.n_{noun}s}}}} {noun}{'s' * (count != 1)}"
+def _counted(registry: Trials, noun: str, printed: str = "") -> str:
+    key = f"setting.n_{noun}s"
+    return f"{reference(key)} {printed or noun}{'' if registry.resolve(key).value == 1 else 's'}"
 
 
 def _abstract(registry: Trials, metric: str, flags: Sequence[CollapseFlag]) -> str:
-    scope = f" on {_counted(len(registry.datasets), 'dataset')}" * (len(registry.datasets) > 1)
-    sentences = [f"This report covers {_counted(len(registry.conditions), 'condition')}{scope}."]
-    if len(registry.datasets) == 1:
-        sentences.append(_leader(registry, registry.datasets[0], metric))
-    else:
-        sentences.append(_overall(registry, metric))
-    if flags:
-        sentences.append("Read the warnings before relying on these results.")
+    scope = _counted(registry, "setting" if registry.crossing.factors["condition"] else "condition")
+    if len(registry.plan.datasets) > 1:
+        scope += f" on {_counted(registry, 'dataset')}"
+    if factors := [literal(factor.label) for factor in registry.plan.factors]:
+        scope += f", varying {listed(factors)}"
+    sentences = [
+        f"This report covers {scope}.",
+        leader(registry, registry.datasets[0], metric) if len(registry.datasets) == 1 else overall(registry, metric),
+        selection_caveat(registry, metric),
+        "Read the warnings before relying on these results." if flags else "",
+    ]
     return " ".join(filter(None, sentences))
 
 
 def _warnings(flags: Sequence[CollapseFlag]) -> list[str]:
-    items = [f"- {'**Serious.** ' * (flag.effect != 'warn')}{literal(flag.message)}" for flag in flags]
-    return ["\n".join(items)] if items else []
+    return ["\n".join(f"- {'' if flag.effect == 'warn' else '**Serious.** '}{literal(flag.message)}" for flag in flags)]
 
 
-def _data(registry: Trials) -> list[str]:
+def _data(registry: Trials, metrics: list[str]) -> list[str]:
     directions = {
-        "maximize": "higher is better",
-        "minimize": "lower is better",
-        "none": "no direction is known, so it is not ranked",
+        "maximize": "Higher is better for {}.",
+        "minimize": "Lower is better for {}.",
+        "none": "No direction is known for {}, so there is no ranking by that.",
     }
-    counts = {
-        len(registry.values(c, d, m))
-        for d in registry.datasets
-        for m in registry.metrics[:1]
-        for c in registry.means(d, m)
-    }
-    seeds = "Each condition has a single run, so spread cannot be estimated and nothing is tested."
-    if registry.seed_count > 1:
-        seeds = f"Each condition has {'up to ' * (len(counts) > 1)}{_counted(registry.seed_count, 'seed')}."
+    conditions = [condition.name for condition in registry.plan.conditions if condition.name != ALL]
+    datasets = [dataset.name for dataset in registry.plan.datasets]
     facts = [
-        literal(registry.plan.summary),
-        f"The conditions are {_listed(registry, registry.conditions)}." * (len(registry.conditions) > 1),
-        f"The datasets are {_listed(registry, registry.datasets)}." * (len(registry.datasets) > 1),
-        seeds,
+        f"The conditions are {labels(registry, conditions)}." if conditions[1:] else "",
+        f"The datasets are {labels(registry, datasets)}." if datasets[1:] else "",
+        _replicates(registry, metrics[0]),
         literal(failures_in_words(registry)),
-        "The metrics are:",
+        f"The headline metric is {label(registry, metrics[0])}." if metrics[1:] else "",
+        *(
+            sentence.format(labels(registry, names))
+            for direction, sentence in directions.items()
+            if (names := [name for name in metrics if registry.metric(name).direction == direction])
+        ),
     ]
-    metrics = [
-        f"- {_label(registry, name)}: {directions[registry.metric(name).direction]}." for name in registry.metrics
-    ]
-    return [" ".join(filter(None, facts)), "\n".join(metrics)]
+    return [literal(registry.plan.summary), " ".join(filter(None, facts))]
 
 
-def _findings(registry: Trials, metric: str) -> Iterator[str]:
-    datasets = [name for name in registry.datasets if registry.means(name, metric)]
-    leaders = [_leader(registry, dataset, metric) for dataset in datasets[:_MOST_DATASETS]]
-    if len(leaders) == 1:
-        yield leaders[0]
-    else:
-        yield _overall(registry, metric) or f"The values of {_label(registry, metric)} differ by dataset as follows."
-        yield "\n".join(f"- {sentence}" for sentence in leaders)
-
-
-def _overall(registry: Trials, metric: str) -> str:
-    places = standings(registry, metric)
-    if len(places) < 2:
-        return ""
-    first = next(iter(places))
-    best = places[first]
-    leaders = [name for name, at in places.items() if (at.mean_rank, at.datasets) == (best.mean_rank, best.datasets)]
-    verb = "has" if len(leaders) == 1 else "share"
-    uneven = " among the conditions that cover the most datasets" * any(
-        at.datasets < best.datasets for at in places.values()
-    )
-    rank = registry.key(first, "", metric, "mean_rank")
-    subject = f"By {_label(registry, metric)}, {_listed(registry, leaders)}"
-    return f"{subject} {verb} the best mean rank{uneven} ({{{{{rank}}}}})."
-
-
-def _value(registry: Trials, condition: str, dataset: str, metric: str) -> str:
-    statistic = "mean_std" if len(registry.values(condition, dataset, metric)) > 1 else "mean"
-    unit = literal(registry.metric(metric).unit)
-    return f"{{{{{registry.key(condition, dataset, metric, statistic)}}}}}{' ' * (unit not in ('', '%'))}{unit}"
-
-
-def _leader(registry: Trials, dataset: str, metric: str) -> str:
-    ranking, survivors = registry.ranking(dataset, metric), registry.survivors_only(dataset, metric)
-    complete = [name for name in ranking if name not in survivors]
-    if not survivors:
-        return _leader_among(registry, complete, dataset, metric)
-    where = f" on {_label(registry, dataset)}" if len(registry.datasets) > 1 else ""
-    unranked = _listed(registry, ranking[len(complete) :])
-    left_out = f"Some values of {_label(registry, metric)}{where} are missing for {unranked}, which cannot be ranked."
-    if not complete:
-        return left_out
-    rest = _leader_among(registry, complete, dataset, metric)
-    return f"{left_out} Among the rest, {rest[0].lower()}{rest[1:]}"
-
-
-def _leader_among(registry: Trials, ranking: list[str], dataset: str, metric: str) -> str:
-    first, *rest = ranking
-    where = f"On {_label(registry, dataset)}, the" if len(registry.datasets) > 1 else "The"
-    measure, value = _label(registry, metric), _value(registry, first, dataset, metric)
-    if not rest:
-        return f"{where} {measure} of {_label(registry, first)} is {value}."
-    extreme = "lowest" if registry.metric(metric).direction == "minimize" else "highest"
-    means = registry.means(dataset, metric)
-    ranks = registry.ranks(dataset, metric)
-    if tied := [name for name in rest if means[name] == means[first] or ranks.get(name) == 1]:
-        return f"{where} {extreme} {measure} is shared by {_listed(registry, [first, *tied])}."
-    return (
-        f"{where} {extreme} {measure} is that of {_label(registry, first)} ({value}), followed by "
-        f"{_label(registry, rest[0])} ({_value(registry, rest[0], dataset, metric)})."
-        + _significance(registry, Pairing(first, rest[0], dataset, metric))
-    )
-
-
-def _significance(registry: Trials, pairing: Pairing) -> str:
-    comparison = registry.compare(*pairing)
-    if comparison is None or comparison.p is None:
-        return ""
-    key = registry.key(pairing.condition, pairing.dataset, pairing.metric, "p_adjusted", pairing.against)
-    return f" The difference is {'not ' * (not comparison.significant)}significant (adjusted {{{{{key}}}}})."
+def _replicates(registry: Trials, metric: str) -> str:
+    counts = {len(registry.values(c, d, metric)) for d in registry.datasets for c in registry.means(d, metric)}
+    if registry.seed_count > 1:
+        seeds = _counted(registry, "seed", registry.replicate)
+        return f"Each condition has {'up to ' if len(counts) > 1 else ''}{seeds}."
+    if registry.across_datasets(metric):
+        return "Each condition has one value on a dataset, so tests are made over the datasets."
+    if given_spread(registry, metric):
+        return "Means come with their spread but without the runs behind them, so they are shown and not tested."
+    return "Each condition has a single run, so spread cannot be estimated and nothing is tested."
 
 
 def _method(registry: Trials) -> str:
@@ -183,7 +131,7 @@ def _method(registry: Trials) -> str:
     if registry.seed_count < 2 or registry.plan.deterministic:
         return f"{against} Without repeated runs these differences cannot be tested."
     design = (
-        "Runs that share a seed are taken to share their random draws, so they are paired."
+        f"Runs that share a {registry.replicate} are taken to share their random draws, so they are paired."
         if registry.plan.paired
         else "Runs are taken to be independent."
     )

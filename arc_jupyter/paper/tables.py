@@ -1,19 +1,25 @@
 """Tables whose every number comes from the registry."""
 
+import re
+from collections import defaultdict
 from dataclasses import replace
 
 from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.evidence.trials.grid import NAMES, column_across, grid_of, heading, varied
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.evidence.trials.references import UnknownReference
 from arc_jupyter.evidence.trials.resampling import SURVIVORS_NOTE, comparisons_note
 from arc_jupyter.evidence.trials.selection import Selection, metric_heading, select
+from arc_jupyter.evidence.trials.spreads import STANDARD_ERROR, given_spread
 from arc_jupyter.evidence.trials.standings import Pairing, main_pairings, standings
 from arc_jupyter.paper.tabular.cells import Cell, Table
-from arc_jupyter.paper.tabular.result_tables import result_table
+from arc_jupyter.paper.tabular.result_tables import MOST_ROWS, result_table
 from arc_jupyter.paper.tabular.sources import naming, provenance_note
 from arc_jupyter.schema.figures import ResultTableSpec, TableSpec
 
+MOST_ACROSS = 6
 _COLUMNS_THAT_FIT = 4
+_MOST_SETTINGS = 40
 
 
 _MISSING = Cell("–")
@@ -27,11 +33,11 @@ def build_table(spec: TableSpec, evidence: Registry | None) -> Table:
     registry = evidence.trials if evidence else None
     shown = select(registry, f"Table {spec.id}", spec.conditions, spec.datasets, spec.metrics)
     assert registry is not None
-    table = {"results": _results, "comparisons": _comparisons, "ranking": _ranking}[spec.kind](registry, shown)
+    table = _TABLES[spec.kind](registry, shown)
     if not table.rows:
         needs = "two conditions that are compared" if spec.kind == "comparisons" else "a metric with a direction"
         raise UnknownReference(f"Table {spec.id} would be empty.", f"A {spec.kind} table needs {needs}.")
-    return Table(table.header, table.rows, f"{table.note} {_provenance(registry, shown)}".strip())
+    return replace(table, note=f"{table.note} {_provenance(registry, shown)}".strip())
 
 
 def _cell(registry: Trials, key: str, bold: bool = False) -> Cell:
@@ -55,12 +61,16 @@ def _result_column(registry: Trials, conditions: list[str], dataset: str, metric
     ranks = registry.ranks(dataset, metric)
     # Bold says "best", so it needs a rival that is worse, and holds among all conditions, shown or not.
     contested = len(set(ranks.values())) > 1
-    cells = []
+    spread = given_spread(registry, metric)
+    deviations, cells = registry.means(dataset, spread), []
     for name in conditions:
         count = len(registry.values(name, dataset, metric))
         statistic = "mean_std" if count > 1 and not registry.plan.deterministic else "mean"
         key = registry.key(name, dataset, metric, statistic)
         cell = _cell(registry, key, contested and ranks.get(name) == 1) if count else _MISSING
+        if count == 1 and name in deviations:
+            given = registry.key(name, dataset, spread, "mean")
+            cell = Cell(f"{cell.text} ± {registry.resolve(given).formatted}", (key, given), cell.bold)
         shortfall = registry.shortfall(name, dataset, metric)
         cells.append(replace(cell, text=f"{cell.text} ({shortfall})") if shortfall else cell)
     return cells
@@ -77,15 +87,69 @@ def _panel_title(registry: Trials, shown: Selection, dataset: str, metric: str) 
 def _results_note(registry: Trials, shown: Selection, cells: list[Cell]) -> str:
     cut = [registry.shortfall(c, d, m) for c in shown.conditions for d in shown.datasets for m in shown.metrics]
     named = len(shown.metrics) == 1 and len(shown.datasets) > 1
+    are_errors = any(given_spread(registry, metric).endswith(STANDARD_ERROR) for metric in shown.metrics)
+    given = "standard errors" if are_errors else "deviations"
     sentences = {
         f"Cells give {metric_heading(registry, shown.metrics[0])}.": named,
-        "Mean ± sample standard deviation over seeds.": any("±" in cell.text for cell in cells),
-        f"Cells cover {registry.seed_count} seeds unless n is given.": any(cut),
+        f"Mean ± sample standard deviation over {registry.replicate}s.": any(
+            "±" in cell.text and len(cell.keys) == 1 for cell in cells
+        ),
+        f"The {given} after ± are as given in the results.": any(len(cell.keys) > 1 for cell in cells),
+        f"Cells cover {registry.seed_count} {registry.replicate}s unless n is given.": any(cut),
         SURVIVORS_NOTE: any(registry.survivors_only(d, m) for d in shown.datasets for m in shown.metrics),
         "Bold marks the best mean.": any(cell.bold for cell in cells),
         "A dash marks a missing result.": _MISSING in cells,
     }
     return " ".join(sentence for sentence, applies in sentences.items() if applies)
+
+
+def _grid(registry: Trials, shown: Selection) -> Table:
+    """A column for each factor. With one metric, the levels of one factor stand side by side if they can."""
+    grid = grid_of(registry, shown.metrics)
+    grid = grid[grid[NAMES[0]].isin(shown.conditions) & grid[NAMES[1]].isin(shown.datasets)]
+    across = "" if shown.metrics[1:] else column_across(grid, MOST_ACROSS)
+    note = f"Cells give {metric_heading(registry, shown.metrics[0])}." if across and len(shown.datasets) == 1 else ""
+    if not across and len(shown.datasets) == 1 and len(grid) > _MOST_SETTINGS:
+        leading = registry.ranking(shown.datasets[0], shown.metrics[0])[:_MOST_SETTINGS]
+        grid = grid.set_index(NAMES[0]).reindex([name for name in leading if name in shown.conditions]).reset_index()
+        note = f"Only the leading settings by {registry.label(shown.metrics[0])} are shown."
+    naming = [name for name in varied(grid) if name != across]
+    cells: dict[tuple[str, ...], dict[str, Cell]] = defaultdict(dict)
+    for dataset, own in grid.groupby(NAMES[1], sort=False):
+        for metric in shown.metrics:
+            values = _result_column(registry, own[NAMES[0]].tolist(), str(dataset), metric)
+            for row, cell in zip(own.to_dict("records"), values, strict=True):
+                title = _level(registry, across, row[across], True) if across else metric_heading(registry, metric)
+                cells[tuple(_level(registry, name, row[name], False) for name in naming)][title] = cell
+    titles = list(dict.fromkeys(title for row in cells.values() for title in row))
+    rows = [[*map(Cell, names), *(row.get(title, _MISSING) for title in titles)] for names, row in cells.items()]
+    notes = [note, _results_note(registry, shown, [cell for row in rows for cell in row[len(naming) :]])]
+    notes.append("Later rows are left out." if rows[MOST_ROWS:] else "")
+    header = [*(heading(registry, name) for name in naming), *titles]
+    return Table(header, rows[:MOST_ROWS], " ".join(filter(None, notes)), [], max(1, len(naming)))
+
+
+def _level(registry: Trials, column: str, level: str, titled: bool) -> str:
+    if column in ("condition", "dataset"):
+        return registry.label(level)
+    # A level drawn at random has more digits than anyone reads.
+    text = f"{float(level):.4g}" if re.fullmatch(r"-?\d+\.\d{8,}(e-?\d+)?", level) else level or "–"
+    return f"{heading(registry, column)} = {text}" if titled else text
+
+
+def _signed_ranks(registry: Trials, shown: Selection) -> Table:
+    metric, rows = shown.metrics[0], []
+    if across := registry.across_datasets(metric):
+        for first, second in (pair for pair in across.pairs if set(pair) <= set(shown.conditions)):
+            *counts, p = (registry.key(first, "", metric, s, second) for s in ("wins", "ties", "losses", "p_adjusted"))
+            text = registry.resolve(p).formatted.removeprefix("p ").removeprefix("= ")
+            pair = Cell(f"{registry.label(first)} vs {registry.label(second)}")
+            rows.append(
+                [pair, *(_cell(registry, key) for key in counts), Cell(text, (p,), across.differ(first, second))]
+            )
+    ends = ("Higher", "Equal", "Lower") if registry.metric(metric).direction == "none" else ("Wins", "Ties", "Losses")
+    note = "Counts are of datasets. p is from Wilcoxon's signed-rank test, with Holm's correction over all pairs."
+    return Table(["Comparison", *ends, "Adjusted p"], rows, f"{note} Bold marks what is significant.")
 
 
 def _comparisons(registry: Trials, shown: Selection) -> Table:
@@ -143,3 +207,12 @@ def _provenance(registry: Trials, shown: Selection) -> str:
     return provenance_note(
         (registry.label(cell[2]), found.provenance) for cell in cells if (found := registry.summary(*cell))
     )
+
+
+_TABLES = {
+    "results": _results,
+    "grid": _grid,
+    "comparisons": _comparisons,
+    "signed_ranks": _signed_ranks,
+    "ranking": _ranking,
+}

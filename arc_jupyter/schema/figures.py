@@ -152,7 +152,7 @@ class SweepTableSpec(Record):
     """A ready-made table of a sweep's conditions and datasets."""
 
     id: str = Field(pattern=ID)
-    kind: Literal["results", "comparisons", "ranking"] = "results"
+    kind: Literal["results", "comparisons", "ranking", "grid", "signed_ranks"] = "results"
     caption: Text
     metrics: list[str] = Field(min_length=1)
     conditions: list[str] = []
@@ -166,11 +166,13 @@ class ChartSpec(Record):
 
     version: Literal[1] = 1
     id: str = Field(pattern=ID)
-    kind: Literal["bar", "line", "scatter", "box", "heatmap"]
+    kind: Literal["bar", "line", "scatter", "box", "heatmap", "differences", "factor", "history", "ranks"]
     caption: Text
     metric: str
     x_metric: str = ""
     """For a scatter chart."""
+    factor: str = ""
+    """For a factor chart, the numeric factor along its horizontal axis."""
     conditions: list[str] = []
     """Empty for all."""
     datasets: list[str] = []

@@ -166,6 +166,8 @@ class Sweep(Record):
     seeds: list[int] = Field(min_length=1)
     replication_unit: str = "seed"
     """What one seed redraws: a split, an initialisation, a simulated sample."""
+    step_name: str = "step"
+    """What the steps of a curve count, such as epoch."""
     paired: bool = True
     """True if conditions that share a seed also share its random draws."""
     deterministic: bool = False

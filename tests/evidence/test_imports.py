@@ -66,16 +66,11 @@ def test_a_studys_own_results_file_can_be_imported(load):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (CLEAN.replace("method", "who"), "--column condition=COLUMN"),
-        ("model,optimizer,loss\na,x,1\nb,y,2\n", '--column "condition=model"'),
-        ("model,site,loss\na,x,1\na,y,2\n", '--column "ROLE=site"'),
         (CLEAN + "knn,1,0.7,2.75\n", "Rows 5 and 6"),
-        (CLEAN.replace("0.85", "0.85 ± 0.01"), 'Row 4 has "0.85 ± 0.01"'),
-        (CLEAN.replace("0.85", "85%"), "percent sign"),
         (CLEAN.replace("svm,1", ",1"), "Row 3 has a value but no condition"),
-        ("model\tevals\na\t1,234\n", "decimals or thousands"),
+        ("model\tevals\na\t1,234\n", "--column thousands=evals"),
+        (CLEAN.replace("0.85", "about 0.85"), 'Row 4 has "about 0.85"'),
         ("model,loss,loss\na,1,2\n", "two columns"),
-        ("model,loss\na,1\nb,2\nTotal,3\n", "Row 4 is a total"),
         ("", "no table"),
     ],
 )

@@ -13,6 +13,7 @@ import pandas as pd
 from arc_jupyter.evidence.formatting import NumberStyle
 from arc_jupyter.evidence.statistics import ROUNDING, Comparison, Summary
 from arc_jupyter.evidence.trials import frames, tabulation
+from arc_jupyter.evidence.trials.across import AcrossDatasets, across_datasets
 from arc_jupyter.evidence.trials.cells import Cells
 from arc_jupyter.evidence.trials.factors import Crossing
 from arc_jupyter.evidence.trials.failed import FailedSeeds
@@ -44,6 +45,7 @@ class Trials:
         self._frame = frames.complete(frame, plan.factors)
         self._reportable = frames.reportable(self.crossing.cross(self._frame))
         self._panels: dict[tuple[str, str], Panel] = {}
+        self._across: dict[str, AcrossDatasets | None] = {}
         self._styles: dict[tuple[str, str], NumberStyle] = {}
 
     @classmethod
@@ -155,6 +157,11 @@ class Trials:
             )
         return self._panels[dataset, metric]
 
+    def across_datasets(self, metric: str) -> AcrossDatasets | None:
+        if metric not in self._across:
+            self._across[metric] = across_datasets(self, metric)
+        return self._across[metric]
+
     def ranking(self, dataset: str, metric: str) -> list[str]:
         """Best mean first; highest first if the metric has no direction. Means of survivors come last."""
         means, flattered = self.means(dataset, metric), self.survivors_only(dataset, metric)
@@ -187,7 +194,12 @@ class Trials:
         return by_seed.groupby("step").agg(mean="mean", std="std", n="count").reset_index()
 
     def has_curves(self, metric: str) -> bool:
-        return bool(self._stepped.loc[self._stepped["metric"] == metric, "step"].nunique() > 1)
+        return metric in self._with_curves
+
+    @property
+    def replicate(self) -> str:
+        """What a paper calls one seed."""
+        return self.plan.replication_unit if self.plan.replication_unit in ("fold", "run") else "seed"
 
     def non_finite(self) -> list[tuple[str, str, str, int]]:
         """Dataset, metric, condition and seed of each value that was left out."""
@@ -304,6 +316,11 @@ class Trials:
     def _stepped(self) -> pd.DataFrame:
         rows = self._reportable
         return rows[rows["step"].notna() & rows["value"].abs().lt(np.inf)]
+
+    @cached_property
+    def _with_curves(self) -> set[str]:
+        counts = self._stepped.groupby("metric", observed=True)["step"].nunique()
+        return set(counts.index[counts > 1])
 
     @cached_property
     def _curves(self) -> dict[tuple[str, str, str], list[int]]:

@@ -26,7 +26,7 @@ def how_tested(trials: "Trials") -> str:
             "correction for that overlap."
         )
     elif trials.seed_count > 1:
-        sentences.append("Intervals are t intervals over seeds.")
+        sentences.append(f"Intervals are t intervals over {trials.replicate}s.")
     if len(trials.planned) > len(trials.plan.tests):
         sentences.append(
             "A planned test that is made on several datasets or levels decides only where it also passes Benjamini "

@@ -104,6 +104,8 @@ class References:
             "significance_level": ALPHA,
             "confidence_level": CONFIDENCE,
         }
+        if registry.crossing.factors["condition"]:
+            counted["n_settings"] = len(registry.conditions)
         # The seeds that were run outrank a stated number, unless the results came averaged already.
         return counted | found | ({"n_seeds": registry.seed_count} if registry.seed_count > 1 else {})
 
@@ -111,6 +113,8 @@ class References:
         parts = key.strip().lower().split(".")
         if parts[0] == "setting":
             return self._setting(key, ".".join(parts[1:]))
+        if parts[0] == "friedman" and len(parts) == 3 and parts[2] in ("p", "n"):
+            return self._friedman(key, self._name(key, "metric", parts[1]), parts[2])
         compared = parts[1:2] == ["vs"]
         rest = parts[3:] if compared else parts[1:]
         if len(rest) not in (2, 3):
@@ -122,13 +126,55 @@ class References:
         if not dataset and len(self._registry.datasets) == 1 and statistic not in ("mean_rank", "datasets_won"):
             dataset = self._registry.datasets[0]
         printed = self._printed(condition, against, dataset, metric)
+        if statistic.startswith("peak") and printed and not against:
+            printed |= self._peak(condition, dataset, metric)
         if statistic not in printed:
             raise self._undefined(key, printed, dataset)
         method = self._method(condition, against, dataset, metric, statistic)
         return Entry(key, *printed[statistic], condition, against, dataset, metric, statistic, method)
 
+    def _friedman(self, key: str, metric: str, statistic: str) -> Entry:
+        across = self._registry.across_datasets(metric)
+        if across is None or (statistic == "p" and across.friedman_p is None):
+            raise UnknownReference(f"{key} is not defined.", "It needs three conditions on at least five datasets.")
+        p = across.friedman_p or 0.0
+        value, text = (p, p_relation(p, ALPHA)) if statistic == "p" else _counts(n=len(across.datasets))["n"]
+        return Entry(key, value, text, metric=metric, statistic=statistic, method="Friedman's test")
+
+    def _peak(self, condition: str, dataset: str, metric: str) -> Printed:
+        curve, direction = self._registry.curve(condition, dataset, metric), self._registry.metric(metric).direction
+        if curve.empty or direction == "none":
+            return {}
+        best = curve.iloc[int(curve["mean"].argmin() if direction == "minimize" else curve["mean"].argmax())]
+        mean, step = float(best["mean"]), float(best["step"])
+        return {
+            "peak": (mean, self._registry.style(dataset, metric).plain(mean)),
+            "peak_step": (step, setting_text(step)),
+        }
+
+    def _over_datasets(self, condition: str, against: str, metric: str) -> Printed:
+        across, printed = self._registry.across_datasets(metric), Printed()
+        if against:
+            if across and (pair := across.pairs.get((condition, against))):
+                printed = _counts(wins=pair.wins, losses=pair.losses, ties=pair.ties)
+            elif across and (pair := across.pairs.get((against, condition))):
+                printed = _counts(wins=pair.losses, losses=pair.wins, ties=pair.ties)
+            else:
+                return {}
+            return printed | {
+                name: (p, p_relation(p, ALPHA)) for name, p in (("p", pair.p), ("p_adjusted", pair.p_adjusted))
+            }
+        if standing := standings(self._registry, metric).get(condition):
+            printed = {"mean_rank": (standing.mean_rank, f"{standing.mean_rank:.2f}")}
+            printed |= _counts(datasets_won=standing.datasets_won)
+        if across and (rank := across.mean_ranks.get(condition)):
+            printed["friedman_rank"] = (rank, f"{rank:.2f}")
+        return printed
+
     def _method(self, condition: str, against: str, dataset: str, metric: str, statistic: str) -> str:
         registry = self._registry
+        if not dataset and statistic.startswith("p"):
+            return "Wilcoxon's signed-rank test" + (", with Holm's correction" if statistic == "p_adjusted" else "")
         if statistic.startswith(("ci", "sem")):
             return interval_name(registry.dataset(dataset))
         for name, contrast in self._planned(condition, against, dataset, metric).items():
@@ -161,11 +207,7 @@ class References:
     def _printed(self, condition: str, against: str, dataset: str, metric: str) -> Printed:
         registry = self._registry
         if not dataset:
-            standing = None if against else standings(registry, metric).get(condition)
-            if standing is None:
-                return {}
-            mean_rank = (standing.mean_rank, f"{standing.mean_rank:.2f}")
-            return {"mean_rank": mean_rank, **_counts(datasets_won=standing.datasets_won)}
+            return self._over_datasets(condition, against, metric)
         style, fraction = registry.style(dataset, metric), registry.metric(metric).unit_scale
         planned = self._planned_statistics(condition, against, dataset, metric)
         if against:

@@ -11,16 +11,21 @@ from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.evidence.trials.selection import Selection, metric_heading
 from arc_jupyter.paper.plotting.layers import Layer, layer_of
 from arc_jupyter.paper.plotting.panels import Subplot, subplot
+from arc_jupyter.paper.plotting.sweep_charts import differences_chart, factor_chart, history_chart
 from arc_jupyter.paper.tabular.rows import Rows
 from arc_jupyter.paper.tabular.sources import Source
-from arc_jupyter.schema.figures import Axis, Levels, Plot
+from arc_jupyter.schema.figures import Axis, ChartSpec, Levels, Plot
 
 _LOG_SPAN = 200
 _CLOSE = 0.2
 
 
-def chart_subplot(kind: str, trials: Trials, shown: Selection) -> Subplot:
-    plot, layer = _CHARTS[kind](trials, shown)
+def chart_subplot(spec: ChartSpec, trials: Trials, shown: Selection) -> Subplot:
+    if spec.kind == "factor":
+        return factor_chart(trials, shown, spec.factor)
+    if spec.kind in ("differences", "history"):
+        return (differences_chart if spec.kind == "differences" else history_chart)(trials, shown)
+    plot, layer = _CHARTS[spec.kind](trials, shown)
     return subplot(plot, [layer])
 
 
@@ -65,7 +70,7 @@ def _axis(frame: pd.DataFrame, column: str, title: str, note: str = "") -> Axis:
 
 def _spread_note(trials: Trials, mark: str) -> str:
     varies = trials.seed_count > 1 and not trials.plan.deterministic
-    return f"mean over seeds, with {mark} of one standard deviation" if varies else ""
+    return f"mean over {trials.replicate}s, with {mark} of one standard deviation" if varies else ""
 
 
 def _bar(trials: Trials, shown: Selection) -> tuple[Plot, Layer]:
@@ -82,7 +87,7 @@ def _box(trials: Trials, shown: Selection) -> tuple[Plot, Layer]:
     cells = [(name, dataset) for dataset in shown.datasets for name in shown.conditions]
     records = [(*cell, value) for cell in cells for value in trials.values(*cell, metric).values()]
     frame = pd.DataFrame(records, columns=["condition", "dataset", "value"])
-    note = "boxes show median and quartiles over seeds, whiskers the range"
+    note = f"boxes show median and quartiles over {trials.replicate}s, whiskers the range"
     axis = _axis(frame, "value", metric_heading(trials, metric), note)
     return _plotted(trials, shown, frame, mark="box", x="value", y="condition", x_axis=axis)
 
@@ -95,7 +100,12 @@ def _line(trials: Trials, shown: Selection) -> tuple[Plot, Layer]:
         cells = [(name, dataset) for dataset in shown.datasets for name in shown.conditions]
         curves = [trials.curve(*cell, metric).assign(condition=cell[0], dataset=cell[1]) for cell in cells]
         frame = pd.concat([curve for curve in curves if len(curve)] or curves, ignore_index=True)
-        fields = {"x": "step", "x_axis": Axis(label=f"Step\n{_spread_note(trials, 'bands')}".strip())}
+        fields = {
+            "x": "step",
+            "x_axis": Axis.model_construct(
+                label=f"{trials.plan.step_name.capitalize()}\n{_spread_note(trials, 'bands')}".strip()
+            ),
+        }
     else:
         frame = _means(trials, shown, metric)
         fields = {"x": "dataset", "panel": "", "x_axis": Axis(label=_spread_note(trials, "whiskers"))}

@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.evidence.formatting import setting_text
+from arc_jupyter.evidence.directions import words_of
+from arc_jupyter.evidence.formatting import listed, setting_text
 from arc_jupyter.evidence.readers.results.column import Column
 from arc_jupyter.evidence.readers.results.names import Role, describes_the_case, is_hyperparameter, plain, usual_role
 from arc_jupyter.evidence.readers.results.raw import Known
 from arc_jupyter.evidence.slugs import slug
+from arc_jupyter.evidence.trials.factors import ALL
 from arc_jupyter.evidence.trials.tabulation import RESERVED_COLUMNS
 from arc_jupyter.schema.plan import Condition, Dataset, Factor, Level, Metric, Parameter, Resampling, Supervised, Sweep
 
@@ -60,8 +62,26 @@ def sweep_of(
         seeds=sorted(rows["seed"].unique().tolist()),
     )
     plan.paired = not {"seed", "fold", "holdout"}.isdisjoint(roles.values()) and _share_seeds(rows, plan)
+    if "fold" in roles.values() or "seed" not in roles.values():
+        plan.replication_unit = "fold" if "fold" in roles.values() else "run"
+    if step := next((name for name, role in roles.items() if role == "step"), ""):
+        plan.step_name = " ".join(words_of(step)) or "step"
+        known.notes += _last_steps(rows[rows["metric"] == primary], plan.step_name)
     _add_settings(plan, columns, roles)
     return plan, _with_given_deviations(rows, plan)
+
+
+def _last_steps(rows: pd.DataFrame, name: str) -> list[str]:
+    runs = [column for column in rows.select_dtypes("category") if column not in ("metric", "unit")]
+    last = rows.groupby([*runs, "seed"], observed=True)["step"].max().dropna()
+    notes = [f"A run's value is that of the last {name} at which it was measured."]
+    if last.nunique() > 1:
+        ends = []
+        for condition, low, high in last.groupby("condition", observed=True).agg(["min", "max"]).itertuples():
+            span = f"{name} {' to '.join(map(setting_text, sorted({low, high})))}"
+            ends.append(span if condition == ALL else f"{condition} at {span}")
+        notes.append(f"Runs end at different points, so their values may not compare: {listed(ends)}.")
+    return notes
 
 
 def _is_baseline(name: str) -> bool:

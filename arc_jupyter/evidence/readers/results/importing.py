@@ -126,7 +126,7 @@ class _Table:
         self._leave_out(unfinished(self.columns, self._roles(), notes))
         roles = self._roles()
         if set(roles.values()).isdisjoint({*REPLICATES, "step", "run name", "serial"}):
-            self._leave_out(appended_again([self.columns[name] for name in roles if roles[name] != "ignore"], notes))
+            self._leave_out(appended_again(raw.cells[[name for name in roles if roles[name] != "ignore"]], notes))
         for reshape in (shapes.unpack_run_names, shapes.stack_replicates, shapes.stack_methods):
             if reshape(raw, self.columns, roles):
                 self.columns = self._columns()

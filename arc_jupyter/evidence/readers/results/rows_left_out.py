@@ -110,9 +110,11 @@ def _borne_out(summaries: list[str], column: Column, columns: Mapping[str, Colum
     return [label for label in summaries if label.lower().endswith("total")]
 
 
-def appended_again(columns: list[Column], notes: list[str]) -> Flags:
+def appended_again(cells: pd.DataFrame, notes: list[str]) -> Flags:
     """Runs may agree by chance, but not a whole stretch of them in the same order."""
-    codes = pd.factorize(pd.util.hash_pandas_object(pd.DataFrame({c.name: c.cells for c in columns}), index=False))[0]
+    if cells.empty:
+        return np.zeros(len(cells), dtype=bool)
+    codes = pd.factorize(pd.util.hash_pandas_object(cells, index=False))[0]
     again = pd.Series(codes).duplicated().to_numpy()
     period = int(codes.max()) + 1
     stretch = np.cumsum(~(again & (np.diff(codes, prepend=-2) == 1)))

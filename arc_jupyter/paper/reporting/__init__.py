@@ -1,0 +1,1 @@
+"""The parts of a report that code writes from results."""
