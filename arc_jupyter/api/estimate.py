@@ -12,7 +12,7 @@ from arc_jupyter.schema.calls import Role, Usage
 from arc_jupyter.settings import Settings, load_settings
 from arc_jupyter.study import Study
 from arc_jupyter.workflows.catalog import process_for
-from arc_jupyter.workflows.rebut import DRAFTS, REPAIRS
+from arc_jupyter.workflows.rebut.stages import DRAFTS, REPAIRS
 
 # What each workflow is taken to start from when there is no study to look at.
 _USUAL_INPUTS: dict[str, dict[str, Any]] = {
@@ -140,23 +140,24 @@ def _experiments() -> dict[str, list[_Calls]]:
 def _writing(settings: Settings) -> dict[str, list[_Calls]]:
     thorough = settings.effort in ("max", "beast")
     reviews = 3 if thorough else 2
-    audits = 3 if settings.effort == "lite" else 4
+    integrity = 0 if settings.effort == "lite" else 1
     challenges = 0 if settings.review_difficulty == "medium" else reviews
-    rounds, passes = settings.preset.revision_rounds, 5 if thorough else 1
+    rounds, passes = settings.preset.revision_rounds, 5 if thorough else 0
     final_audits = 4 if settings.for_submission else 0
     return {
         "method_diagram": [_Calls(1, 1, _SHORT)],
         "paper_outline": [_Calls(1, 2, _MEDIUM)],
         "paper_draft": [_Calls(2, 6, _LONG), _Calls(2, 9, _LONG, "reviewer")],
         "peer_review": [
-            _Calls(reviews + audits, reviews + audits + challenges, _LONG, "reviewer"),
+            _Calls(reviews, reviews + integrity + challenges, _LONG, "reviewer"),
             _Calls(0, challenges, _LONG),
         ],
+        # A round may have four turns in the notebook, two calls to revise, and two corrections with their checks.
         "paper_revision": [
-            _Calls(1, rounds + passes + 2, _LONG),
-            _Calls(3, 4 * rounds + 4 + ceil(settings.preset.papers / 8), _MEDIUM, "reviewer"),
+            _Calls(1, 8 * rounds + passes, _LONG),
+            _Calls(3, 12 * rounds + ceil(settings.preset.papers / 8), _MEDIUM, "reviewer"),
         ],
-        "quality_gate": [_Calls(1, 3 + audits + final_audits, _LONG, "reviewer")],
+        "quality_gate": [_Calls(1, 4 + integrity + final_audits, _LONG, "reviewer")],
     }
 
 
@@ -164,13 +165,14 @@ def _answering(settings: Settings) -> dict[str, list[_Calls]]:
     rounds, drafts = settings.preset.review_rounds, DRAFTS[settings.effort] + REPAIRS
     challenges = 0 if settings.review_difficulty == "medium" else rounds
     return {
-        # A round has a review, a reading and a proof check; then an experiment, its code review and two revisions.
+        # A round has a review, a reading and a proof check; then a run, a revision and its corrections.
         "review_loop": [
             _Calls(1, 4 * rounds + 3 * (rounds - 1) + challenges, _LONG, "reviewer"),
-            _Calls(0, 4 * (rounds - 1) + challenges, _LONG),
+            _Calls(0, 8 * (rounds - 1) + challenges, _LONG),
         ],
         "issue_board": [_Calls(1, 2, _MEDIUM)],
         "rebuttal_strategy": [_Calls(1, 1, _LONG)],
+        "requested_runs": [_Calls(0, 6, _LONG), _Calls(0, 1, _LONG, "reviewer")],
         "drafted_reply": [
             _Calls(1, drafts, _LONG),
             _Calls(2, drafts + settings.preset.stress_tests, _LONG, "reviewer"),

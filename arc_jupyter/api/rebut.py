@@ -17,7 +17,9 @@ from arc_jupyter.models.provider import Provider
 from arc_jupyter.schema.rebuttal import Unit
 from arc_jupyter.settings import Settings, load_settings
 from arc_jupyter.study import Study
-from arc_jupyter.workflows.rebut import PAPERS, Papers
+from arc_jupyter.workflows.handover import as_documents, hand_over
+from arc_jupyter.workflows.rebut.rounds import LastRound, last_round
+from arc_jupyter.workflows.rebut.stages import PAPERS, Papers
 
 LONGEST_TEXT = 400_000
 Files = str | Path | Sequence[str | Path]
@@ -35,6 +37,8 @@ def rebut(
     approve: str | Sequence[str] = (),
     draft: Files = (),
     quick: bool = False,
+    run_requests: bool = False,
+    after: str | Path | None = None,
     run: bool = True,
     model: Provider | None = None,
     **settings: Any,
@@ -43,7 +47,8 @@ def rebut(
 
     `paper` is Markdown, LaTeX or a finished study's folder. `evidence` is text with new results that you confirm;
     the setting `results` gives them as a table. `approve` lists what may be promised. A `draft` of your own is gated
-    and never rewritten. `quick` ends after the strategy. With `run=False` the study is only opened.
+    and never rewritten. `quick` ends after the strategy. `run_requests` runs the experiments and analyses that
+    reviewers ask for. `after` is the folder of your reply in the round before. With `run=False` it is only opened.
     """
     if not isinstance(limit, int) or limit < 1 or unit not in get_args(Unit):
         raise BadInput(f"A reply cannot be held to {limit} {unit}.", "Give the venue's limit, in characters or words.")
@@ -52,22 +57,40 @@ def rebut(
         raise BadInput("Quick mode ends before any draft is gated.", "Leave out one of the two.")
     if len(drafts) > 1 and not per_reviewer:
         raise BadInput("Several drafts were given for a single reply.", "Join them, or reply per reviewer.")
-    settings = with_defaults(directory, settings)
+    if run_requests and (drafts or quick):
+        raise BadInput("Requests are run only for a reply that is drafted here.", "Leave out `draft` and `quick`.")
     source = Path(paper).expanduser().absolute()
+    last = last_round(Path(after).expanduser().absolute()) if after else LastRound()
+    basis = (last.measured or (History(source) if source.is_dir() else None)) if run_requests else None
+    settings = with_defaults(directory, settings, basis)
+    resolved = load_settings(**settings)
+    if run_requests and not (basis or resolved.data or resolved.code):
+        raise BadInput("There is nothing to run the requests on.", "Give a study's folder, your data or your code.")
     papers = Papers(
         paper=_paper(source),
         reviews=_joined(_texts(reviews)),
-        evidence=f"{_joined(_texts(evidence))}\n\n{_results(load_settings(**settings))}".strip(),
+        evidence=f"{last.evidence}\n\n{_joined(_texts(evidence))}\n\n{_results(resolved)}".strip(),
         drafts=drafts,
+        discussion=last.discussion,
     )
     if not papers.reviews:
         raise BadInput("No review was given.", "Paste the reviews into one or more text files.")
-    if (size := len(papers.paper + papers.reviews + papers.evidence + _joined(drafts))) > LONGEST_TEXT:
+    if (
+        size := len(papers.paper + papers.reviews + papers.evidence + papers.discussion + _joined(drafts))
+    ) > LONGEST_TEXT:
         raise BadInput(f"The texts have {size:,} characters together.", f"Give up to {LONGEST_TEXT:,}.")
     promises = [text.strip() for text in ([approve] if isinstance(approve, str) else approve) if text.strip()]
-    inputs = {"limit": limit, "unit": unit, "per_reviewer": per_reviewer, "approved": promises}
+    promises = [*(text for text in last.approved if text not in promises), *promises]
+    inputs: dict[str, Any] = {"limit": limit, "unit": unit, "per_reviewer": per_reviewer, "approved": promises}
     inputs |= {"quick": quick, "own_draft": bool(drafts)}
-    documents = {PAPERS: papers.model_dump_json(indent=1).encode()}
+    # What is not used is not stored, so that the same call still takes up a folder of format 1.
+    documents = {PAPERS: papers.model_dump_json(indent=1, exclude=None if after else {"discussion"}).encode()}
+    if run_requests:
+        inputs["run_requests"] = True
+    if basis:
+        handover = hand_over(basis)
+        inputs["given"] = handover.parts
+        documents |= as_documents(handover, basis.root)
     topic = f"Reply to the reviews of {source.name}"
     study = start_workflow("rebut", directory, topic, inputs=inputs, documents=documents, model=model, **settings)
     if run:

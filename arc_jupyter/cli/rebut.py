@@ -9,7 +9,7 @@ from arc_jupyter.cli import options as shared
 from arc_jupyter.cli.progress import run_in_terminal
 
 
-@shared.takes_settings(*shared.LIVE, "effort")
+@shared.takes_settings(*shared.LIVE, "effort", "code", "data", "sandbox")
 def rebut(
     settings: shared.Given,
     paper: Annotated[Path, typer.Argument(help="Markdown, LaTeX, or a finished study's folder.")],
@@ -23,6 +23,8 @@ def rebut(
     approve: Annotated[list[str] | None, typer.Option(help="A promise that the reply may make. Repeatable.")] = None,
     draft: Annotated[list[Path] | None, typer.Option(help="Your own reply, to be gated. One for each box.")] = None,
     quick: Annotated[bool, typer.Option("--quick", help="End after the issue board and the strategy.")] = False,
+    run_requests: Annotated[bool, typer.Option("--run-requests", help="Run what the reviewers ask for.")] = False,
+    after: Annotated[Path | None, typer.Option(help="The folder of your reply in the round before.")] = None,
 ) -> None:
     """Answer reviews within a limit: nothing invented, nothing over-promised, nothing left out."""
     from arc_jupyter.api import rebut as api
@@ -39,6 +41,8 @@ def rebut(
         approve=approve or (),
         draft=draft or (),
         quick=quick,
+        run_requests=run_requests,
+        after=after,
         run=False,
         **settings,
     )

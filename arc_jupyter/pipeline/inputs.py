@@ -10,18 +10,20 @@ from arc_jupyter.journal.history import AUTOMATIC_RETURNS, History
 from arc_jupyter.pipeline.contract import Process, Stage
 from arc_jupyter.schema.design import Plan
 from arc_jupyter.schema.evidence import Evidence
+from arc_jupyter.schema.rebuttal import RequestedRuns
 from arc_jupyter.schema.review import Revision
+from arc_jupyter.schema.review_loop import ReviewLoop
 
 M = TypeVar("M", bound=BaseModel)
 
 
 def given_by(attempt: Attempt, gives: type[BaseModel], kind: type[M]) -> M | None:
-    """The attempt's output if it is a `kind`. A revision that ran a further analysis also gives the evidence."""
+    """The attempt's output if it is a `kind`. One that a review led to extend the evidence gives that too."""
     if not attempt.has_output:
         return None
     if issubclass(gives, kind):
         return attempt.output(gives)
-    if issubclass(gives, Revision) and issubclass(Evidence, kind):
+    if issubclass(gives, Revision | ReviewLoop | RequestedRuns) and issubclass(Evidence, kind):
         extended = attempt.output(gives).evidence
         return extended if isinstance(extended, kind) else None
     return None

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from arc_jupyter.schema.base import Record, StoredFile, Text
+from arc_jupyter.schema.evidence import Evidence
 
 Gate = Literal["provenance", "commitment", "coverage", "length"]
 Unit = Literal["characters", "words"]
@@ -34,6 +35,10 @@ class Move(Record):
     plan: Text
     share: int = Field(ge=1, le=100)
     """Per cent of the reply's space."""
+    analysis: str = ""
+    """Only if <can_run> offers it: what to work out from the data, exactly enough to be carried out."""
+    experiment: str = ""
+    """Likewise, the new trials to run."""
 
 
 class Tactics(Record):
@@ -48,8 +53,16 @@ class Strategy(Tactics):
     """What the author has agreed to promise, or has done. Only a person adds to it."""
 
 
+class RequestedRuns(Record):
+    account: str
+    results: str = ""
+    """What is new, as text that the reply may quote."""
+    evidence: Evidence | None = None
+    files: list[StoredFile] = []
+
+
 class Quotation(Record):
-    source: Literal["paper", "reviews", "evidence"]
+    source: Literal["paper", "reviews", "evidence", "discussion"]
     quote: Text
 
 

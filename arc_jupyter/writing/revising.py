@@ -1,5 +1,6 @@
 """Answering comments by replacing sentences, paragraphs or sections. Code checks the result before it is kept."""
 
+import asyncio
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -160,8 +161,12 @@ async def revise(
     *,
     step: str,
     can_run: str = "",
+    whole: Callable[[Sequence[Section]], Sequence[str]] = lambda _: (),
 ) -> Revised:
-    """Of the words alone. `material` is what the writer may draw on. Locked sections are never changed."""
+    """Of the words alone. Locked sections are never changed.
+
+    `material` is what the writer may draw on. `whole` gives the faults of all sections together, and may be slow.
+    """
     if not comments:
         return Revised(list(sections), [], [])
 
@@ -173,5 +178,9 @@ async def revise(
         reject_if([*unanswered(reply, comments, edited, bool(changes)), *problems])
         return Revised(printable, changes, reply.responses)
 
+    async def check(reply: Reply) -> None:
+        if (revised := applied(reply)).changes:
+            reject_if(await asyncio.to_thread(whole, revised.sections))
+
     asked = {**material, **to_be_revised(sections, comments), "can_run": can_run}
-    return applied(await asker.ask(step, "paper-revision", asked, returns=Reply, check=applied))
+    return applied(await asker.ask(step, "paper-revision", asked, returns=Reply, check=check))

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from arc_jupyter.assurance.claims.manuscripts import CAPTION, Exhibit, parts_of, with_parts
 from arc_jupyter.assurance.drafts import Sources, reject_if
 from arc_jupyter.assurance.pictures import ask_with_pictures
+from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.paper.document import exhibit_name
 from arc_jupyter.paper.exhibits import exhibit_guide, exhibit_problems
 from arc_jupyter.schema.figures import CellFigure, ImportedFigure, PlotSpec, ResultTableSpec, TableSpec
@@ -57,7 +58,7 @@ def _with_exhibits(manuscript: Manuscript, reply: ReplyWithExhibits) -> Manuscri
 
 
 def _exhibit_faults(reply: ReplyWithExhibits, before: Manuscript, after: Manuscript, sources: Sources) -> Iterator[str]:
-    old, new, mentioned = _exhibits(before), _exhibits(after), _mentioned(after, sources)
+    old, mentioned = _exhibits(before), _mentioned(after, sources)
     sent = [exhibit_name(spec) for spec in (*reply.tables, *reply.figures)]
     locked = {part.heading.removeprefix(CAPTION) for part in parts_of(before, sources.registry) if part.locked}
     for name in (*sent, *reply.drop):
@@ -69,13 +70,17 @@ def _exhibit_faults(reply: ReplyWithExhibits, before: Manuscript, after: Manuscr
         elif name not in old and name not in _mentioned(before, sources):
             yield f"There is no {name} to drop."
     yield from (f"Mention the new {name} in the text." for name in sent if name not in {*old, *mentioned})
-    if sent and sources.registry is None:
-        yield "There are no results for a table or figure to show."
-    elif sent and sources.registry:
-        citable = [card.paper.key for card in sources.cards]
-        inherited = exhibit_problems(list(old.values()), sources.registry, citable)
-        found = exhibit_problems(list(new.values()), sources.registry, citable)
-        yield from (problem for problem in found if problem not in inherited)
+    yield from new_exhibit_problems(before, after, sources)
+
+
+def new_exhibit_problems(before: Manuscript, after: Manuscript, sources: Sources) -> list[str]:
+    """An edit does not answer for the faults that the exhibits had before it."""
+    old, new = list(_exhibits(before).values()), list(_exhibits(after).values())
+    if old == new:
+        return []
+    registry, citable = sources.registry or Registry(), [card.paper.key for card in sources.cards]
+    inherited = exhibit_problems(old, registry, citable)
+    return [problem for problem in exhibit_problems(new, registry, citable) if problem not in inherited]
 
 
 def _exhibit_changes(before: Manuscript, after: Manuscript, reply: ReplyWithExhibits) -> Iterator[Change]:

@@ -49,6 +49,32 @@ def test_an_overclaim_is_removed_and_the_ledger_is_exported(folder, model):
     assert "Claim ledger" not in model.asked("peer-review")[-1].prompt
 
 
+def test_a_caption_that_keeps_failing_its_audit_is_not_printed(folder, model):
+    def audit(material):
+        sentences, captions = assurance.sentences(material), material["sentences"].partition("## Caption of")[2]
+        doubt = {"explanation": "It shows otherwise.", "material": True, "kind": "contradicted"}
+        faulty = [number for number in sentences if f"[{number}] " in captions][:1]
+        return {"problems": [{"sentence": n, "quote": sentences[n], **doubt} for n in faulty], "sound": list(sentences)}
+
+    def rewording(material):
+        reply, sentences = assurance.revision(material), assurance.sentences(material)
+        edits = [edit | {"text": f"Again, {sentences[edit['sentence']].lower()}"} for edit in reply["edits"]]
+        return reply | {"edits": edits}
+
+    model.answers |= {"paper-audit": audit, "paper-revision": rewording}
+    study = Study(folder, model=model)
+    for _ in ("paper_revision", "quality_gate"):
+        study.run()
+        assert "Edit that caption" in study.pending.reason
+        study.decide(study.pending.id, "approve")
+
+    with pytest.raises(StageFailed, match="shows otherwise"):
+        study.run()
+    with pytest.raises(StageFailed, match="shows otherwise"):
+        study.export()
+    assert not (folder / "paper/paper.pdf").exists()
+
+
 def test_a_paper_is_not_reviewed_if_the_reviewer_fails(folder, model):
     model.answers["peer-review"] = ProviderUnavailable("The endpoint answered 500.")
     study = Study(folder, model=model)

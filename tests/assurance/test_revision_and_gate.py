@@ -17,7 +17,8 @@ from arc_jupyter.schema.literature import Card, Cards, Paper
 from arc_jupyter.schema.manuscript import Manuscript, Section
 from arc_jupyter.schema.writing import Draft
 from arc_jupyter.settings import load_settings
-from tests.support.answers.assurance import assessment
+from tests.support.answers.assurance import assessment, sentences
+from tests.support.answers.assurance import revision as revision_of
 from tests.support.model_server import Refusal, serve_model
 from tests.support.scholarly import serve_scholarly
 from tests.support.scripted import make_asker
@@ -157,3 +158,36 @@ def test_a_broad_claim_faces_the_rejection_test(survey, model, status, state):
 
     assert report.audits.get("rejection").state == state
     assert (report.ready, bool(survey.ctx.going_back)) == (state != "FAIL", state == "FAIL")
+
+
+@pytest.mark.parametrize(("faulty_readings", "state"), [(3, "PASS"), (4, "FAIL")])
+def test_a_proof_is_repaired_and_read_afresh_up_to_three_times(survey, model, faulty_readings, state):
+    def repair(material):
+        number, text = next(item for item in sentences(material).items() if "by induction" in item[1])
+        return revision_of(material) | {"edits": [{"sentence": number, "text": f"{text} One more step follows."}]}
+
+    survey.sections = [Section(heading="Theory", text="**Lemma 1.** Sums grow.\n\nProof. It holds by induction.")]
+    issue = {"statement": "Lemma 1", "quote": "by induction", "status": "unproved", "main_result": True}
+    faulty = {"issues": [issue | {"explanation": "No base case.", "repair": "Assume n > 0."}], "searches": []}
+    model.once("proof-check", *[faulty] * faulty_readings)
+    model.once("paper-revision", revision_of, repair, repair, repair)
+
+    revised = survey.revised()
+
+    assert revised.audits.get("proof").state == state
+    assert revised.manuscript.sections[0].text.count("One more step") == 3
+    assert "No base case" not in model.asked("proof-check")[-1].prompt
+    assert ("Assume n > 0." in " ".join(survey.ctx.journal.notes)) == (state == "FAIL")
+
+
+def test_a_passage_is_rewritten_whole_but_not_across_sections(survey, model):
+    def rewriting(first, last):
+        return lambda material: (
+            revision_of(material) | {"edits": [{"sentence": first, "through": last, "text": "New."}]}
+        )
+
+    survey.sections = [Section(heading="Themes", text="It is young. It grows.\n\nIt is wide. It is open.")]
+    model.once("paper-revision", rewriting(2, 4), rewriting(4, 5))
+
+    assert survey.revised().manuscript.sections[0].text == "It is young. New. It is open."
+    assert "not a passage of one section" in model.asked("paper-revision")[1].prompt

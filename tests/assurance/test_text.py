@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from arc_jupyter.assurance.sentences import replaced, sentences_of
 from arc_jupyter.assurance.statements import dependency_cycle
 from arc_jupyter.schema.manuscript import Section
-from arc_jupyter.workflows.rebut_text import is_verbatim
+from arc_jupyter.workflows.rebut.text import is_verbatim
 from arc_jupyter.writing.editing import PASSES
 
 PIECES = [

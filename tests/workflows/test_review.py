@@ -3,7 +3,9 @@ import pytest
 from arc_jupyter import Study, estimate, review_paper
 from arc_jupyter.errors import BudgetExceeded
 from arc_jupyter.notebook.views import stage_view
+from tests.paper.samples import needs_tex
 from tests.support.answers.assurance import assessment, revision, sentences
+from tests.support.observational import DONE, fields, turn
 from tests.support.studies import finished_study
 
 QUICK = {"effort": "lite", "sandbox": "none", "save_notebook": False}
@@ -111,3 +113,32 @@ def test_a_cap_too_low_for_one_review_is_an_error(tmp_path, model):
     (tmp_path / "paper.tex").write_text(PAPER)
     with pytest.raises(BudgetExceeded):
         review_paper(tmp_path / "paper.tex", tmp_path / "run", model=model, max_tokens=100, **QUICK)
+
+
+@needs_tex
+def test_a_revision_that_breaks_the_latex_is_sent_back(tmp_path, model):
+    (tmp_path / "paper.tex").write_text(f"\\documentclass{{article}}\n{PAPER}")
+    model.once("peer-review", asking_for(""))
+    model.once("paper-revision", rewriting("Ridge did \\splendidly here."), rewriting("Ridge did \\emph{well} here."))
+
+    study = review_paper(tmp_path / "paper.tex", tmp_path / "run", model=model, **QUICK)
+
+    assert "Undefined control sequence. l.5 Ridge did \\splendidly" in model.asked("paper-revision")[1].prompt
+    assert "\\emph{well}" in (study.directory / "paper/paper.tex").read_text()
+    assert "compiles with pdflatex" in (study.directory / "review/summary.md").read_text()
+
+
+def test_the_author_of_your_paper_can_have_your_data_analysed(tmp_path, model):
+    (tmp_path / "paper.md").write_text("# Results\n\nRain helps on any data.\n")
+    model.once("peer-review", asking_for(""))
+    model.once("paper-revision", {"further_analysis": "Count them."}, rewriting("We had {{n_fields}} fields."))
+    model.once(
+        "analysis-notebook", turn(count='import pandas\nregister("n_fields", len(pandas.read_csv("fields.csv")))'), DONE
+    )
+
+    study = review_paper(tmp_path / "paper.md", tmp_path / "run", model=model, data=[fields(tmp_path)], **QUICK)
+
+    assert "We had 80 fields." in (study.directory / "paper/paper.md").read_text()
+    assert "can_run" not in model.asked("paper-revision")[1].material
+    assert study.registry.format("n_fields") == "80"
+    assert (study.directory / "analysis.ipynb").is_file()

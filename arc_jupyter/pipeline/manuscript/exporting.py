@@ -7,6 +7,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from arc_jupyter.assurance.claims.manuscripts import parts_of
+from arc_jupyter.assurance.ledger import ledger_page
+from arc_jupyter.assurance.paper_audit import failed_captions
 from arc_jupyter.assurance.records import BLOCKING
 from arc_jupyter.errors import BadInput, StageFailed
 from arc_jupyter.journal.files import digest
@@ -87,7 +89,8 @@ def _require_exportable(paper: CurrentPaper) -> None:
         )
     if paper.unprintable:
         raise BadInput("\n".join(paper.unprintable[:_PROBLEMS_NAMED]), "Correct it, then export again.")
-    if objections := paper.objections:
+    captions = failed_captions(paper.gate.audits, paper.manuscript) if paper.gate else []
+    if objections := [*paper.objections, *captions]:
         raise StageFailed(
             "\n".join(["The paper does not verify, so it was not exported.", *objections[:_PROBLEMS_NAMED]]),
             "Correct it, then export again.",
@@ -103,6 +106,9 @@ def _build(paper: CurrentPaper, formats: Sequence[str], tell: Callable[[str], No
             tell(flaw.message)
         built = [root / file.path for file in export.files]
         files = [write_generated(root, root / "paper" / p.relative_to(folder), p.read_bytes(), tell) for p in built]
+    if paper.gate and paper.gate.audits.ledger and paper.registry:
+        ledger = ledger_page(paper.gate.audits.ledger, paper.registry)
+        files.append(write_generated(root, root / "paper" / "claims.md", ledger.encode(), tell))
     return export.model_copy(update={"files": files})
 
 

@@ -28,6 +28,7 @@ from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.figures import FigureSpec, TableSpec
 from arc_jupyter.schema.literature import Card, Cards, Paper
 from arc_jupyter.schema.manuscript import FrontMatter, Manuscript
+from arc_jupyter.schema.review import Revision
 from arc_jupyter.schema.writing import CitationReport, Draft, Export, Outline
 from arc_jupyter.writing.authorship import merged, suggest_for_own_parts, with_own_parts
 
@@ -88,11 +89,12 @@ class PaperStage:
     def _own_version(self, record: Authorship, manuscript: Manuscript) -> Manuscript:
         return with_cited(with_own_parts(record, manuscript), self.session, self.history)
 
-    def _problems(self, store: ManuscriptStore, manuscript: Manuscript) -> str:
+    def _problems(self, store: ManuscriptStore, manuscript: Manuscript, extended: Evidence | None = None) -> str:
         """A person's edit can break a model's part too, by removing what it mentions."""
         if not store.record.parts:
             return ""
-        found = located_problems(named_parts(manuscript), manuscript, store.source, self._registry, self.session)
+        registry = registry_of(self.session, extended) if extended else self._registry
+        found = located_problems(named_parts(manuscript), manuscript, store.source, registry, self.session)
         return "\n".join(found[:_PROBLEMS_NAMED])
 
     def _as_edited(self, record: Authorship, inputs: Inputs) -> Inputs:
@@ -137,7 +139,7 @@ class PaperStage:
             offered = suggest_for_own_parts(store.record, draft.manuscript, self.stage.name)
             store.write(with_own_parts(store.record, draft.manuscript))
             manuscript = self._own_version(store.record, draft.manuscript)
-            problems = self._problems(store, manuscript)
+            problems = self._problems(store, manuscript, draft.evidence if isinstance(draft, Revision) else None)
         if offered:
             parts = ", ".join(label_of(suggestion.part) for suggestion in offered)
             self.ctx.note(f"Your version of {parts} stays. To see what the model suggests: arc suggestions DIR")

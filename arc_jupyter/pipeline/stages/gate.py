@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from arc_jupyter.assurance.cascade import audit_evidence, cascade_inputs
 from arc_jupyter.assurance.citation_record import citation_inputs
 from arc_jupyter.assurance.claims.manuscripts import parts_of
+from arc_jupyter.assurance.claims.objections import Checked
 from arc_jupyter.assurance.ledger import claims_of_analysis
 from arc_jupyter.assurance.paper_audit import audit_numbers, failed_captions, paper_inputs
 from arc_jupyter.assurance.readiness import readiness_report
@@ -26,7 +27,7 @@ from arc_jupyter.schema.base import GoBack
 from arc_jupyter.schema.discovery import HypothesisDebate
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.literature import Cards
-from arc_jupyter.schema.review import AuditRecord, Audits, LedgerEntry, QualityReport, Review, Revision
+from arc_jupyter.schema.review import AuditFinding, AuditRecord, Audits, LedgerEntry, QualityReport, Review, Revision
 
 PASSING_SCORE = 5
 MOST_REJECTIONS = 2
@@ -72,11 +73,22 @@ def _blockers(paper: StudyPaper, given: Review, audits: Audits, inputs: Mapping[
     return list(filter(None, found))
 
 
-def _rejection(ctx: StageContext, given: Review, audits: Audits) -> list[str]:
-    """Why the paper must be written again; empty if it need not."""
+def _failures(ctx: StageContext, audits: Audits) -> list[AuditFinding]:
     names = ("numbers", *(_CURED_BY_REWRITING if ctx.settings.for_submission else ()))
     findings = [finding for record in audits.records if record.name in names for finding in record.findings]
-    reasons = [str(finding) for finding in findings if finding.effect == "fail" and finding.kind != "caption"]
+    return [finding for finding in findings if finding.effect == "fail" and finding.kind != "caption"]
+
+
+def _in_own_words(ctx: StageContext, checked: Checked, audits: Audits) -> list[str]:
+    """What fails in sentences that a person typed, which no new draft would touch."""
+    typed = set(ctx.own_sentences)
+    found = [str(objection) for objection in checked.objections if objection.passage.source in typed]
+    return found + [str(finding) for finding in _failures(ctx, audits) if finding.quote in typed]
+
+
+def _rejection(ctx: StageContext, given: Review, audits: Audits) -> list[str]:
+    """Why the paper cannot pass; empty if it can."""
+    reasons = list(map(str, _failures(ctx, audits)))
     if given.score < PASSING_SCORE:
         reasons.append(f"The review gave {given.score}/10, and the gate needs {PASSING_SCORE}.")
         reasons += [f"{item.location}: {item.problem} {item.remedy}" for item in given.weaknesses]
@@ -112,7 +124,9 @@ async def quality_gate(
         standing = "Not ready for submission." if ctx.settings.for_submission else "Passed as a draft."
     report = ctx.store("readiness.md", readiness_report(manuscript.title, standing, audits, blockers, given))
     ctx.signals["quality"] = given.score / 10
-    if reasons and sum(back.cause == "gate" for back in ctx.returns) < MOST_REJECTIONS:
+    if own := _in_own_words(ctx, checked, audits):
+        ctx.needs_person = f"Sentences of yours do not pass, and only you may change them. {' '.join(own[:3])}"
+    elif reasons and sum(back.cause == "gate" for back in ctx.returns) < MOST_REJECTIONS:
         ctx.going_back = GoBack(to="paper_outline", cause="gate", reason="\n".join(reasons))
     elif reasons:
         ctx.needs_person = f"The gate has sent the paper back {MOST_REJECTIONS} times. {reasons[0]} See {report.path}."

@@ -1,13 +1,10 @@
 """Stage 19: a further analysis is run if one is needed, each comment is answered, and the new text is audited."""
 
-from collections.abc import Sequence
 from typing import Any
 
-from arc_jupyter.assurance.claims.manuscripts import Exhibit
 from arc_jupyter.assurance.drafts import reject_if
 from arc_jupyter.assurance.reviewer import accepts, reason_to_stop
 from arc_jupyter.assurance.work import sections_of, with_sections
-from arc_jupyter.paper.document import exhibit_name
 from arc_jupyter.pipeline.claims import edited_draft
 from arc_jupyter.pipeline.contract import StageContext, stage
 from arc_jupyter.pipeline.dossier import Dossier
@@ -23,11 +20,7 @@ from arc_jupyter.schema.review import PeerReview, Review, Revision
 from arc_jupyter.schema.writing import Draft
 from arc_jupyter.writing.editing import polish
 from arc_jupyter.writing.revising import audit_comments, review_comments
-
-
-def _recaptioned(specs: Sequence[Exhibit], edited: Sequence[Exhibit]) -> list[Exhibit]:
-    captions = {exhibit_name(spec): spec.caption for spec in edited}
-    return [spec.model_copy(update={"caption": captions.get(exhibit_name(spec), spec.caption)}) for spec in specs]
+from arc_jupyter.writing.rewriting import new_exhibit_problems
 
 
 def _accept_revision(
@@ -40,12 +33,12 @@ def _accept_revision(
     evidence: Evidence | None,
     **inputs: Any,
 ) -> Revision:
-    """A person writes the words and the captions. The evidence and the audits stay as they were made."""
-    theirs, ours = edited.manuscript, current.manuscript
-    words = {name: getattr(theirs, name) for name in ("title", "abstract", "sections")}
-    words |= {name: _recaptioned(getattr(ours, name), getattr(theirs, name)) for name in ("tables", "figures")}
+    """A person writes the words and chooses the exhibits. The evidence and the audits stay as they were made."""
+    ours = current.manuscript
+    words = {name: getattr(edited.manuscript, name) for name in ("title", "abstract", "sections", "tables", "figures")}
     dossier = Dossier(ctx, evidence=current.evidence or evidence, **inputs)
     paper = StudyPaper.of(dossier, Draft(manuscript=ours.model_copy(update=words)))
+    reject_if(new_exhibit_problems(ours, paper.manuscript, paper.dossier.sources))
     paper.banned = frozenset(current.removed_citations)
     reject_if([fault for part in sections_of(paper.manuscript) for fault in paper.examine(part.heading, part.text)[1]])
     return current.model_copy(update=dict(edited_draft(paper.dossier, paper.manuscript, current)))

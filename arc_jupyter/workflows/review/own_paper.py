@@ -32,7 +32,8 @@ from arc_jupyter.schema.claims import Reading
 from arc_jupyter.schema.manuscript import Section
 from arc_jupyter.schema.review import Audits, Change, Comment
 from arc_jupyter.schema.writing import Finding
-from arc_jupyter.workflows.rebut_text import stated_numbers
+from arc_jupyter.workflows.rebut.text import stated_numbers
+from arc_jupyter.workflows.review.compiling import first_error
 from arc_jupyter.writing.correcting import is_due
 from arc_jupyter.writing.revising import revise
 
@@ -50,6 +51,10 @@ class OwnPaper(PaperUnderReview):
     findings: Sequence[Finding] = ()
     problems: Sequence[str] = ()
     """Always empty: a false claim in the researcher's own words is a finding, and forbids nothing."""
+    folder: Path = Path()
+    """The paper as it was given, with its figures and styles."""
+    engine: str = ""
+    """The TeX program that compiles it, if one does."""
 
     @property
     def question(self) -> str:
@@ -94,9 +99,16 @@ class OwnPaper(PaperUnderReview):
 
     async def revise(self, comments: Sequence[Comment], step: str, can_run: str) -> Answered:
         material = {"results": briefing(registry) if (registry := self.registry) else None}
-        done = await revise(self.asker, self.sections, comments, material, self.examine, step=step, can_run=can_run)
+        done = await revise(
+            self.asker, self.sections, comments, material, self.examine, step=step, can_run=can_run, whole=self._broken
+        )
         self.sections = done.sections
         return Answered(list(comments), done.responses, done.changes, done.request)
+
+    def _broken(self, sections: Sequence[Section]) -> list[str]:
+        texts = {section.heading: f"{section.text}\n" for section in sections}
+        error = first_error(self.engine, self.folder, texts) if self.engine else ""
+        return [f"With these edits the paper no longer compiles. {error}"] if error else []
 
     async def settle(self, step: str) -> list[Change]:
         changes: list[Change] = []
@@ -130,7 +142,7 @@ class OwnPaper(PaperUnderReview):
     def examine(self, heading: str, text: str) -> tuple[str, list[str]]:
         """The file with its references filled in. Only what the revision adds is held against it."""
         old = next(section.text for section in self.sections if section.heading == heading)
-        if problems := list(_damage(old, text, self._is_latex)):
+        if problems := list(_damage(old, text, self.is_latex)):
             return text, problems
         try:
             filled = MATHS_REFERENCE.sub(lambda match: match[0] if match[0] in old else self._value(match[1]), text)
@@ -142,14 +154,14 @@ class OwnPaper(PaperUnderReview):
         ]
 
     @property
-    def _is_latex(self) -> bool:
+    def is_latex(self) -> bool:
         return self.sections[0].heading.lower().endswith(".tex")
 
     def _value(self, key: str) -> str:
         if self.registry is None:
             raise UnknownReference(f"There are no results, so {key} has no value.", "Say it without a number.")
         value = self.registry.resolve(key).formatted
-        return escape(value).translate(_LATEX_SIGNS) if self._is_latex else value
+        return escape(value).translate(_LATEX_SIGNS) if self.is_latex else value
 
 
 def _added_numbers(old: str, new: str) -> list[str]:

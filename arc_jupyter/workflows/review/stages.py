@@ -1,5 +1,6 @@
 """The review workflow's stages."""
 
+import asyncio
 from base64 import b64encode
 from dataclasses import replace
 from typing import Any
@@ -20,6 +21,7 @@ from arc_jupyter.paper.drawing.style import render
 from arc_jupyter.pipeline.contract import Process, StageContext, stage
 from arc_jupyter.pipeline.dossier import Dossier
 from arc_jupyter.pipeline.outputs import publish, publish_evidence
+from arc_jupyter.pipeline.review_round.experiments import Experiments
 from arc_jupyter.pipeline.review_round.measuring import publish_notebook
 from arc_jupyter.pipeline.review_round.study_paper import StudyPaper
 from arc_jupyter.pipeline.stages.imported import import_evidence
@@ -35,7 +37,7 @@ from arc_jupyter.schema.review_loop import ReviewLoop, Round
 from arc_jupyter.schema.writing import Draft
 from arc_jupyter.settings import Settings
 from arc_jupyter.workflows.handover import given_cards, received
-from arc_jupyter.workflows.review.experiments import Experiments
+from arc_jupyter.workflows.review.compiling import engine_for
 from arc_jupyter.workflows.review.loop import Loop, deciding
 from arc_jupyter.workflows.review.own_paper import OwnPaper
 from arc_jupyter.workflows.write import given_evidence
@@ -53,7 +55,7 @@ def _manuscript(ctx: StageContext) -> Manuscript:
 def _paper(ctx: StageContext, evidence: Evidence | None, cards: Cards | None) -> StudyPaper | OwnPaper:
     if names := ctx.inputs.get("sources"):
         sections = [Section(heading=name, text=read_text(ctx.root / "inputs" / ORIGINAL / name)) for name in names]
-        return OwnPaper(ctx, Experiments.of(ctx, evidence), sections)
+        return OwnPaper(ctx, Experiments.of(ctx, evidence), sections, folder=ctx.root / "inputs" / ORIGINAL)
     given, read = received(ctx), read_if_present(ctx.root / "inputs" / READINGS, Readings)
     dossier = Dossier(ctx, cards, given.synthesis, given.debate, evidence, None, None)
     paper = StudyPaper.of(dossier, Draft(manuscript=_manuscript(ctx), readings=read.readings if read else []))
@@ -91,7 +93,10 @@ def _save(ctx: StageContext, done: Round) -> list[StoredFile]:
 
 @stage("review_loop", "Review and revise")
 async def review_loop(ctx: StageContext, evidence: Evidence | None, cards: Cards | None) -> ReviewLoop:
-    loop = Loop(_paper(ctx, evidence, cards))
+    given, on_compiling = _paper(ctx, evidence, cards), ""
+    if isinstance(given, OwnPaper) and given.is_latex:
+        given.engine, on_compiling = await asyncio.to_thread(engine_for, given.folder, given.texts())
+    loop = Loop(given)
     saved: dict[int, list[StoredFile]] = {}
     stop = await loop.run(lambda done: saved.update({done.number: _save(ctx, done)}))
     paper, rounds = loop.paper, loop.rounds
@@ -106,6 +111,8 @@ async def review_loop(ctx: StageContext, evidence: Evidence | None, cards: Cards
     lines.append(f"The reviews are machine-written, and {'' if independent else 'not '}cross-family.")
     if evidence is None:
         lines.append("No results were given, so the paper's own numbers were not checked.")
+    if on_compiling:
+        lines.append(on_compiling)
     for line in lines:
         ctx.note(line)
     report = {"summary.md": "\n\n".join(["# Review", *lines, ""]).encode(), "scores.png": chart}

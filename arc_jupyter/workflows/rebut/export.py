@@ -4,7 +4,7 @@ from arc_jupyter.errors import StageFailed
 from arc_jupyter.literature.text import one_line
 from arc_jupyter.pipeline.contract import StageContext, stage
 from arc_jupyter.pipeline.outputs import publish
-from arc_jupyter.schema.rebuttal import Concern, IssueBoard, Rebuttal, RebuttalFiles, Strategy
+from arc_jupyter.schema.rebuttal import Concern, IssueBoard, Rebuttal, RebuttalFiles, RequestedRuns, Strategy
 
 
 def _page(title: str, lines: list[str]) -> str:
@@ -17,7 +17,10 @@ def _concern(concern: Concern) -> str:
 
 
 def _strategy(strategy: Strategy) -> str:
-    moves = [f"**{move.concern}** ({move.approach}, {move.share}%) {move.plan}" for move in strategy.moves]
+    moves = [
+        f"**{move.concern}** ({move.approach}, {move.share}%) {move.plan} {move.analysis} {move.experiment}"
+        for move in strategy.moves
+    ]
     return _page("Strategy", [strategy.theme, *moves, *(f"Needs your approval: {item}" for item in strategy.wanted)])
 
 
@@ -39,11 +42,13 @@ def _final_texts(reply: Rebuttal) -> dict[str, str]:
 
 @stage("rebuttal_export", "Export the reply")
 async def rebuttal_export(
-    ctx: StageContext, board: IssueBoard, strategy: Strategy | None, reply: Rebuttal | None
+    ctx: StageContext, board: IssueBoard, strategy: Strategy | None, reply: Rebuttal | None, runs: RequestedRuns | None
 ) -> RebuttalFiles:
     texts = {"board.md": _page("Issue board", [_concern(concern) for concern in (reply or board).concerns])}
     if strategy:
         texts["strategy.md"] = _strategy(strategy)
+    if runs:
+        texts["runs.txt"] = f"{runs.account}\n\n{runs.results}".strip() + "\n"
     if reply:
         texts |= {"gates.md": _gates(reply)} | ({} if reply.blocks else _final_texts(reply))
     files = [publish(ctx, ctx.root / "rebuttal" / name, text.encode()) for name, text in texts.items()]

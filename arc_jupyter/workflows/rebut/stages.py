@@ -1,4 +1,4 @@
-"""The rebuttal: reviews to an issue board, a strategy, and a reply that has passed the gates."""
+"""The rebuttal's stages: an issue board, a strategy, the runs that it calls for, and a reply."""
 
 from collections import Counter
 from dataclasses import replace
@@ -8,15 +8,17 @@ from pydantic import Field
 
 from arc_jupyter.assurance.drafts import reject_if
 from arc_jupyter.assurance.reviewer import is_cross_family
+from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.journal.files import read_record
 from arc_jupyter.journal.steps import both
 from arc_jupyter.pipeline.contract import Process, StageContext, as_edited, stage
 from arc_jupyter.schema.base import Record
-from arc_jupyter.schema.rebuttal import Concern, IssueBoard, Raised, Rebuttal, Strategy, Tactics
+from arc_jupyter.schema.rebuttal import Concern, IssueBoard, Raised, Rebuttal, RequestedRuns, Strategy, Tactics
 from arc_jupyter.settings import Settings
-from arc_jupyter.workflows.rebut_drafting import Form, read_reply, write_reply
-from arc_jupyter.workflows.rebut_export import rebuttal_export
-from arc_jupyter.workflows.rebut_gates import Case, gated, stress_test
+from arc_jupyter.workflows.rebut.drafting import Form, read_reply, write_reply
+from arc_jupyter.workflows.rebut.export import rebuttal_export
+from arc_jupyter.workflows.rebut.gates import Case, gated, stress_test
+from arc_jupyter.workflows.rebut.runs import experiments_of, run_requests
 
 PAPERS = "rebuttal.json"
 DRAFTS = {"lite": 1, "balanced": 2, "max": 3, "beast": 5}
@@ -32,6 +34,7 @@ class Papers(Record):
     reviews: str
     evidence: str
     drafts: dict[str, str]
+    discussion: str = ""
 
 
 class Concerns(Record):
@@ -42,11 +45,16 @@ def _papers(ctx: StageContext) -> Papers:
     return read_record(ctx.root / "inputs" / PAPERS, Papers)
 
 
-def _case(ctx: StageContext, strategy: Strategy | None = None) -> Case:
-    papers = _papers(ctx)
-    return Case(
-        papers.paper, papers.reviews, papers.evidence, strategy.approved if strategy else ctx.inputs["approved"]
+def with_runs(evidence: str, runs: RequestedRuns | None) -> str:
+    """What was measured for the reply counts as confirmed, and so does the fact that a run came to nothing."""
+    return (
+        f"{evidence}\n\n=== Run for the reviewers ===\n{runs.account}\n\n{runs.results}".strip() if runs else evidence
     )
+
+
+def _case(ctx: StageContext, strategy: Strategy | None = None, runs: RequestedRuns | None = None) -> Case:
+    papers, approved = _papers(ctx), strategy.approved if strategy else ctx.inputs["approved"]
+    return Case(papers.paper, papers.reviews, with_runs(papers.evidence, runs), approved, papers.discussion)
 
 
 def _form(ctx: StageContext) -> Form:
@@ -64,7 +72,7 @@ async def issue_board(ctx: StageContext) -> IssueBoard:
     found = await ctx.asker.ask(
         "concerns",
         "rebuttal-concerns",
-        {"reviews": case.reviews},
+        {"discussion": case.discussion, "reviews": case.reviews},
         returns=Concerns,
         check=lambda reply: reject_if(case.not_raised(reply.concerns)),
     )
@@ -74,16 +82,24 @@ async def issue_board(ctx: StageContext) -> IssueBoard:
 @stage("rebuttal_strategy", "Plan the reply", accept_edit=as_edited)
 async def rebuttal_strategy(ctx: StageContext, board: IssueBoard) -> Strategy:
     case, ids = _case(ctx), [concern.id for concern in board.concerns]
+    can_run = experiments_of(ctx).can_run if ctx.inputs.get("run_requests") else ""
 
     def check(tactics: Tactics) -> None:
         if Counter(move.concern for move in tactics.moves) != Counter(ids):
             reject_if([f"Give one move for each of {', '.join(ids)}."])
+        if not can_run and any(move.analysis or move.experiment for move in tactics.moves):
+            reject_if(["Nothing can be run. Leave `analysis` and `experiment` empty, and name the run in `wanted`."])
 
-    material = case.material | {"concerns": board.concerns, "form": _form(ctx)}
+    material = case.material | {"concerns": board.concerns, "form": _form(ctx), "can_run": can_run}
     tactics = await ctx.asker.ask("strategy", "rebuttal-strategy", material, returns=Tactics, check=check)
     for item in tactics.wanted:
         ctx.note(f"Not promised, since you have not approved it: {item}")
     return Strategy(**dict(tactics), approved=list(case.approved))
+
+
+@stage("requested_runs", "Run what the reviewers ask for")
+async def requested_runs(ctx: StageContext, strategy: Strategy) -> RequestedRuns:
+    return await run_requests(ctx, strategy, _papers(ctx).paper)
 
 
 def _labelled(ctx: StageContext, reply: Rebuttal) -> Rebuttal:
@@ -97,11 +113,14 @@ def _labelled(ctx: StageContext, reply: Rebuttal) -> Rebuttal:
 
 
 @stage("rebuttal_reply", "Draft, gate and stress-test")
-async def drafted_reply(ctx: StageContext, board: IssueBoard, strategy: Strategy) -> Rebuttal:
-    case, drafts = _case(ctx, strategy), DRAFTS[ctx.settings.effort]
+async def drafted_reply(
+    ctx: StageContext, board: IssueBoard, strategy: Strategy, runs: RequestedRuns | None
+) -> Rebuttal:
+    case, drafts = _case(ctx, strategy, runs), DRAFTS[ctx.settings.effort]
+    measured = Registry.load(ctx.root, runs.evidence).fingerprint() if runs and runs.evidence else ""
     reply: Rebuttal | None = None
     for number in range(1, drafts + REPAIRS + 1):
-        asker = ctx.asker.within(f"draft_{number}")
+        asker = ctx.asker.seeing(measured).within(f"draft_{number}")
         draft = await write_reply(asker, case, _form(ctx), (reply or board).concerns, strategy, reply)
         if number <= ctx.settings.preset.stress_tests:
             draft, points = await both(gated(asker, case, draft), stress_test(asker, case, draft))
@@ -129,6 +148,7 @@ def process(_settings: Settings, inputs: dict[str, Any]) -> Process:
         stages=(
             issue_board,
             replace(rebuttal_strategy, applies=lambda _: not own),
+            *([requested_runs] if inputs.get("run_requests") else []),
             replace(own_reply if own else drafted_reply, applies=lambda _: not inputs["quick"]),
             rebuttal_export,
         ),

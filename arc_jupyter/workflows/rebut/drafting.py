@@ -10,8 +10,8 @@ from arc_jupyter.models.asker import Asker
 from arc_jupyter.schema.base import Record
 from arc_jupyter.schema.manuscript import Section
 from arc_jupyter.schema.rebuttal import Concern, Grounds, Letter, Rebuttal, Statement, Strategy, Unit
-from arc_jupyter.workflows.rebut_gates import Case, code_blocks
-from arc_jupyter.workflows.rebut_text import length_of
+from arc_jupyter.workflows.rebut.gates import Case, code_blocks
+from arc_jupyter.workflows.rebut.text import length_of
 
 EVERYONE = "all reviewers"
 # Models count badly, and code adds the names of reviewers.

@@ -9,7 +9,7 @@ from arc_jupyter.assurance.drafts import reject_if
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.schema.base import Record, Text
 from arc_jupyter.schema.rebuttal import Block, Concern, Grounds, Raised, Rebuttal, Statement, WeakPoint
-from arc_jupyter.workflows.rebut_text import is_verbatim, unresolved
+from arc_jupyter.workflows.rebut.text import is_verbatim, unresolved
 
 MOST_FOLLOW_UPS = 3
 _PROMISE = re.compile(
@@ -30,11 +30,19 @@ class Case:
     reviews: str
     evidence: str
     approved: Sequence[str] = ()
+    discussion: str = ""
+    """The earlier rounds: what the reviewers wrote, and what the authors replied."""
 
     @property
     def material(self) -> dict[str, object]:
         promises = dict(enumerate(self.approved, 1))
-        return {"paper": self.paper, "reviews": self.reviews, "evidence": self.evidence, "approved": promises}
+        return {
+            "paper": self.paper,
+            "discussion": self.discussion,
+            "reviews": self.reviews,
+            "evidence": self.evidence,
+            "approved": promises,
+        }
 
     def misquoted(self, grounds: Grounds) -> list[str]:
         return [
@@ -57,7 +65,7 @@ def _provenance(case: Case, statement: Statement) -> Iterator[str]:
         yield "It rests on nothing in the paper, the reviews or the confirmed evidence."
     passages = [item.quote for item in statement.quotes]
     # A quotation may stop short of a number's last digit, so the sources must hold the number too.
-    whole = [case.paper, case.reviews, case.evidence, *case.approved]
+    whole = [case.paper, case.reviews, case.evidence, case.discussion, *case.approved]
     passages = [passage for passage in passages if not unresolved(passage, whole)] + [case.promise_of(statement)]
     if numbers := unresolved(statement.text, passages, derived=statement.kind == "derivation"):
         yield f"No source that it quotes gives {', '.join(numbers)}."
@@ -138,7 +146,12 @@ class Stress(Record):
 
 async def stress_test(asker: Asker, case: Case, reply: Rebuttal) -> list[WeakPoint]:
     """The reviewer reads what the real ones would: no source, strategy or earlier test."""
-    material = {"paper": case.paper, "reviews": case.reviews, "reply": {item.to: item.text for item in reply.letters}}
+    material = {
+        "paper": case.paper,
+        "discussion": case.discussion,
+        "reviews": case.reviews,
+        "reply": {item.to: item.text for item in reply.letters},
+    }
     found = await asker.ask("stress", "rebuttal-stress", material, returns=Stress, role="reviewer", retries=1)
     kept: list[WeakPoint] = []
     for point in sorted(found.points, key=lambda point: not point.serious):
