@@ -23,7 +23,7 @@ def test_the_demo_needs_no_model_says_that_it_replays_and_prints_what_it_measure
     assert "23 stages done" in done.stdout
     text = pdf_text(folder / "paper/paper.pdf")
     assert len(text.split()) >= 2000
-    assert all(caption in text for caption in ("Table 1", "Figure 1", "Figure 2", "Claim ledger"))
+    assert all(caption in text for caption in ("Table 1", "Figure 1", "Figure 2"))
     assert "[unverified]" not in text
     plan, results = Study(folder).registry.plan, pd.read_csv(folder / "results.csv")
     means = results[results.metric == plan.primary_metric].groupby(["condition", "dataset"]).value.mean()

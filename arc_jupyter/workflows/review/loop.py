@@ -9,13 +9,12 @@ from arc_jupyter.assurance.records import BLOCKING
 from arc_jupyter.assurance.reviewer import reason_to_stop
 from arc_jupyter.errors import BudgetExceeded
 from arc_jupyter.journal.steps import both
-from arc_jupyter.paper.markup import MATHS_REFERENCE
 from arc_jupyter.pipeline.review_round.auditing import to_correct
 from arc_jupyter.pipeline.review_round.round import answer, hear, requests_of
 from arc_jupyter.pipeline.review_round.study_paper import StudyPaper
 from arc_jupyter.schema.review import Change, Comment, Review
 from arc_jupyter.schema.review_loop import Round
-from arc_jupyter.workflows.review.own_paper import OwnPaper
+from arc_jupyter.workflows.review.own_paper import REFERENCE, OwnPaper
 from arc_jupyter.writing.revising import review_comments
 
 _FOCUS = "Whether the claims keep to the evidence."
@@ -84,7 +83,7 @@ class Loop:
 
 def _shows_more(change: Change) -> bool:
     redrawn = change.section.startswith(("table:", "figure:")) and bool(change.after)
-    return redrawn or bool(set(MATHS_REFERENCE.findall(change.after)) - set(MATHS_REFERENCE.findall(change.before)))
+    return redrawn or bool(set(REFERENCE.findall(change.after)) - set(REFERENCE.findall(change.before)))
 
 
 def _texts(paper: StudyPaper | OwnPaper) -> dict[str, str]:

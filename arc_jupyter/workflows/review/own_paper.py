@@ -25,7 +25,6 @@ from arc_jupyter.journal.files import write_whole
 from arc_jupyter.journal.steps import both
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.paper.latex_text import escape
-from arc_jupyter.paper.markup import MATHS_REFERENCE
 from arc_jupyter.pipeline.review_round.auditing import to_correct
 from arc_jupyter.pipeline.review_round.round import Answered, PaperUnderReview
 from arc_jupyter.schema.claims import Reading
@@ -37,6 +36,8 @@ from arc_jupyter.workflows.review.compiling import first_error
 from arc_jupyter.writing.correcting import is_due
 from arc_jupyter.writing.revising import revise
 
+REFERENCE = re.compile(r"\{\{\s*([A-Za-z0-9]\w*[\w.][\w.:%-]*)\s*\}\}")
+"""Of two characters or more, since LaTeX may hold a single symbol in double braces."""
 _CITED = re.compile(r"\\[a-zA-Z]*cite[a-z]*\*?(?:\[[^\]]*\])*\{([^}]*)\}|(?<![\w@\\])@(\w[\w:-]*)")
 _FILE_ACCESS = re.compile(r"\\(?:input|include|subfile|write|openout|openin)(?![a-z])\s*(?:\{[^}]*\})?")
 _LATEX_SIGNS = str.maketrans({"±": r"\ensuremath{\pm}", "<": r"\ensuremath{<}", "−": "-", "×": r"\ensuremath{\times}"})
@@ -145,12 +146,12 @@ class OwnPaper(PaperUnderReview):
         if problems := list(_damage(old, text, self.is_latex)):
             return text, problems
         try:
-            filled = MATHS_REFERENCE.sub(lambda match: match[0] if match[0] in old else self._value(match[1]), text)
+            filled = REFERENCE.sub(lambda match: match[0] if match[0] in old else self._value(match[1]), text)
         except UnknownReference as error:
             return text, [str(error)]
         return filled, [
             f"The number {number} is not tied to a measurement. Give a {{{{reference}}}}, or say it without a number."
-            for number in _added_numbers(old, MATHS_REFERENCE.sub("", text))
+            for number in _added_numbers(old, REFERENCE.sub("", text))
         ]
 
     @property
