@@ -61,6 +61,6 @@ def suggestions(
     waiting = manuscript.suggestions
     for suggestion in waiting:
         console.print(f"\n{suggestion.id}. {suggestion.by} would change {label_of(suggestion.part)}", style="bold")
-        for line in suggestion.diff.splitlines():
+        for line in suggestion.diff.splitlines()[3:]:
             console.print(line, style=_COLOURS.get(line[:1], "dim"))
     console.print("\nAnswer with --accept ID or --refuse ID." if waiting else "No suggestion is waiting.")

@@ -11,8 +11,10 @@ from arc_jupyter.errors import DecisionClosed
 from arc_jupyter.journal.decisions import Answer, Decision
 from arc_jupyter.notebook.controls import button, hint, row
 from arc_jupyter.notebook.editors import editor
+from arc_jupyter.notebook.manuscript import ManuscriptEditor
 from arc_jupyter.pipeline.results import StageResult
 from arc_jupyter.schema.evidence import Evidence
+from arc_jupyter.schema.writing import Draft
 from arc_jupyter.study import Study
 
 Drawer = Sequence[widgets.Widget]
@@ -25,10 +27,7 @@ _REQUESTS = {
     "paper_draft": ("Polish", "Polish the wording for clarity and flow. Change no claim."),
 }
 # An earlier stage's output that is best changed from here.
-_EARLIER_EDITS = {
-    "literature_screen": ("Change queries", "search_strategy"),
-    "quality_gate": ("Edit the paper", "paper_revision"),
-}
+_EARLIER_EDITS = {"literature_screen": ("Change queries", "search_strategy")}
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,9 @@ class Actions:
 
     def drawers(self) -> dict[str, Callable[[], Drawer]]:
         name, offered = self.result.name, dict[str, Callable[[], Drawer]]()
-        if self.result.process[name].accept_edit:
+        if self.result.built_on(Draft):
+            offered["Edit" if isinstance(self.result.output, Draft) else "Edit the paper"] = self._edit_manuscript
+        elif self.result.process[name].accept_edit:
             offered["Edit"] = self._edit
         if name in _REQUESTS:
             offered[_REQUESTS[name][0]] = partial(self._guide, _REQUESTS[name][1])
@@ -77,6 +78,9 @@ class Actions:
     def _edit(self) -> Drawer:
         form = editor(self.result.output)
         return [form.widget, row(button("Save the edit", lambda: self._answer("edit", edited=form.read()), "primary"))]
+
+    def _edit_manuscript(self) -> Drawer:
+        return ManuscriptEditor(self.study, self.submit).controls
 
     def _edit_earlier(self, stage: str) -> Drawer:
         earlier = self.study.show(stage)

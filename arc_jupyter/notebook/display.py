@@ -13,6 +13,7 @@ _STATIC = {
     "evidence.registry.Registry": "views.registry_view",
     "evidence.trials.measured.Trials": "views.trials_view",
     "pipeline.verification.Verification": "views.record_view",
+    "pipeline.manuscript.exporting.ExportReport": "views.record_view",
     "schema.literature.CitationAudit": "views.record_view",
     "api.audit.AuditReport": "views.record_view",
     "memory.lessons.LessonStore": "memory.lessons_view",
@@ -21,6 +22,7 @@ _INTERACTIVE = {
     "pipeline.results.StageResult": "panel.show_result",
     "journal.status.Status": "panel.show_status",
     "study.Study": "panel.show_study",
+    "api.manuscript.ManuscriptFile": "manuscript.show_manuscript",
     "memory.wiki.Wiki": "memory.show_wiki",
 }
 

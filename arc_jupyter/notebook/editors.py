@@ -14,7 +14,6 @@ from arc_jupyter.schema.design import Plan
 from arc_jupyter.schema.discovery import Goal, HypothesisDebate
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.literature import Paper, Shortlist
-from arc_jupyter.schema.writing import Draft
 
 # By type: the form's pages, and the fields on each.
 _PAGES: dict[type[BaseModel], dict[str, str]] = {
@@ -38,7 +37,6 @@ _PAGES: dict[type[BaseModel], dict[str, str]] = {
         "Claims": "findings.supported_claims findings.unsupported_claims findings.disputed findings.limitations",
     },
     ResearchDecision: {"Decision": "judgement"},
-    Draft: {"Sections": "manuscript.sections", "Title and abstract": "manuscript.title manuscript.abstract"},
 }
 _NEW_PAPER = ("title", "authors", "year", "venue", "doi", "abstract")
 

@@ -21,6 +21,7 @@ from arc_jupyter.paper.figures import render_figure
 from arc_jupyter.paper.html import text_to_html, to_html
 from arc_jupyter.paper.tables import Table, build_table
 from arc_jupyter.pipeline.inputs import latest_output
+from arc_jupyter.pipeline.manuscript.store import read_authorship
 from arc_jupyter.pipeline.plan_checks import Criterion, completeness
 from arc_jupyter.pipeline.results import StageResult
 from arc_jupyter.sandbox.store import TrialStore
@@ -35,6 +36,7 @@ from arc_jupyter.schema.trials import Project
 from arc_jupyter.schema.writing import CitationReport
 from arc_jupyter.settings import load_settings
 from arc_jupyter.workflows.opening import notice_for
+from arc_jupyter.writing.authorship import with_own_parts
 
 _MARKED = re.compile(r'<span data-(key|cite)="([^"]*)"[^>]*>(.*?)</span>', re.DOTALL)
 _REFERENCE = re.compile(r"\{\{\s*([\w.:%]+)\s*\}\}")
@@ -120,6 +122,8 @@ class Page:
         self.papers |= {paper.key: paper for paper in manuscript.bibliography}
         if self.notice:
             return self._as_exported(manuscript)
+        if self._result and self._result.state == "done" and (record := read_authorship(self.root)):
+            manuscript = with_own_parts(record, manuscript)
         html = to_html(manuscript, self.registry, self.root)
         return self._linked(_PICTURE.sub(lambda match: for_screen(b64decode(match[1])), html))
 

@@ -27,7 +27,9 @@ class Turn(Record):
 
 
 def read_turns(root: Path, stage: str, attempt: int) -> list[Turn]:
-    turns = (read_record(path, Turn) for path in (root / "discussions").glob(f"{stage}-{attempt}-*.json"))
+    """Up to this attempt: a person's questions outlast an edit or a new attempt."""
+    paths = (path for n in range(1, attempt + 1) for path in (root / "discussions").glob(f"{stage}-{n}-*.json"))
+    turns = (read_record(path, Turn) for path in paths)
     return sorted(turns, key=lambda turn: turn.time)
 
 

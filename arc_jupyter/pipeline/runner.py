@@ -16,6 +16,7 @@ from arc_jupyter.journal.recording import is_bundled, load_recording
 from arc_jupyter.journal.replay import Replayer, TrustWithdrawn
 from arc_jupyter.journal.steps import usage_of
 from arc_jupyter.pipeline.answering import settle
+from arc_jupyter.pipeline.choices import with_choices
 from arc_jupyter.pipeline.contract import StageContext
 from arc_jupyter.pipeline.inputs import guidance_for, lacks_sweep, stage_inputs
 from arc_jupyter.pipeline.manuscript.staging import PaperStage
@@ -130,8 +131,10 @@ class Runner:
         try:
             inputs = stage_inputs(session.process, history, stage)
             if PaperStage.concerns(stage):
-                return ctx, await PaperStage(session, history, stage, ctx).run(inputs)
-            return ctx, await stage.run(ctx, **inputs)
+                output = await PaperStage(session, history, stage, ctx).run(inputs)
+            else:
+                output = await stage.run(ctx, **inputs)
+            return ctx, with_choices(ctx, history[stage.name], output)
         except TrustWithdrawn:
             return await self._run_stage(history, attempt)
 

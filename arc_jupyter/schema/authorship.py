@@ -27,8 +27,8 @@ class Suggestion(Record):
     def diff(self) -> str:
         """A line for each sentence, marked with - if it goes and with + if it comes."""
         before, after = (re.split(r"(?<=[.!?]) +|\n+", text) if text else [] for text in (self.before, self.after))
-        lines = list(unified_diff(before, after, n=1, lineterm=""))[3:]
-        return "\n".join("…" if line.startswith("@@") else f"{line[0]} {line[1:]}" for line in lines)
+        lines = unified_diff(before, after, "yours", self.by, n=1, lineterm="")
+        return "\n".join("@@" if line.startswith("@@") else line for line in lines)
 
 
 class Exported(Record):

@@ -142,7 +142,7 @@ class PaperStage:
             problems = self._problems(store, manuscript, draft.evidence if isinstance(draft, Revision) else None)
         if offered:
             parts = ", ".join(label_of(suggestion.part) for suggestion in offered)
-            self.ctx.note(f"Your version of {parts} stays. To see what the model suggests: arc suggestions DIR")
+            self.ctx.note(f"Your version of {parts} stays. What the model suggests is in: arc suggestions DIR")
         if problems:
             self.ctx.needs_person = f"Your edits and the new text or results do not fit. {problems} {_MEND}"
         return draft.model_copy(update={"manuscript": manuscript.model_copy(update={"front": FrontMatter()})})

@@ -1,0 +1,96 @@
+"""From an edited manuscript.md to paper/, with no model."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from arc_jupyter import BadInput, StageFailed, Study
+from arc_jupyter.paper.inspection import pdf_text
+from tests.manuscript.editing import add_section, printed, rewrite, set_section, set_title
+from tests.support.studies import LIBRARY, arc
+
+STORED = Path(__file__).parents[1] / "fixtures/v1/study.zip"
+MY_ENTRY = "@book{mine1999, title = {A Book of My Own}, author = {Doe, Jane}, year = {1999}, publisher = {Press}}"
+
+
+def test_an_author_finishes_the_paper_with_no_model_and_it_verifies(study, model, tmp_path):
+    (tmp_path / "more.bib").write_text(MY_ENTRY)
+    Image.new("RGB", (300, 100), "teal").save(study.directory / "rig.png")
+    study = Study(study.directory, model=model, library=[LIBRARY, tmp_path / "more.bib"], authors=["Ada Lovelace"])
+    attempts = [stage.attempts for stage in study.status().stages]
+    set_title(study, "Bagging: a second look")
+    rewrite(study, "^Results by condition.", "What each estimator scored.")
+    set_section(study, "Conclusion", "As @mine1999 foresaw.\n\n![Our rig.](rig.png)")
+    add_section(study, "Funding", "Grant 101054321 paid for it.")
+    assert "arc export" in study.verify().problems[0]
+
+    report = study.export()
+
+    pdf = pdf_text((study.directory / "paper/paper.pdf").read_bytes())
+    wanted = ["a second look", "Ada Lovelace", "What each estimator", "A Book of My Own", "Our rig.", "Grant 101054321"]
+    assert [words for words in wanted if words not in pdf or words not in printed(study)] == []
+    line = study.manuscript.text.split("\n").index("Grant 101054321 paid for it.") + 1
+    assert report.untraced == [f"manuscript.md, line {line}: 101054321"]
+    assert "Grant 101054321 paid for it." in report.unread
+    assert (model.calls, study.status().state) == ([], "done")
+    assert [stage.attempts for stage in study.status().stages] == attempts
+    assert study.verify().ok
+
+    (study.directory / "paper/paper.tex").write_text("Mine")
+    assert "make your changes in manuscript.md" in study.verify().problems[0]
+    set_section(study, "Conclusion", "No figure after all.")
+    rewrite(study, r"^## figure:rig\n(?s:.*?)```\n|\Z", "")
+    assert "kept/paper/paper.tex" in " ".join(study.export().notes)
+    assert not list(study.directory.glob("paper/figures/rig.*"))
+
+
+def test_the_front_matter_or_the_setting_holds_whichever_was_changed_last(study):
+    rewrite(study, r"^authors: .*", "authors: [Grace Hopper]")
+    assert study.manuscript.paper().manuscript.front.authors == ["Grace Hopper"]
+
+    study = Study(study.directory, authors=["Emmy Noether"])
+
+    assert "authors:\n- Emmy Noether\n" in study.manuscript.text
+
+
+def test_what_cannot_be_printed_is_named_by_its_line_and_the_old_exports_stay(study):
+    before = printed(study)
+    set_section(study, "Conclusion", "Fine.\n\nIt is {{bagged.waves.scor.mean}}.")
+    line = (study.directory / "manuscript.md").read_text().split("\n").index("Fine.") + 3
+
+    with pytest.raises(BadInput, match=rf"manuscript\.md, line {line}: .*scor"):
+        study.export()
+    study.rerun("quality_gate")
+    with pytest.raises(BadInput, match=rf"line {line}: "):
+        study.run()
+    assert printed(study) == before
+
+
+def test_new_sentences_are_read_on_request_and_only_a_contradicted_one_stops_the_export(study, model):
+    add_section(study, "Funding", "It took 12.5% of our grant.")
+    assert study.export(read=True).unread == []
+    assert "12.5%" in printed(study)
+
+    set_section(study, "Conclusion", "The mean Score of Bagged is 123.4.")
+    with pytest.raises(StageFailed, match=r"manuscript\.md, line \d+: .*It gives 123\.4"):
+        study.export(read=True)
+    model.calls.clear()
+    with pytest.raises(StageFailed, match=r"123\.4"):
+        study.export()
+    assert model.calls == []
+
+
+def test_a_study_stored_by_the_first_release_gains_its_manuscript_and_exports(tmp_path):
+    shutil.unpack_archive(STORED, tmp_path)
+
+    done = arc("export", tmp_path, "--json", "--set", "authors=Ada Lovelace")
+
+    assert done.returncode == 0, done.stderr
+    assert json.loads(done.stdout)["pages"] > 1
+    study = Study(tmp_path)
+    assert "Ada Lovelace" in printed(study)
+    assert study.show("paper_revision").output.manuscript.abstract in (tmp_path / "manuscript.md").read_text()
+    assert study.verify().ok

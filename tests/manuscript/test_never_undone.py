@@ -1,0 +1,166 @@
+"""A person's words and choices outlast whatever runs after them."""
+
+import random
+from itertools import count
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from arc_jupyter import BadInput, Study
+from arc_jupyter.paper.source.parts import named_parts
+from arc_jupyter.schema.authorship import Authorship
+from arc_jupyter.schema.literature import Paper, Screened
+from arc_jupyter.schema.manuscript import Manuscript, Section
+from arc_jupyter.writing.authorship import suggest_for_own_parts, take_note, with_own_parts, with_part
+from tests.manuscript.editing import add_section, printed, rewrite, set_section, set_title
+from tests.notebook.front_end import front_end
+from tests.support.answers.pipeline import sections
+from tests.support.studies import new_study
+
+PIVOT = {"choice": "pivot", "justification": "Coins cannot answer this.", "next_steps": ["Study real data."]}
+HEADINGS = st.sampled_from("ABCDE")
+MOVES = st.tuples(HEADINGS, st.booleans()) | st.lists(HEADINGS, unique=True)
+
+
+def rewording(model):
+    """A writer who never gives the same text twice."""
+    words = (f" Once {'and again ' * number}more." for number in count())
+    model.answers["paper-section"] = sections(lambda text: text + "\n\n" + next(words))
+
+
+@given(st.lists(MOVES, max_size=12))
+def test_no_run_of_drafts_takes_away_an_edit_or_brings_back_what_was_removed(moves):
+    def draft(headings, text):
+        return Manuscript(title="T", abstract="A", sections=[Section(heading=h, text=h * 9 + text) for h in headings])
+
+    record, mine = Authorship(base=draft("ABC", "")), {}
+    for number, move in enumerate(moves):
+        if isinstance(move, tuple):
+            name, part = f"section:{move[0]}", Section(heading=move[0], text=f"Mine {number}.") if move[1] else None
+            if part or name in named_parts(record.base):
+                mine[name] = part
+                take_note(record, with_part(record.base, name, part))
+        else:
+            theirs = draft(move, f" {number}")
+            offered = suggest_for_own_parts(record, theirs, "model")
+            record.base = with_own_parts(record, theirs)
+            assert {each.part for each in offered} == {name for name in named_parts(theirs) if mine.get(name)}
+            assert all(named_parts(record.base)[n] == part for n, part in named_parts(theirs).items() if n not in mine)
+        assert {name: named_parts(record.base).get(name) for name in mine} == mine
+
+
+def test_edits_between_rejections_polishing_reruns_and_a_pivot_are_all_printed(study, model):
+    seeded = random.Random(7)
+    study = Study(study.directory, model=model, pause_after=["paper_draft", "quality_gate"])
+    rewording(model)
+
+    def through_a_stage():
+        draft = study.show("paper_draft").output
+        next(each for each in draft.manuscript.sections if each.heading == "Discussion").text = "My discussion."
+        study.edit("paper_draft", draft)
+
+    def at(stage, action, *text):
+        while (waiting := study.run().decision).stage_name != stage:
+            study.decide(waiting.id, "approve")
+        study.decide(waiting.id, action, *text)
+
+    def pivot():
+        model.once("research-decision", PIVOT)
+        study.rerun("research_decision")
+
+    edits = [
+        through_a_stage,
+        lambda: set_title(study, "My title"),
+        lambda: rewrite(study, r"^## Conclusion\n", "## Conclusion {.locked}\n\nMy conclusion.\n"),
+        lambda: set_section(study, "Introduction", ""),
+        lambda: rewrite(study, "^Results by condition.", "My caption."),
+        lambda: add_section(study, "Funding", "Our grant covered 12.5% of the cost."),
+    ]
+    upheavals = [
+        lambda: at("quality_gate", "reject", "Too long."),
+        lambda: at("paper_draft", "guide", "Polish the wording."),
+        lambda: study.rerun("paper_outline"),
+        pivot,
+    ]
+    seeded.shuffle(edits)
+    seeded.shuffle(upheavals)
+    study.rerun("paper_draft")
+    for number, upheaval in enumerate(upheavals):
+        study.run()
+        for edit in edits[2 * number : 2 * number + 2]:
+            edit()
+        upheaval()
+    while decision := study.run().decision:
+        assert "pause here" in decision.reason
+        study.decide(decision.id, "approve")
+
+    mine = ["# My title", "My discussion.", "My conclusion.", "My caption.", "covered 12.5% of"]
+    assert [words for words in mine if words not in printed(study)] == []
+    assert "Introduction" not in printed(study)
+    assert [loop.cause for loop in study.status().loops if loop.cause in ("pivot", "gate")] == ["pivot"]
+    assert "section:Conclusion" not in [suggestion.part for suggestion in study.manuscript.suggestions]
+    assert study.verify().ok
+
+
+def test_a_models_change_is_a_suggestion_that_the_panel_accepts_or_refuses(study, model):
+    study = Study(study.directory, model=model, pause_after=["paper_draft"])
+    set_section(study, "Discussion", "My discussion.")
+    set_section(study, "Conclusion", "My conclusion.")
+    rewording(model)
+    study.rerun("paper_draft")
+
+    with front_end() as notebook:
+        panel = notebook.panel(study, "paper_draft")
+        first, second = study.manuscript.suggestions
+        assert (first.part, second.part) == ("section:Discussion", "section:Conclusion")
+        assert "\n-My discussion.\n+This part" in first.diff
+        study.manuscript.refuse(second.id)
+        panel.click("Edit")
+        panel.fill(Manuscript=study.manuscript.text.replace("title: ", "title: Typed here, "))
+        panel.click("Accept")
+
+        assert "Typed here" in panel.text
+        assert "My conclusion." in notebook.show(study.manuscript).text
+    assert "My discussion." not in study.manuscript.text
+    assert "My conclusion." in study.manuscript.text
+    assert study.manuscript.suggestions == []
+
+
+def test_a_co_authors_copy_suggests_only_what_they_changed_and_never_over_a_newer_edit(study):
+    sent = study.manuscript.text
+    set_title(study, "Mine since")
+    returned = sent.replace("## Conclusion\n", "## Thanks\n\nTo Bob.\n\n## Conclusion\n\nBob's opening.\n")
+
+    thanks, conclusion = study.manuscript.suggest(returned, by="Bob", sent=sent)
+    set_section(study, "Conclusion", "Newer words.")
+    study.manuscript.accept(thanks.id)
+
+    with pytest.raises(BadInput, match="You have changed Conclusion"):
+        study.manuscript.accept(conclusion.id)
+    assert "-Newer words." in study.manuscript.suggestions[0].diff
+    assert "## Thanks\n\nTo Bob.\n\n## Conclusion\n\nNewer words." in study.manuscript.text
+    assert "title: Mine since" in study.manuscript.text
+
+
+def test_new_queries_keep_the_papers_that_a_person_added_and_dropped_and_their_questions(tmp_path, model):
+    study = new_study(tmp_path, model)
+    shortlist = study.step("literature_screen").output
+    study.discuss("literature_screen", "Why these?")
+    dropped = shortlist.kept.pop(0).paper
+    shortlist.kept.append(Screened(paper=Paper(key="", title="My own find"), relevance=1, quality=1, reason="Mine."))
+    study.edit("literature_screen", shortlist)
+    strategy = study.show("search_strategy").output
+    strategy.queries[0].text = "my own query"
+    study.edit("search_strategy", strategy)
+    study.rerun("problem_decompose")
+
+    again = study.step("literature_screen").output
+
+    titles = [item.paper.title for item in again.kept]
+    assert "My own find" in titles
+    assert dropped.title not in titles
+    assert dropped in [item.paper for item in again.dropped]
+    assert "my own query" in study.show("literature_collect").output.queries
+    with front_end() as notebook:
+        assert "Why these?" in notebook.show(study.show("literature_screen")).text
