@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,7 +11,7 @@ from pydantic_core import to_jsonable_python
 
 from arc_jupyter.assurance.claims.findings import Judged, judged, unread, unread_numbers
 from arc_jupyter.assurance.claims.manuscripts import CAPTION, placed_by_name, printed_passages
-from arc_jupyter.assurance.claims.objections import Checked, checked, is_for_opinion
+from arc_jupyter.assurance.claims.objections import Checked, by_author, checked, is_for_opinion
 from arc_jupyter.assurance.claims.opinions import Grounds, opinions
 from arc_jupyter.assurance.claims.passages import Passage, passages_of
 from arc_jupyter.assurance.claims.reader import Reader
@@ -42,6 +42,8 @@ class ClaimCheck:
     registry: Registry | None
     cards: Sequence[Card]
     grounds: Grounds
+    own_sentences: Collection[str] = ()
+    """Those that a person typed."""
 
     async def run(self, parts: Sequence[Section], known: Sequence[Reading] = (), *, step: str) -> Checked:
         """Only sentences that `known` lacks are read. Raises StageFailed if the reader gives nothing usable."""
@@ -62,6 +64,7 @@ class ClaimCheck:
                     f"The reviewer gave no usable reading of {len(left)} sentences, so their claims are unchecked.",
                     "Resume to try again, or choose a stronger reviewer.",
                 )
+            first = by_author(first, passages, self.own_sentences)
             readings, early = await both(
                 reader.confirmed(passages, first), self._opinions(asker, grounds, "opinion", passages, first, judge)
             )
@@ -69,7 +72,7 @@ class ClaimCheck:
             readings = _with(
                 readings, await self._opinions(asker, grounds, "opinion-again", passages, readings, judge, final=True)
             )
-            return checked(document, passages, readings, judge)
+            return checked(document, passages, by_author(readings, passages, self.own_sentences), judge)
 
     async def failing(self, parts: Sequence[Section], *, step: str) -> set[str]:
         """The headings of those that may not be printed, for texts that code quotes and no writer can mend."""
@@ -134,7 +137,7 @@ class ClaimCheck:
         final: bool = False,
     ) -> dict[str, Opinion]:
         """By the key of each passage that needs one and has none. Until `final`, refuted claims must wait."""
-        settled = {reading.passage for reading in readings if reading.opinion}
+        settled = {reading.passage for reading in readings if reading.opinion or reading.by_author}
         claims = [claim for claim in judged(passages, readings, judge) if claim.passage.key not in settled]
         objections = {claim.passage.key: reason for claim in claims for reason in self._without_source(claim)}
         wanted = {claim.passage.key for claim in claims if self._needs_opinion(claim, final)}

@@ -1,5 +1,7 @@
 """The check of claims, as the stages of a study set it up."""
 
+from dataclasses import replace
+
 from arc_jupyter.assurance.claim_check import ClaimCheck
 from arc_jupyter.assurance.claims.manuscripts import parts_of
 from arc_jupyter.assurance.claims.objections import judge_parts
@@ -27,14 +29,16 @@ def claim_check(dossier: Dossier) -> ClaimCheck:
     ctx = dossier.ctx
     given = {name: item for name, item in dossier.material.items() if name in _GIVEN}
     grounds = Grounds(ctx.root, dossier.exhibits, code_of(dossier), given)
-    return ClaimCheck(dossier.asker, ctx.settings, dossier.registry, dossier.sources.cards, grounds)
+    return ClaimCheck(dossier.asker, ctx.settings, dossier.registry, dossier.sources.cards, grounds, ctx.own_sentences)
 
 
 def edited_draft(dossier: Dossier, manuscript: Manuscript, current: Draft) -> Draft:
     """A person's edit is saved with no model, and its new sentences are read by the next stage that checks claims."""
-    parts = parts_of(manuscript, dossier.registry)
-    reject_if([problem for part in parts for problem in dossier.sources.examine(part.heading, part.text)[1]])
-    reject_if(claim_check(dossier).untraceable(parts, parts_of(current.manuscript, dossier.registry)))
+    parts, before = parts_of(manuscript, dossier.registry), parts_of(current.manuscript, dossier.registry)
+    sources = replace(dossier.sources, exhibits=[*manuscript.tables, *manuscript.figures])
+    changed = [part for part in parts if part not in before]
+    reject_if([problem for part in changed for problem in sources.examine(part.heading, part.text)[1]])
+    reject_if(claim_check(dossier).untraceable(parts, before))
     checked = judge_parts(parts, current.readings, dossier.registry)
     return Draft(manuscript=manuscript, findings=checked.findings, readings=checked.readings)
 

@@ -61,9 +61,9 @@ def with_own_parts(record: Authorship, theirs: Manuscript) -> Manuscript:
 
 
 def suggest_for_own_parts(record: Authorship, theirs: Manuscript, by: str) -> list[Suggestion]:
-    """What a person locked or removed is not questioned, and a model that lacks a part has no view on it."""
+    """What a person removed is not questioned, and a model that lacks a part has no view on it."""
     mine, offered = named_parts(record.base), _as_renamed(record, theirs)
-    open_parts = [name for name in record.parts if name in mine and not getattr(mine[name], "locked", False)]
+    open_parts = [name for name in record.parts if name in mine]
     return [
         suggest(record, name, offered[name], by)
         for name in open_parts

@@ -107,9 +107,7 @@ def test_a_file_as_people_write_it_is_read_and_keeps_its_comments(encoding):
     assert manuscript.sections[0].text.endswith("```\n\n{{figure:set_up}}")
     assert (manuscript.figures[0].file.path, manuscript.tables[0].table) == ("photos/Set-up.png", "fit")
     rewritten = write_source(manuscript.model_copy(update={"title": "Another"}), source)
-    assert all(
-        kept in rewritten for kept in ("# For the workshop", "# from the notebook", "Another\nauthors: A")
-    )
+    assert all(kept in rewritten for kept in ("# For the workshop", "# from the notebook", "Another\nauthors: A"))
 
 
 @pytest.mark.parametrize(

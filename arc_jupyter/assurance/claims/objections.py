@@ -1,6 +1,6 @@
 """What may not be printed in a paper of ours, given its stored readings. No model is asked."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from arc_jupyter.assurance.claims.findings import Judged, judged, unread
@@ -57,6 +57,12 @@ def judge_manuscript(manuscript: Manuscript, readings: Sequence[Reading], regist
 def judge_parts(parts: Sequence[Section], readings: Sequence[Reading], registry: Registry | None) -> Checked:
     with Judge(tables_of(registry)) as judge:
         return checked(*printed_passages(parts, registry), readings, judge)
+
+
+def by_author(readings: Sequence[Reading], passages: Sequence[Passage], typed: Collection[str]) -> list[Reading]:
+    """The same readings, with those of the sentences that a person typed marked as theirs."""
+    own = {passage.key for passage in passages if passage.source in typed}
+    return [each.model_copy(update={"by_author": True}) if each.passage in own else each for each in readings]
 
 
 def checked(document: Document, passages: Sequence[Passage], readings: Sequence[Reading], judge: Judge) -> Checked:

@@ -1,31 +1,29 @@
 """A person's manuscript beside the study's results: what it may cite, what cannot be printed, what is untraced."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from arc_jupyter.assurance.claims.manuscripts import parts_of, printed_passages
-from arc_jupyter.assurance.claims.objections import Checked, judge_manuscript
-from arc_jupyter.errors import ArcError
+from arc_jupyter.assurance.claims.objections import Checked, by_author, judge_manuscript
+from arc_jupyter.assurance.paper_audit import failed_captions
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.journal.history import History
 from arc_jupyter.literature.library import read_library
 from arc_jupyter.paper.markup import citations
-from arc_jupyter.paper.pictures import draw
-from arc_jupyter.paper.problems import markup_problems
-from arc_jupyter.paper.source.parts import FILE, TITLE, Part, named_parts, words_of
+from arc_jupyter.paper.source.parts import FILE, TITLE, named_parts, words_of
+from arc_jupyter.paper.source.problems import located_problems
 from arc_jupyter.paper.source.reading import Source
-from arc_jupyter.paper.tables import build_table
+from arc_jupyter.pipeline.claims import stored_readings
 from arc_jupyter.pipeline.inputs import latest_output
 from arc_jupyter.pipeline.manuscript.store import draft_attempts, draft_of
 from arc_jupyter.pipeline.session import Session
 from arc_jupyter.schema.authorship import Authorship
 from arc_jupyter.schema.claims import Reading
 from arc_jupyter.schema.evidence import Evidence
-from arc_jupyter.schema.figures import FigureSpec, ImportedFigure, TableSpec
 from arc_jupyter.schema.literature import Candidates, Cards
-from arc_jupyter.schema.manuscript import Manuscript, Section
+from arc_jupyter.schema.manuscript import Manuscript
 from arc_jupyter.schema.review import QualityReport
 from arc_jupyter.schema.writing import Draft
 
@@ -50,48 +48,11 @@ def with_cited(manuscript: Manuscript, session: Session, history: History) -> Ma
     return manuscript.model_copy(update={"bibliography": [*manuscript.bibliography, *added.values()]})
 
 
-def part_problems(
-    part: Part, manuscript: Manuscript, registry: Registry | None, session: Session
-) -> Iterator[tuple[str, str]]:
-    """Why it cannot be printed, each reason with the words that it is about."""
-    citable = [paper.key for paper in manuscript.bibliography]
-    exhibits = [name for name, each in named_parts(manuscript).items() if isinstance(each, TableSpec | FigureSpec)]
-
-    def faults(text: str) -> list[str]:
-        return markup_problems(text, registry=registry, citable=citable, exhibits=exhibits)
-
-    for text in (part.heading, part.text) if isinstance(part, Section) else (words_of(part),):
-        for fault in faults(text):
-            yield fault, next((line for line in text.split("\n") if fault in faults(line)), "")
-    try:
-        if isinstance(part, TableSpec):
-            build_table(part, registry)
-        elif isinstance(part, ImportedFigure) and not part.file.sha256:
-            yield f"There is no file {part.file.path} in the study's folder.", ""
-        elif isinstance(part, FigureSpec):
-            draw(part, registry, session.root)
-    except ArcError as error:
-        yield f"{error.message} {error.remedy}".strip(), ""
-
-
-def located_problems(
-    names: Collection[str], manuscript: Manuscript, source: Source, registry: Registry | None, session: Session
-) -> list[str]:
-    return [
-        f"{FILE}, line {source.line_of(name, words)}: {fault}"
-        for name, part in named_parts(manuscript).items()
-        if name in names
-        for fault, words in part_problems(part, manuscript, registry, session)
-    ]
-
-
 def as_authors(
     readings: Sequence[Reading], manuscript: Manuscript, sentences: Collection[str], registry: Registry | None
 ) -> list[Reading]:
-    """The same readings, with those of the sentences that a person typed marked as theirs."""
     passages = printed_passages(parts_of(manuscript, registry), registry)[1] if sentences else []
-    own = {passage.key for passage in passages if passage.source in sentences}
-    return [each.model_copy(update={"by_author": True}) if each.passage in own else each for each in readings]
+    return by_author(readings, passages, sentences)
 
 
 @dataclass
@@ -127,12 +88,12 @@ class CurrentPaper:
 
     @property
     def readings(self) -> list[Reading]:
-        stored = [*self.draft.readings, *(self.gate.readings if self.gate else ()), *self.record.readings]
+        stored = [*stored_readings(self.draft, self.gate), *self.record.readings]
         return as_authors(stored, self.manuscript, self.record.sentences, self.registry)
 
     @cached_property
     def unprintable(self) -> list[str]:
-        return located_problems(named_parts(self.manuscript), self.manuscript, self.source, self.registry, self.session)
+        return located_problems(self.manuscript, self.source, self.registry, self.session.root)
 
     @cached_property
     def checked(self) -> Checked:
@@ -140,7 +101,8 @@ class CurrentPaper:
 
     @property
     def objections(self) -> list[str]:
-        return list(dict.fromkeys(f"{self._place(each.passage.source)}: {each}" for each in self.checked.objections))
+        claims = dict.fromkeys(f"{self._place(each.passage.source)}: {each}" for each in self.checked.objections)
+        return [*claims, *(failed_captions(self.gate.audits, self.manuscript) if self.gate else ())]
 
     @property
     def untraced(self) -> list[str]:

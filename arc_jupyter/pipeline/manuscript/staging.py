@@ -6,24 +6,20 @@ from pydantic import BaseModel
 
 from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.registry import Registry
-from arc_jupyter.journal.files import digest, read_if_present, write_whole
+from arc_jupyter.journal.files import read_if_present, write_whole
 from arc_jupyter.journal.history import History
 from arc_jupyter.paper.document import exhibit_name
 from arc_jupyter.paper.markup import citations
 from arc_jupyter.paper.source.parts import FILE, SECTION, TITLE, label_of, named_parts, words_of
+from arc_jupyter.paper.source.problems import located_problems, part_problems
 from arc_jupyter.pipeline.contract import Stage, StageContext
 from arc_jupyter.pipeline.inputs import latest_output
-from arc_jupyter.pipeline.manuscript.checking import (
-    as_authors,
-    located_problems,
-    part_problems,
-    registry_of,
-    with_cited,
-)
+from arc_jupyter.pipeline.manuscript.checking import as_authors, registry_of, with_cited
+from arc_jupyter.pipeline.manuscript.publishing import record_export
 from arc_jupyter.pipeline.manuscript.store import ManuscriptStore, has_manuscript, open_manuscript
 from arc_jupyter.pipeline.session import Session
 from arc_jupyter.schema.analysis import Analysis
-from arc_jupyter.schema.authorship import Authorship, Exported
+from arc_jupyter.schema.authorship import Authorship
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.figures import FigureSpec, TableSpec
 from arc_jupyter.schema.literature import Card, Cards, Paper
@@ -56,8 +52,7 @@ class PaperStage:
         if isinstance(output, Export) and given:
             with open_manuscript(self.session) as store:
                 files = [file for file in output.files if file.path.startswith("paper/")]
-                formats = store.record.exported.formats if store.record.exported else []
-                store.record.exported = Exported(source=digest(given.base), files=files, formats=formats)
+                record_export(store, given.base, files, self.ctx.note)
         return output
 
     @staticmethod
@@ -69,9 +64,10 @@ class PaperStage:
     def _exports(self) -> bool:
         return issubclass(self.stage.output_type, Export | CitationReport)
 
-    @property
-    def _registry(self) -> Registry | None:
-        return registry_of(self.session, latest_output(self.session.process, self.history, Evidence))
+    def _registry(self, draft: Draft | None = None) -> Registry | None:
+        """A revision may bring evidence of its own."""
+        extended = draft.evidence if isinstance(draft, Revision) else None
+        return registry_of(self.session, extended or latest_output(self.session.process, self.history, Evidence))
 
     def _record(self, inputs: Inputs) -> Authorship:
         """Frozen for a stage that asks models, since the replies that it has are about the text that it showed."""
@@ -80,7 +76,7 @@ class PaperStage:
             return record
         with open_manuscript(self.session) as store:
             for draft in (item for item in inputs.values() if isinstance(item, Draft)):
-                if problems := self._problems(store, self._own_version(store.record, draft.manuscript)):
+                if problems := self._problems(store, draft):
                     raise BadInput(problems, _MEND)
             if not self._exports:
                 write_whole(frozen, store.record)
@@ -89,12 +85,12 @@ class PaperStage:
     def _own_version(self, record: Authorship, manuscript: Manuscript) -> Manuscript:
         return with_cited(with_own_parts(record, manuscript), self.session, self.history)
 
-    def _problems(self, store: ManuscriptStore, manuscript: Manuscript, extended: Evidence | None = None) -> str:
+    def _problems(self, store: ManuscriptStore, draft: Draft) -> str:
         """A person's edit can break a model's part too, by removing what it mentions."""
         if not store.record.parts:
             return ""
-        registry = registry_of(self.session, extended) if extended else self._registry
-        found = located_problems(named_parts(manuscript), manuscript, store.source, registry, self.session)
+        manuscript = self._own_version(store.record, draft.manuscript)
+        found = located_problems(manuscript, store.source, self._registry(draft), self.ctx.root)
         return "\n".join(found[:_PROBLEMS_NAMED])
 
     def _as_edited(self, record: Authorship, inputs: Inputs) -> Inputs:
@@ -107,7 +103,7 @@ class PaperStage:
     def _edited(self, record: Authorship, own: Manuscript, item: BaseModel) -> BaseModel:
         if isinstance(item, Draft):
             manuscript = self._own_version(record, item.manuscript)
-            readings = as_authors([*item.readings, *record.readings], manuscript, record.sentences, self._registry)
+            readings = as_authors([*item.readings, *record.readings], manuscript, record.sentences, self._registry())
             return item.model_copy(update={"manuscript": manuscript, "readings": readings})
         if isinstance(item, Cards):
             known = {card.paper.key for card in item.cards}
@@ -123,11 +119,11 @@ class PaperStage:
         """Where today's results cannot fill the person's exhibit, the writer is shown the analysis's."""
         mine = {name: part for name, part in named_parts(own).items() if isinstance(part, TableSpec | FigureSpec)}
         names = [name for name in record.parts if name.startswith(("table:", "figure:"))]
-        registry = self._registry if names else None
+        registry = self._registry() if names else None
         usable = [
             name
             for name in names
-            if name not in mine or all(words for _, words in part_problems(mine[name], own, registry, self.session))
+            if name not in mine or all(words for _, words in part_problems(mine[name], own, registry, self.ctx.root))
         ]
         theirs = {exhibit_name(spec): spec for spec in (*analysis.tables, *analysis.figures)}
         specs = merged(theirs, mine, usable).values()
@@ -139,12 +135,13 @@ class PaperStage:
             offered = suggest_for_own_parts(store.record, draft.manuscript, self.stage.name)
             store.write(with_own_parts(store.record, draft.manuscript))
             manuscript = self._own_version(store.record, draft.manuscript)
-            problems = self._problems(store, manuscript, draft.evidence if isinstance(draft, Revision) else None)
+            problems = self._problems(store, draft)
         if offered:
             parts = ", ".join(label_of(suggestion.part) for suggestion in offered)
             self.ctx.note(f"Your version of {parts} stays. What the model suggests is in: arc suggestions DIR")
         if problems:
-            self.ctx.needs_person = f"Your edits and the new text or results do not fit. {problems} {_MEND}"
+            misfit = f"Your edits do not fit the new text or results. {problems} {_MEND}"
+            self.ctx.needs_person = f"{self.ctx.needs_person} {misfit}".strip()
         return draft.model_copy(update={"manuscript": manuscript.model_copy(update={"front": FrontMatter()})})
 
 

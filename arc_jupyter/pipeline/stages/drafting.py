@@ -2,7 +2,10 @@
 
 from typing import Any
 
+from arc_jupyter.assurance.drafts import reject_if
 from arc_jupyter.errors import DeadEnd
+from arc_jupyter.paper.source.parts import named_parts
+from arc_jupyter.paper.source.problems import part_problems
 from arc_jupyter.pipeline.claims import claim_check, edited_draft
 from arc_jupyter.pipeline.contract import StageContext, stage
 from arc_jupyter.pipeline.dossier import Dossier
@@ -17,9 +20,13 @@ from arc_jupyter.writing.drafting import Brief, write_sections
 
 
 def _accept_draft(ctx: StageContext, edited: Draft, current: Draft, outline: Outline, **inputs: Any) -> Draft:
-    """A person writes the words. The exhibits, sources and disclosure stay as code made them."""
-    words = {name: getattr(edited.manuscript, name) for name in ("title", "abstract", "sections")}
-    return edited_draft(Dossier(ctx, **inputs), current.manuscript.model_copy(update=words), current)
+    """A person writes the words and chooses the exhibits. The sources and the disclosure stay as code made them."""
+    by_code = {name: getattr(current.manuscript, name) for name in ("bibliography", "disclosure")}
+    manuscript, dossier = edited.manuscript.model_copy(update=by_code), Dossier(ctx, **inputs)
+    draft, unchanged = edited_draft(dossier, manuscript, current), named_parts(current.manuscript).values()
+    for spec in (spec for spec in (*manuscript.tables, *manuscript.figures) if spec not in unchanged):
+        reject_if([problem for problem, _ in part_problems(spec, manuscript, dossier.registry, ctx.root)])
+    return draft
 
 
 @stage("paper_draft", "Draft the paper", accept_edit=_accept_draft)
@@ -63,7 +70,7 @@ def _earlier_sections(ctx: StageContext, dossier: Dossier) -> dict[str, Section]
     manuscript, kept = ctx.previous.manuscript, {}
     for section in (Section(heading="Abstract", text=manuscript.abstract), *manuscript.sections):
         if section.locked and dossier.sources.problems(section.text):
-            ctx.note(f"Your locked section {section.heading} no longer matches the results, so it was revised.")
+            ctx.note(f"Your locked section {section.heading} no longer matches the results, so a new one is suggested.")
             kept[section.heading] = section.model_copy(update={"locked": False})
         elif section.locked or ctx.cause == "guide":
             kept[section.heading] = section

@@ -1,25 +1,21 @@
 """Stages 22 and 23: the exports, and a last look at the citations in them."""
 
 import re
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
 from arc_jupyter.assurance.claims.objections import judge_manuscript
-from arc_jupyter.assurance.ledger import ledger_page
 from arc_jupyter.assurance.paper_audit import failed_captions
-from arc_jupyter.assurance.records import BLOCKING
 from arc_jupyter.errors import StageFailed
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.journal.files import file_digest
 from arc_jupyter.literature.citations import check_citations
-from arc_jupyter.paper.export import export_paper
-from arc_jupyter.paper.inspection import inspect_pdf, pdf_text
+from arc_jupyter.paper.inspection import pdf_text
 from arc_jupyter.pipeline.claims import stored_readings
 from arc_jupyter.pipeline.contract import StageContext, stage
-from arc_jupyter.pipeline.outputs import publish, publish_evidence
+from arc_jupyter.pipeline.manuscript.publishing import publish_paper
+from arc_jupyter.pipeline.outputs import publish_evidence
 from arc_jupyter.schema.evidence import Evidence
-from arc_jupyter.schema.manuscript import Manuscript
 from arc_jupyter.schema.review import QualityReport
 from arc_jupyter.schema.writing import CitationReport, Draft, Export
 
@@ -30,53 +26,21 @@ _LATEX_CITATION = re.compile(r"\\cite[a-z]*(?:\[[^\]]*\])*\{([^}]*)\}")
 async def export_publish(
     ctx: StageContext, draft: Draft, evidence: Evidence | None, gate: QualityReport | None
 ) -> Export:
-    """The files are checked where they are built, so that nothing unverified ever stands in `paper/`."""
     registry = Registry.load(ctx.root, evidence) if evidence else None
     checked = judge_manuscript(draft.manuscript, stored_readings(draft, gate), registry)
     _require_none([*checked.problems, *(failed_captions(gate.audits, draft.manuscript) if gate else ())])
     if checked.unread:
         ctx.note(checked.unread_note)
-    staging, final = ctx.folder / "unchecked", ctx.root / "paper"
-    try:
-        export = export_paper(_disclosing(draft.manuscript, gate), registry, ctx.root, staging, ctx.settings)
-        _inspect(ctx, staging / "paper.pdf")
-        built = [(ctx.root / file.path).relative_to(staging) for file in export.files]
-        files = [publish(ctx, final / name, (staging / name).read_bytes()) for name in built]
-    finally:
-        shutil.rmtree(staging, ignore_errors=True)
-    if gate and gate.audits.ledger and registry:
-        files.append(publish(ctx, final / "claims.md", ledger_page(gate.audits.ledger, registry).encode()))
-    if evidence:
-        files += publish_evidence(ctx, evidence)
-    return export.model_copy(update={"files": files})
-
-
-def _disclosing(manuscript: Manuscript, gate: QualityReport | None) -> Manuscript:
-    """The PDF travels without the study's notes, so it says for itself when its references are in doubt."""
-    citations = gate.audits.get("citation") if gate else None
-    if citations is None or citations.state not in BLOCKING:
-        return manuscript
-    doubt = "Not all of its references have passed the citation audit."
-    return manuscript.model_copy(update={"disclosure": f"{manuscript.disclosure} {doubt}".strip()})
+    export = publish_paper(draft.manuscript, registry, gate, ctx.root, ctx.settings, ctx.note)
+    return export.model_copy(update={"files": [*export.files, *(publish_evidence(ctx, evidence) if evidence else ())]})
 
 
 def _require_none(problems: list[str]) -> None:
     if problems:
         raise StageFailed(
             f"The paper does not verify, so it was not exported. {' '.join(problems[:5])}",
-            "Edit the draft, or have it written again: arc resume DIR --rerun paper_draft",
+            "Edit manuscript.md, or have the draft written again: arc resume DIR --rerun paper_draft",
         )
-
-
-def _inspect(ctx: StageContext, pdf: Path) -> None:
-    flaws = inspect_pdf(pdf, ctx.settings)
-    if ctx.settings.for_submission and (blocking := [flaw.message for flaw in flaws if flaw.blocking]):
-        raise StageFailed(
-            f"The PDF is not fit to submit. {' '.join(blocking[:5])}",
-            "Edit the draft, or export it as it is: arc resume DIR --set assurance=draft",
-        )
-    for flaw in flaws:
-        ctx.note(flaw.message)
 
 
 def _dangling(paper: Path, listed: dict[str, str]) -> Iterator[str]:

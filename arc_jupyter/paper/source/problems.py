@@ -1,0 +1,46 @@
+"""What stops a part of a manuscript from being printed, and on which line."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from arc_jupyter.errors import ArcError
+from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.paper.pictures import draw
+from arc_jupyter.paper.problems import markup_problems
+from arc_jupyter.paper.source.parts import FILE, Part, named_parts, words_of
+from arc_jupyter.paper.source.reading import Source
+from arc_jupyter.paper.tables import build_table
+from arc_jupyter.schema.figures import FigureSpec, ImportedFigure, TableSpec
+from arc_jupyter.schema.manuscript import Manuscript, Section
+
+
+def part_problems(
+    part: Part, manuscript: Manuscript, registry: Registry | None, root: Path
+) -> Iterator[tuple[str, str]]:
+    """Why it cannot be printed, each reason with the words that it is about."""
+    citable = [paper.key for paper in manuscript.bibliography]
+    exhibits = [name for name, each in named_parts(manuscript).items() if isinstance(each, TableSpec | FigureSpec)]
+
+    def faults(text: str) -> list[str]:
+        return markup_problems(text, registry=registry, citable=citable, exhibits=exhibits)
+
+    for text in (part.heading, part.text) if isinstance(part, Section) else (words_of(part),):
+        for fault in faults(text):
+            yield fault, next((line for line in text.split("\n") if fault in faults(line)), "")
+    try:
+        if isinstance(part, TableSpec):
+            build_table(part, registry)
+        elif isinstance(part, ImportedFigure) and not part.file.sha256:
+            yield f"There is no file {part.file.path} in the study's folder.", ""
+        elif isinstance(part, FigureSpec):
+            draw(part, registry, root)
+    except ArcError as error:
+        yield f"{error.message} {error.remedy}".strip(), ""
+
+
+def located_problems(manuscript: Manuscript, source: Source, registry: Registry | None, root: Path) -> list[str]:
+    return [
+        f"{FILE}, line {source.line_of(name, words)}: {fault}"
+        for name, part in named_parts(manuscript).items()
+        for fault, words in part_problems(part, manuscript, registry, root)
+    ]

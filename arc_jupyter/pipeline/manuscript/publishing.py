@@ -1,0 +1,80 @@
+"""Filling `paper/`, for the stage that exports and for `arc export` alike."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from arc_jupyter.assurance.ledger import ledger_page
+from arc_jupyter.assurance.records import BLOCKING
+from arc_jupyter.errors import StageFailed
+from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.journal.files import digest
+from arc_jupyter.journal.generated import Tell, keep_if_edited, write_generated
+from arc_jupyter.paper.export import export_paper
+from arc_jupyter.paper.inspection import inspect_pdf
+from arc_jupyter.paper.source.parts import FILE
+from arc_jupyter.pipeline.manuscript.store import ManuscriptStore, read_authorship
+from arc_jupyter.schema.authorship import Exported
+from arc_jupyter.schema.base import StoredFile
+from arc_jupyter.schema.manuscript import Manuscript
+from arc_jupyter.schema.review import QualityReport
+from arc_jupyter.schema.writing import Export
+from arc_jupyter.settings import Settings
+
+
+def publish_paper(
+    manuscript: Manuscript,
+    registry: Registry | None,
+    gate: QualityReport | None,
+    root: Path,
+    settings: Settings,
+    tell: Tell,
+    formats: Sequence[str] = (),
+) -> Export:
+    """The files are checked where they are built, so that nothing unchecked ever stands in `paper/`.
+
+    A format that was once asked for is built again, so that no file shows an older text.
+    """
+    record = read_authorship(root)
+    wanted = {*formats, *(record.exported.formats if record and record.exported else ())}
+    with TemporaryDirectory(prefix=".export-", dir=root) as scratch:
+        folder = Path(scratch)
+        export = export_paper(_disclosing(manuscript, gate), registry, root, folder, settings, sorted(wanted))
+        _inspect(folder / "paper.pdf", manuscript, settings, tell)
+        contents = {(root / file.path).relative_to(folder): (root / file.path).read_bytes() for file in export.files}
+    if gate and gate.audits.ledger and registry:
+        contents[Path("claims.md")] = ledger_page(gate.audits.ledger, registry).encode()
+    files = [write_generated(root, root / "paper" / name, content, tell) for name, content in contents.items()]
+    return export.model_copy(update={"files": files})
+
+
+def record_export(
+    store: ManuscriptStore, source: Manuscript, files: list[StoredFile], tell: Tell, formats: Sequence[str] = ()
+) -> None:
+    """What only the last export had is removed, such as the picture of a figure that is gone."""
+    root, last = store.root, store.record.exported or Exported(source="", files=[])
+    for name in {file.path for file in last.files} - {file.path for file in files}:
+        if (path := root / name).resolve().is_relative_to((root / "paper").resolve()):
+            keep_if_edited(root, path, tell)
+            path.unlink(missing_ok=True)
+    store.record.exported = Exported(source=digest(source), files=files, formats=sorted({*last.formats, *formats}))
+
+
+def _disclosing(manuscript: Manuscript, gate: QualityReport | None) -> Manuscript:
+    """The PDF travels without the study's notes, so it says for itself when its references are in doubt."""
+    citations = gate.audits.get("citation") if gate else None
+    if citations is None or citations.state not in BLOCKING:
+        return manuscript
+    doubt = "Not all of its references have passed the citation audit."
+    return manuscript.model_copy(update={"disclosure": f"{manuscript.disclosure} {doubt}".strip()})
+
+
+def _inspect(pdf: Path, manuscript: Manuscript, settings: Settings, tell: Tell) -> None:
+    flaws = inspect_pdf(pdf, settings.model_copy(update={"authors": manuscript.front.authors or settings.authors}))
+    if settings.for_submission and (blocking := [flaw.message for flaw in flaws if flaw.blocking]):
+        raise StageFailed(
+            f"The PDF is not fit to submit. {' '.join(blocking[:5])}",
+            f"Edit {FILE}, or export it as it is with: --set assurance=draft",
+        )
+    for flaw in flaws:
+        tell(flaw.message)
