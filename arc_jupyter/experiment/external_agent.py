@@ -15,7 +15,7 @@ from arc_jupyter.experiment.lab import Lab
 from arc_jupyter.experiment.source import ENTRY, is_safe_path, with_files
 from arc_jupyter.experiment.user_code import read_folder
 from arc_jupyter.journal.files import write_whole
-from arc_jupyter.models.programs import CLAUDE_UNCUSTOMISED, CODEX_UNCUSTOMISED
+from arc_jupyter.models.programs import CLAUDE_UNCUSTOMISED, CODEX_UNCUSTOMISED, codex_sign_in
 from arc_jupyter.models.prompts import render_material
 from arc_jupyter.models.specs import program_environment
 from arc_jupyter.privacy.code import shown_text, study_redactor
@@ -59,6 +59,8 @@ async def hand_off(lab: Lab, plan: Sweep) -> HandOff:
     if program is None:
         return HandOff(problem=f"{command[0]} is not installed")
     command = [str(Path(program).absolute()), *command[1:]]
+    if command[1:] == _KNOWN_AGENTS["codex"][1:]:
+        command[2:2] = codex_sign_in(os.environ)
     journal = lab.asker.journal
     first = await journal.step("external-agent/first", "local", lambda: _attempt(lab, plan, command, ""), HandOff)
     if first.project:
@@ -120,7 +122,7 @@ async def _run(command: list[str], workspace: Path, seconds: float) -> str:
     except TimeoutError:
         return f"it did not finish in {seconds:g} s"
     finally:
-        with suppress(ProcessLookupError):
+        with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
         await process.wait()
     return f"it exited with status {process.returncode}" if process.returncode else ""

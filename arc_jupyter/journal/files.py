@@ -1,15 +1,17 @@
 """Whole-file reads and writes, safe against crashes and concurrent readers."""
 
+import errno
 import hashlib
 import json
 import os
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 import yaml
+from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 from pydantic_core import to_json, to_jsonable_python
 
@@ -30,6 +32,16 @@ def _as_bytes(content: Content) -> bytes:
     return content.encode() if isinstance(content, str) else content
 
 
+def write_failure(path: Path, error: OSError) -> ArcError:
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        remedy = "Free some space"
+    else:
+        remedy = "Correct the permissions, or use a folder that you can write to"
+    return ArcError(
+        f"{path} could not be written: {error.strerror}.", f"{remedy}, then try again. Finished work is kept."
+    )
+
+
 @contextmanager
 def _staged(path: Path, content: Content) -> Iterator[Path]:
     partial = path.with_name(f".{secrets.token_hex(6)}.partial")
@@ -38,12 +50,9 @@ def _staged(path: Path, content: Content) -> Iterator[Path]:
         partial.write_bytes(_as_bytes(content))
         yield partial
     except OSError as error:
-        raise ArcError(
-            f"{path} could not be written: {error.strerror}.",
-            "Free some space or correct the permissions, then try again. Finished work is kept.",
-        ) from error
+        raise write_failure(path, error) from error
     finally:
-        if partial.exists():
+        with suppress(OSError):
             partial.unlink()
 
 
@@ -60,6 +69,17 @@ def write_once(path: Path, content: Content) -> bool:
             os.link(partial, path)
         except FileExistsError:
             return False
+        except OSError:  # Google Drive, exFAT and some SMB shares have no hard links
+            return _move_if_first(partial, path)
+    return True
+
+
+def _move_if_first(partial: Path, path: Path) -> bool:
+    # The lock's file stays: removing it would let two writers each lock a file of that name.
+    with FileLock(path.with_name(".writing.lock")):
+        if path.exists():
+            return False
+        partial.replace(path)
     return True
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from arc_jupyter.errors import ArcError, StudyBusy
-from arc_jupyter.journal.files import read_if_present, write_whole
+from arc_jupyter.journal.files import read_if_present, write_failure, write_whole
 from arc_jupyter.journal.progress import Event
 from arc_jupyter.schema.base import Record
 from arc_jupyter.schema.calls import Usage
@@ -26,13 +26,15 @@ class Progress(Record):
     trials_total: int = 0
     seconds_left: float | None = None
     """Of the running trials, at their pace so far."""
+    waiting: str = ""
+    """The countdown of a rate limit."""
     usage: Usage = Usage()
 
     @property
     def summary(self) -> str:
         trials = f"{self.trials_done} of {self.trials_total} trials" if self.trials_total else ""
         left = f"about {self.seconds_left:.0f} s left" if self.seconds_left else ""
-        return " · ".join(filter(None, [trials, left, self.usage.summary]))
+        return " · ".join(filter(None, [self.waiting, trials, left, self.usage.summary]))
 
 
 class Tracker:
@@ -56,6 +58,8 @@ class Tracker:
                 progress.usage += event.usage or Usage()
             case "text":
                 self.streams[event.step] = (self.streams.get(event.step, "") + event.text)[-_STREAM_TAIL:]
+            case "waiting":
+                progress.waiting = event.text
             case "trials":
                 self._count_trials(event.done, event.total)
 
@@ -76,6 +80,8 @@ def study_lock(root: Path) -> Iterator[None]:
         lock.acquire()
     except Timeout:
         raise StudyBusy(f"Another process is running {root}.", "Wait for it, or stop it with: arc stop DIR") from None
+    except OSError as error:
+        raise write_failure(root, error) from None
     try:
         yield
     finally:
@@ -89,7 +95,7 @@ def read_progress(root: Path) -> Progress | None:
         try:
             with FileLock(root / _LOCK, timeout=0):
                 return None
-        except Timeout:
+        except OSError:  # Timeout is one; in a read-only folder the lock cannot be tried
             pass
     return progress
 

@@ -9,9 +9,14 @@ from arc_jupyter.schema.calls import Usage
 
 @dataclass(frozen=True)
 class Event:
-    """`text` is a piece of a streamed reply for "text", the source for "cell", and a sentence for "note"."""
+    """`text` is a piece of a streamed reply for "text", the source for "cell", and a sentence for "note".
 
-    kind: Literal["stage_started", "stage_done", "step_started", "text", "step_done", "trials", "cell", "note"]
+    For "waiting" it counts down a service's rate limit, each second, and is empty when the wait is over.
+    """
+
+    kind: Literal[
+        "stage_started", "stage_done", "step_started", "text", "step_done", "trials", "cell", "note", "waiting"
+    ]
     stage: str = ""
     step: str = ""
     text: str = ""

@@ -11,13 +11,14 @@ from arc_jupyter.errors import ReplayStopped, StageFailed, Unacceptable
 from arc_jupyter.journal.files import write_once
 from arc_jupyter.journal.progress import Event
 from arc_jupyter.journal.steps import Journal
-from arc_jupyter.models.prompts import correction, parse_reply, prompt_hash, render_material, system_prompt
+from arc_jupyter.models.prompts import answer_text, correction, parse_reply, prompt_hash, render_material, system_prompt
 from arc_jupyter.models.provider import Provider, Request
-from arc_jupyter.schema.calls import Exchange, Message, Role
+from arc_jupyter.schema.calls import Exchange, Message, Reply, Role
 from arc_jupyter.skills.loader import Skill, SkillLibrary, read_skill
 
 M = TypeVar("M", bound=BaseModel)
 Check = Callable[[M], Awaitable[object] | object]
+_MORE_ROOM = "Raise max_output_tokens or a local server's context, or lower reasoning_effort. Then resume."
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,7 @@ class Asker:
             messages=[question],
             schema=returns.model_json_schema(),
             images=images,
+            listener=self.journal.emit,
         )
         paid, number, rejected = 0, 1, ""
 
@@ -103,15 +105,21 @@ class Asker:
                     continue
                 number += 1
                 rejected = f"The reply before it was not accepted: {problem.message}"
+                if paid and reply.stop == "refused":
+                    raise _refused(role, self.journal.full_name(step), reply) from None
                 if paid > retries:
                     raise StageFailed(
                         f"The {role} gave no acceptable reply for {self.journal.full_name(step)} "
                         f"in {paid} tries. The last one: {problem.message}",
-                        "Resume to try again, add guidance, or choose a stronger model.",
+                        _MORE_ROOM
+                        if reply.stop == "length"
+                        else "Resume to try again, add guidance, or choose a stronger model.",
                     ) from None
-                request = replace(request, messages=[question, *correction(reply, problem)])
-                if reply.stop == "length":
-                    request = replace(request, max_tokens=min(2 * request.max_tokens, 64_000))
+                # A conversation that holds a refused turn goes on being refused, and thought needs room, not advice.
+                if reply.stop == "refused" or (reply.stop == "length" and not answer_text(reply).strip()):
+                    request = replace(request, messages=[question])
+                else:
+                    request = replace(request, messages=[question, *correction(reply, problem)])
             else:
                 self.answered_by.setdefault(role, set()).add(reply.model)
                 return answer
@@ -122,3 +130,10 @@ class Asker:
         if not kept.exists():
             write_once(kept, self.skills.get(name).path.read_bytes())
         return read_skill(kept)
+
+
+def _refused(role: Role, step: str, reply: Reply) -> StageFailed:
+    return StageFailed(
+        " ".join([f"The {role} refused to answer {step}.", *reply.notes, reply.text[:300]]).strip(),
+        "Reword the topic or add guidance, or choose another provider's model. Resuming asks afresh.",
+    )

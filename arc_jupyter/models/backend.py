@@ -6,7 +6,8 @@ from dataclasses import replace
 from typing import Literal, Protocol
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.models.faults import Rejected
+from arc_jupyter.journal.files import digest
+from arc_jupyter.models.faults import LimitTooHigh, NoRoomForLimit, Rejected
 from arc_jupyter.models.provider import Request
 from arc_jupyter.models.schemas import strict_schema
 from arc_jupyter.models.specs import Spec
@@ -15,7 +16,7 @@ from arc_jupyter.schema.calls import Reply
 Format = Literal["json_schema", "json_object", "prompt"]
 OnText = Callable[[str], None]
 
-_OUTPUT_LIMIT = re.compile(r"max_(completion_)?tokens")
+_OF_THIS_SCHEMA = re.compile(r"too (?:large|complex|many|deep|long)|grammar|nest|invalid schema|exceed", re.IGNORECASE)
 _LOWEST_LIMIT = 2000
 
 
@@ -35,44 +36,71 @@ class Backend(Protocol):
         Usage that the endpoint does not report is left at zero tokens, and cost as an unpriced call.
         """
 
+    async def check(self) -> None:
+        """Raises if it can be learned, without asking the model anything, that a call would fail."""
+
     async def aclose(self) -> None: ...
 
 
 class Ladder:
-    """Steps down a back end's formats until one is taken, and starts from that one afterwards."""
+    """Steps down a back end's formats and output limits until a request is taken, and remembers what was refused.
+
+    Endpoints refuse large schemas and take small ones, so a refusal counts against that schema alone, unless
+    the endpoint has never taken the format and does not blame the schema.
+    """
 
     def __init__(self, spec: Spec, backend: Backend) -> None:
         self.backend = backend
         self._spec = spec
-        self._start = 0
+        self._taken: set[Format] = set()
+        self._refused: set[tuple[Format, str | None]] = set()
+        """With the digest of the schema, or None for every schema."""
+        self._highest_limit: int | None = None
 
     async def complete(self, request: Request, on_text: OnText) -> Reply:
-        formats = self.backend.formats
-        if request.schema is None:
-            return await self.backend.send(request, "prompt", on_text)
-        expressible = strict_schema(request.schema) is not None
-        usable = [form for form in formats[self._start :] if expressible or form != "json_schema"]
-        form, reply = await self._descend(request, usable, on_text)
-        if form != usable[0]:  # only a success shows that the format, and not the request, was at fault
-            self._start = max(self._start, formats.index(form))
-        if form == formats[0]:
+        schema, refused = digest(request.schema), set[tuple[Format, str | None]]()
+        for form in self._usable(request, schema):
+            try:
+                reply = await self._send(request, form, on_text)
+                break
+            except LimitTooHigh:
+                raise
+            except Rejected as error:
+                if form != "prompt":
+                    of_schema = form in self._taken or _OF_THIS_SCHEMA.search(error.message)
+                    refused.add((form, schema if of_schema else None))
+                elif request.images and "image" in error.message.lower():
+                    raise ImagesRefused(error.message, ImagesRefused.remedy_text) from None
+                else:
+                    raise
+        self._refused |= refused  # only a success shows that the format, and not the request, was at fault
+        self._taken.add(form)
+        if request.schema is None or form == (strictest := self.backend.formats[0]):
             return reply
-        return _noted(reply, f"{self._spec} did not take the {formats[0]} format, so the schema went in the prompt.")
+        return _noted(reply, f"{self._spec} did not take the {strictest} format, so the schema went in the prompt.")
 
-    async def _descend(self, request: Request, formats: list[Format], on_text: OnText) -> tuple[Format, Reply]:
-        try:
-            return formats[0], await self.backend.send(request, formats[0], on_text)
-        except Rejected as error:
-            if _OUTPUT_LIMIT.search(error.message) and request.max_tokens >= 2 * _LOWEST_LIMIT:
-                form, reply = await self._descend(
-                    replace(request, max_tokens=request.max_tokens // 2), formats, on_text
-                )
-                return form, _noted(reply, f"{self._spec} did not take the usual output limit, so it got a lower one.")
-            if formats[1:]:
-                return await self._descend(request, formats[1:], on_text)
-            if request.images and "image" in error.message.lower():
-                raise ImagesRefused(error.message, ImagesRefused.remedy_text) from None
-            raise
+    def _usable(self, request: Request, schema: str) -> list[Format]:
+        if request.schema is None:
+            return ["prompt"]
+        expressible = strict_schema(request.schema) is not None
+        untried = [form for form in self.backend.formats if not self._refused & {(form, schema), (form, None)}]
+        return [form for form in untried if expressible or form != "json_schema"]
+
+    async def _send(self, request: Request, form: Format, on_text: OnText) -> Reply:
+        limit = min(request.max_tokens, self._highest_limit or request.max_tokens)
+        while True:
+            try:
+                reply = await self.backend.send(replace(request, max_tokens=limit), form, on_text)
+                break
+            except LimitTooHigh as error:
+                if limit < 2 * _LOWEST_LIMIT:
+                    raise
+                limit //= 2
+                if not isinstance(error, NoRoomForLimit):
+                    self._highest_limit = limit
+        if limit == request.max_tokens:
+            return reply
+        return _noted(reply, f"{self._spec} did not take the usual output limit, so it got a lower one.")
 
 
 def _noted(reply: Reply, note: str) -> Reply:

@@ -36,7 +36,7 @@ def most_input_tokens(request: Request) -> int:
 def most_usage(request: Request, price: Price | None) -> Usage:
     """What a call uses if it runs to its output limit."""
     inputs, outputs = most_input_tokens(request), request.max_tokens
-    cost = price.most_for_input(inputs) + price.cost(Usage(output_tokens=outputs)) if price else 0
+    cost = price.most_for_input(inputs) + price.for_prompt(inputs).output * outputs / 1e6 if price else 0
     return Usage(input_tokens=inputs, output_tokens=outputs, cost=cost)
 
 
@@ -79,7 +79,7 @@ class Budget:
         dollars = self._max_cost - taken.cost - price.most_for_input(inputs)
         if price.output == 0:
             return by_tokens, math.inf if dollars >= 0 else 0
-        return by_tokens, dollars * 1e6 / price.output
+        return by_tokens, dollars * 1e6 / price.for_prompt(inputs).output
 
     def _exceeded(self, step: str, *, of_tokens: bool) -> BudgetExceeded:
         if of_tokens:

@@ -1,11 +1,22 @@
 """What can go wrong with one try at a call, and which of it is worth another try."""
 
 import random
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from arc_jupyter.errors import ArcError, BadInput, ProviderUnavailable
+from arc_jupyter.journal.waiting import asked_wait
 from arc_jupyter.models.specs import Spec, key_variable, url_variable
+
+CHECK_SECONDS = 15
+_OUT_OF_CREDIT = re.compile(r"insufficient_quota|credit balance")
+_SPEND_LIMIT = re.compile(r"API usage limits|spend(?:ing)?[ _](?:limit|cap)|billing_hard_limit", re.IGNORECASE)
+_DAILY_QUOTA = re.compile(r"quotaId['\"]: ['\"]\w*PerDay|free-models-per-day")
+_CONTEXT = re.compile(r"context[ _](?:length|size|window|limit)|(?:prompt|input) is too long|input token count", re.I)
+# OpenAI answers 429 where the prompt and the output limit together pass the account's tokens for a minute.
+_OVER_A_MINUTES_TOKENS = "Request too large for"
+_OUTPUT_LIMIT = re.compile(r"max_?(?:completion_|output_?)?tokens|in the (?:completion|output)|output tokens", re.I)
 
 
 class Fault(ProviderUnavailable):
@@ -22,8 +33,24 @@ class Silence(Fault):
     """The request was taken and not answered in time, so it may have been billed."""
 
 
+class Overdue(Silence):
+    """A program was killed while it may still have been thinking. Another try would pay for the same again."""
+
+
+class RateLimited(Fault):
+    """The service is well, and wants fewer requests."""
+
+
 class Rejected(ProviderUnavailable):
     """The endpoint will not take the request in this form."""
+
+
+class LimitTooHigh(Rejected):
+    """The model never writes that many tokens."""
+
+
+class NoRoomForLimit(LimitTooHigh):
+    """This prompt leaves no room for that many tokens."""
 
 
 @dataclass(frozen=True)
@@ -34,14 +61,24 @@ class Retries:
     stubborn_tries: int = 4
     first_wait: float = 0.5
     longest_wait: float = 8
-    longest_retry_after: float = 60
+    patience: float = 900
+    """Seconds that one call waits in all where the service says how long. Such waits use up no try."""
 
     def allow_another(self, faults: list[Fault]) -> bool:
-        return len(faults) < self.tries and sum(fault.stubborn for fault in faults) < self.stubborn_tries
+        if isinstance(faults[-1], Overdue) or self.is_out_of_patience(faults):
+            return False
+        counted = [fault for fault in faults if not fault.retry_after]
+        return len(counted) < self.tries and sum(fault.stubborn for fault in counted) < self.stubborn_tries
+
+    def is_out_of_patience(self, faults: list[Fault]) -> bool:
+        return sum(max(fault.retry_after, self.longest_wait) for fault in faults if fault.retry_after) > self.patience
 
     def wait(self, faults: list[Fault]) -> float:
-        backoff = min(self.first_wait * 2.0 ** (len(faults) - 1), self.longest_wait) * random.uniform(0.5, 1)
-        return max(backoff, min(faults[-1].retry_after, self.longest_retry_after))
+        if isinstance(faults[-1], RateLimited) and not faults[-1].retry_after:
+            backoff = self.first_wait * 2.0 ** (sum(not fault.retry_after for fault in faults) - 1)
+            return backoff * random.uniform(1, 1.25)  # most limits are by the minute, which the tries must outlast
+        backoff = min(self.first_wait * 2.0 ** (len(faults) - 1), self.longest_wait)
+        return max(backoff * random.uniform(0.5, 1), faults[-1].retry_after)
 
 
 def silence(seconds: float) -> Fault:
@@ -66,25 +103,78 @@ def connection_fault(spec: Spec, cause: BaseException) -> Fault:
     return Fault(f"The connection broke ({str(cause) or type(cause).__name__}).")
 
 
+def context_too_small(spec: Spec, said: str) -> ProviderUnavailable:
+    return ProviderUnavailable(f"The prompt does not fit the context of {spec}. {said}", _more_context(spec))
+
+
+def _more_context(spec: Spec) -> str:
+    option = {"ollama": "OLLAMA_CONTEXT_LENGTH=", "llamacpp": "--ctx-size ", "vllm": "--max-model-len "}
+    if spec.provider in option:
+        return f"Start the server with {option[spec.provider]}65536 or more, then resume."
+    return "Choose a model with a longer context, or a lower effort, then resume."
+
+
 def status_error(spec: Spec, status: int, detail: str, headers: Mapping[str, str]) -> ArcError:
     said = f"HTTP {status}: {detail}"
-    if status in (401, 403) or (status == 400 and "api key" in detail.lower()):  # Gemini answers a bad key with 400
-        return BadInput(f"{spec} refused the key. {said}", f"Check {key_variable(spec)} and its access to this model.")
-    if status == 404 or "model_not_found" in detail:
+    if error := _account_error(spec, status, said):
+        return error
+    if status == 404 or "model_not_found" in detail or "model identifier is invalid" in detail:
         return BadInput(
             f"{spec} was not found. {said}",
             f"Check the model's name in ARC_EXECUTOR or ARC_REVIEWER, and the address in {url_variable(spec)}.",
         )
-    if status == 402 or "insufficient_quota" in detail or "credit balance" in detail:
+    if _OVER_A_MINUTES_TOKENS in detail:
+        return NoRoomForLimit(
+            f"One request is more than the account for {spec} may send in a minute. {said}",
+            "Raise the account's rate limit, or choose a lower effort.",
+        )
+    if status == 429 or "throttlingException" in detail:
+        return RateLimited(said, retry_after=asked_wait(headers, detail))
+    if status in (200, 408, 409) or status >= 500:
+        return Fault(said, retry_after=asked_wait(headers, detail))
+    return _request_error(spec, status, said)
+
+
+def raise_if_lasting(spec: Spec, status: int, detail: str) -> None:
+    """For the answer to a look at the list of models, which a key that may only ask them is denied."""
+    error = status_error(spec, status, detail, {})
+    if isinstance(error, BadInput) and status != 403 and "scope" not in detail.replace("scoped", ""):
+        raise error
+
+
+def _account_error(spec: Spec, status: int, said: str) -> ArcError | None:
+    if "anthropic-workspace-id" in said:
+        return BadInput(
+            f"The key for {spec} must be told its workspace. {said}",
+            "Set ANTHROPIC_WORKSPACE_ID to the id under Settings, Workspaces in the Claude Console.",
+        )
+    if status == 402 or _OUT_OF_CREDIT.search(said):
         return ProviderUnavailable(f"The account for {spec} is out of credit. {said}", "Add credit, then resume.")
-    if status in (200, 408, 409, 429) or status >= 500:
-        return Fault(said, retry_after=_retry_after(headers))
+    if _SPEND_LIMIT.search(said):
+        return ProviderUnavailable(
+            f"The account for {spec} has reached its spending limit. {said}",
+            "Raise the limit in the provider's console, or wait until it is reset. Then resume.",
+        )
+    if _DAILY_QUOTA.search(said):  # Gemini names a delay of seconds even then
+        return ProviderUnavailable(
+            f"The account has no requests left today for {spec}. {said}",
+            "Resume tomorrow, or move the account to a paid tier. Finished work is kept.",
+        )
+    if status in (401, 403) or (status == 400 and "api key" in said.lower()):  # Gemini answers a bad key with 400
+        return BadInput(f"{spec} refused the key. {said}", f"Check {key_variable(spec)} and its access to this model.")
+    return None
+
+
+def _request_error(spec: Spec, status: int, said: str) -> ArcError:
+    rejected = f"{spec} rejected the request. {said}"
+    if _CONTEXT.search(said):
+        error = context_too_small(spec, said)
+        return NoRoomForLimit(error.message, error.remedy) if _OUTPUT_LIMIT.search(said) else error
+    if _OUTPUT_LIMIT.search(said):
+        return LimitTooHigh(rejected, "Set max_output_tokens to what the model allows.")
+    if "content_filter" in said:
+        return ProviderUnavailable(rejected, "Reword the topic, or have the deployment's content filter changed.")
+    if re.search(r"effort|does not support thinking", said):
+        return BadInput(rejected, "Unset reasoning_effort, or choose a level that this model has.")
     kind = Rejected if status in (400, 422) else ProviderUnavailable
-    return kind(f"{spec} rejected the request. {said}", "Choose another model, or a lower effort if it was too long.")
-
-
-def _retry_after(headers: Mapping[str, str]) -> float:
-    try:
-        return float(headers.get("retry-after", 0))
-    except ValueError:  # a date, for which our own back-off stands in
-        return 0
+    return kind(rejected, "Choose another model, or a lower effort if it was too long.")

@@ -38,6 +38,9 @@ class McpBridge:
             command=find_program(program, environment), args=arguments, env=dict(environment)
         )
 
+    async def check(self) -> None:
+        """The command was found when this was made."""
+
     async def aclose(self) -> None:
         """No server outlives its call."""
 

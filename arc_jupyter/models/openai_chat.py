@@ -1,8 +1,9 @@
 """OpenAI, and every server that speaks its Chat Completions."""
 
 import base64
-import os
+import re
 from typing import Any, Literal
+from urllib.parse import parse_qs, urlsplit
 
 import httpx2
 import openai
@@ -10,15 +11,26 @@ from openai.types import CompletionUsage
 from openai.types.chat import ChatCompletionChunk
 
 from arc_jupyter.models.backend import Format, OnText
-from arc_jupyter.models.faults import Fault, connection_fault, cut_stream, silence, status_error
+from arc_jupyter.models.faults import (
+    CHECK_SECONDS,
+    Fault,
+    connection_fault,
+    context_too_small,
+    cut_stream,
+    raise_if_lasting,
+    silence,
+    status_error,
+)
 from arc_jupyter.models.prices import Price
 from arc_jupyter.models.provider import Request
 from arc_jupyter.models.schemas import strict_schema, with_schema
-from arc_jupyter.models.specs import Endpoint
+from arc_jupyter.models.specs import Endpoint, custom_headers
 from arc_jupyter.schema.calls import Reply, Usage
 
 _STOPS: dict[str, Literal["length", "refused"]] = {"length": "length", "content_filter": "refused"}
 _FAILED = ("error", "abort", "insufficient_system_resource")
+_AZURE_VERSION = "2025-04-01-preview"
+_SMALLEST_CONTEXT = 1024
 
 
 class OpenAIChat:
@@ -29,15 +41,23 @@ class OpenAIChat:
         self._timeout = timeout
         self._price = price
         # Some servers silently ignore the newer name, which would break the cap; those that need it say so.
-        at_openai = endpoint.spec.provider == "openai" and endpoint.is_default
+        at_openai = endpoint.spec.provider == "azure" or (endpoint.spec.provider == "openai" and endpoint.is_default)
         self._limit_name = "max_completion_tokens" if at_openai else "max_tokens"
-        self._client = openai.AsyncOpenAI(
-            api_key=endpoint.key,
-            base_url=endpoint.url,
-            timeout=timeout,
-            max_retries=0,
-            default_headers=_own_headers(endpoint),
-        )
+        self._client = _client(endpoint, timeout=timeout, max_retries=0, default_headers=_own_headers(endpoint))
+
+    async def check(self) -> None:
+        spec = self._endpoint.spec
+        if not self._endpoint.is_default:  # a gateway may serve nothing but completions
+            return
+        try:
+            if spec.provider == "openai":
+                await self._client.models.retrieve(spec.model, timeout=CHECK_SECONDS)
+            else:
+                await self._client.models.list(timeout=CHECK_SECONDS)
+        except openai.APIStatusError as error:
+            raise_if_lasting(spec, error.status_code, str(error.body))
+        except openai.APIConnectionError as error:
+            raise connection_fault(spec, error.__cause__ or error) from None
 
     async def aclose(self) -> None:
         await self._client.close()
@@ -48,7 +68,7 @@ class OpenAIChat:
             async with await self._client.chat.completions.create(**body) as stream:
                 if "json" in stream.response.headers.get("content-type", ""):
                     raise Fault(f"It sent no stream, but: {(await stream.response.aread()).decode(errors='replace')}")
-                return await self._read(stream, on_text)
+                return await self._read(stream, on_text, body)
         except openai.APIStatusError as error:
             if "max_tokens" in body and "'max_completion_tokens' instead" in error.message:
                 self._limit_name = "max_completion_tokens"
@@ -67,6 +87,10 @@ class OpenAIChat:
     def _body(self, request: Request, form: Format) -> dict[str, Any]:
         system = request.system
         body: dict[str, Any] = {self._limit_name: request.max_tokens}
+        if request.reasoning_effort and self._endpoint.spec.provider == "openrouter":
+            body["extra_body"] = {"reasoning": {"effort": request.reasoning_effort}}
+        elif request.reasoning_effort:
+            body["reasoning_effort"] = request.reasoning_effort
         if request.schema and not (form == "json_schema" and self._endpoint.service.shows_schema):
             system = with_schema(system, request.schema)
         if request.schema and form == "json_schema":
@@ -84,11 +108,15 @@ class OpenAIChat:
             "stream_options": {"include_usage": True},
         }
 
-    async def _read(self, stream: openai.AsyncStream[ChatCompletionChunk], on_text: OnText) -> Reply:
+    async def _read(
+        self, stream: openai.AsyncStream[ChatCompletionChunk], on_text: OnText, body: dict[str, Any]
+    ) -> Reply:
         parts: list[str] = []
+        is_ollama = self._endpoint.spec.provider == "ollama"
         model, finish, refused, usage = self._endpoint.spec.model, "", False, Usage()
         async for chunk in stream:
             model = chunk.model or model
+            is_ollama = is_ollama or chunk.system_fingerprint == "fp_ollama"
             usage = self._usage(chunk.usage) if chunk.usage else usage
             for choice in chunk.choices or []:
                 finish = choice.finish_reason or finish
@@ -98,6 +126,11 @@ class OpenAIChat:
                     on_text(text)
         if not finish or finish in _FAILED:
             raise cut_stream()
+        if is_ollama and _SMALLEST_CONTEXT <= usage.input_tokens < (least := _least_tokens(body["messages"])):
+            raise context_too_small(
+                self._endpoint.spec,
+                f"Ollama read {usage.input_tokens:,} tokens of at least {least:,}, and cut the rest.",
+            )
         stop = "refused" if refused else _STOPS.get(finish, "complete")
         return Reply(text="".join(parts), model=model, stop=stop, usage=usage)
 
@@ -117,13 +150,34 @@ class OpenAIChat:
         return usage + Usage(unpriced_calls=1)
 
 
+def _client(endpoint: Endpoint, **options: Any) -> openai.AsyncOpenAI:
+    if endpoint.spec.provider != "azure":
+        return openai.AsyncOpenAI(api_key=endpoint.key, base_url=endpoint.url, **options)
+    # The portal shows the resource's address in one place, and a deployment's whole address in another.
+    address = urlsplit(endpoint.url)
+    version = endpoint.environment.get("OPENAI_API_VERSION") or parse_qs(address.query).get("api-version", [""])[0]
+    resource = address._replace(path=re.sub(r"/openai(?:/.*)?$", "", address.path), query="").geturl()
+    options["api_key" if endpoint.environment.get("AZURE_OPENAI_API_KEY") else "azure_ad_token"] = endpoint.key
+    return openai.AsyncAzureOpenAI(azure_endpoint=resource, api_version=version or _AZURE_VERSION, **options)
+
+
 def _own_headers(endpoint: Endpoint) -> dict[str, Any]:
     """The SDK adds headers from OPENAI_* variables, which no other provider may see."""
     if endpoint.spec.provider == "openai":
         return {}
-    custom = [line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()]
-    names = [name for name in ("OpenAI-Organization", "OpenAI-Project", *custom) if name.lower() != "authorization"]
-    return {**dict.fromkeys(names, openai.omit), "Authorization": f"Bearer {endpoint.key}"}
+    names = ("OpenAI-Organization", "OpenAI-Project", *custom_headers("OPENAI_CUSTOM_HEADERS"))
+    if endpoint.spec.provider == "azure" and endpoint.environment.get("AZURE_OPENAI_API_KEY"):
+        header, value = "api-key", endpoint.key
+    else:
+        header, value = "Authorization", f"Bearer {endpoint.key}"
+    return {**{name: openai.omit for name in names if name.lower() != header.lower()}, header: value}
+
+
+def _least_tokens(messages: list[dict[str, Any]]) -> int:
+    """No tokenizer needs less than a token for a word."""
+    contents = (message["content"] for message in messages)
+    text = " ".join(content if isinstance(content, str) else content[0]["text"] for content in contents)
+    return min(len(re.findall(r"[^\W_]+", text)), len(text) // 5)
 
 
 def _image(png: bytes) -> dict[str, Any]:

@@ -2,6 +2,8 @@
 
 import asyncio
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -9,7 +11,8 @@ from arc_jupyter.errors import ArcError, BadInput, ProviderUnavailable
 from arc_jupyter.journal.unfinished import UnfinishedCall
 from arc_jupyter.models.backend import Backend, Ladder, OnText
 from arc_jupyter.models.budget import Budget, most_input_tokens, most_tokens, most_usage
-from arc_jupyter.models.faults import Fault, Retries, Silence
+from arc_jupyter.models.faults import Fault, RateLimited, Retries, Silence
+from arc_jupyter.models.output_limits import OutputLimits
 from arc_jupyter.models.prices import Price, how_to_price, price_of
 from arc_jupyter.models.programs import ClaudeProgram, CodexProgram
 from arc_jupyter.models.provider import Provider, Request
@@ -21,12 +24,15 @@ from arc_jupyter.models.specs import (
     parse_spec,
     program_environment,
 )
+from arc_jupyter.models.throttle import Throttle
 from arc_jupyter.privacy.code import study_redactor
 from arc_jupyter.privacy.secrets import ScrubbedStream
 from arc_jupyter.schema.calls import Reply, Usage
 from arc_jupyter.settings import Settings
 
 _LONGEST_MESSAGE = 800
+# A program says nothing until it has finished thinking, so silence tells nothing about it.
+_PROGRAM_SECONDS = 3600
 
 
 @dataclass(frozen=True)
@@ -34,6 +40,7 @@ class _Model:
     name: str
     provider: Provider
     price: Price | None
+    throttle: Throttle
 
 
 @dataclass
@@ -66,6 +73,7 @@ class ModelPool:
         self._environment = dict(os.environ)
         self._redactor = study_redactor(settings)
         self._budget = Budget(spent, settings.max_tokens, settings.max_cost)
+        self._limits = OutputLimits(settings.max_output_tokens, root)
         self._slots = asyncio.Semaphore(settings.concurrency)
         self._specs = {"executor": settings.executor, "reviewer": settings.reviewer or settings.executor}
         self._models: dict[str, _Model] = {}
@@ -80,6 +88,14 @@ class ModelPool:
         for spec in self._specs.values():
             self._model(spec)
 
+    async def check(self) -> None:
+        """`require`, and ask the reviewer's provider whether it knows the key. The executor's first call shows that."""
+        self.require()
+        reviewer = self._model(self._specs["reviewer"]).provider
+        if isinstance(reviewer, Ladder) and self._specs["reviewer"] != self._specs["executor"]:
+            with self._scrubbing_errors():
+                await reviewer.backend.check()
+
     async def aclose(self) -> None:
         self._models.clear()
         while self._backends:
@@ -89,30 +105,52 @@ class ModelPool:
         model = self._model(self._specs[request.role])
         scrub = self._redactor.scrub
         messages = [message.model_copy(update={"text": scrub(message.text)}) for message in request.messages]
-        request = replace(request, system=scrub(request.system), messages=messages)
-        try:
+        request = replace(
+            request, system=scrub(request.system), messages=messages, reasoning_effort=self._settings.reasoning_effort
+        )
+        with self._scrubbing_errors():
             async with self._slots:
                 reply = await self._persist(model, request, on_text)
-        except ArcError as error:
-            message = scrub(error.message)[:_LONGEST_MESSAGE]
-            raise type(error)(message, scrub(error.remedy)) from None
         return reply.model_copy(
             update={"text": scrub(reply.text), "model": scrub(reply.model), "notes": list(map(scrub, reply.notes))}
         )
+
+    @contextmanager
+    def _scrubbing_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except ArcError as error:
+            scrub = self._redactor.scrub
+            raise type(error)(scrub(error.message)[:_LONGEST_MESSAGE], scrub(error.remedy)) from None
 
     async def _persist(self, model: _Model, request: Request, on_text: OnText) -> Reply:
         tries = _Tries(UnfinishedCall(self._root))
         while True:
             try:
-                return await self._try(model, request, on_text, tries)
+                async with model.throttle.turn(request.listener):
+                    return await self._try(
+                        model, replace(request, max_tokens=self._limits.of(model.name)), on_text, tries
+                    )
             except Fault as fault:
                 tries.faults.append(fault)
                 if not self._retries.allow_another(tries.faults):
-                    raise ProviderUnavailable(
-                        f"{model.name} gave no answer in {len(tries.faults)} tries. The last one: {fault.message}",
-                        fault.remedy,
-                    ) from None
-            await asyncio.sleep(self._retries.wait(tries.faults))
+                    raise self._given_up(model, tries.faults) from None
+                wait = self._retries.wait(tries.faults)
+                if fault.retry_after or isinstance(fault, RateLimited):
+                    model.throttle.close_for(wait)
+                else:
+                    await asyncio.sleep(wait)
+
+    def _given_up(self, model: _Model, faults: list[Fault]) -> ProviderUnavailable:
+        last = faults[-1]
+        if self._retries.is_out_of_patience(faults):
+            return ProviderUnavailable(
+                f"{model.name} asks for a wait of {last.retry_after:,.0f} s, and a call waits "
+                f"{self._retries.patience:,.0f} s in all. {last.message}",
+                "Resume after that time, or raise the account's rate limit. Finished work is kept.",
+            )
+        count = "1 try" if len(faults) == 1 else f"{len(faults)} tries"
+        return ProviderUnavailable(f"{model.name} gave no answer in {count}. The last one: {last.message}", last.remedy)
 
     async def _try(self, model: _Model, request: Request, on_text: OnText, tries: _Tries) -> Reply:
         stream = ScrubbedStream(self._redactor, on_text)
@@ -135,6 +173,8 @@ class ModelPool:
             reply = _accounted(reply, granted, model)
             self._budget.spent += reply.usage
         stream.finish()
+        if reply.stop == "length":
+            self._limits.raise_above(model.name, granted.max_tokens)
         if not tries.lost.tokens:
             return reply
         note = f"A reply from {model.name} broke off and was asked for again. Its tokens are counted by estimate."
@@ -147,7 +187,10 @@ class ModelPool:
 
     def _open(self, text: str) -> _Model:
         if self._provider:
-            return _Model(text or "The model", self._provider, self._price(text or "default"))
+            name = text or "The model"
+            return _Model(
+                name, self._provider, self._price(text or "default"), Throttle(name, self._settings.concurrency)
+            )
         if not text:
             raise BadInput("No model is set.", WAYS_TO_SET_A_MODEL)
         spec = parse_spec(text)
@@ -157,8 +200,14 @@ class ModelPool:
                 "Unset max_tokens and max_cost, or use a model through its API.",
             )
         price = self._price(str(spec))
-        self._backends.append(backend := self._backend(spec, price))
-        return _Model(str(spec), Ladder(spec, backend), price)
+        try:
+            self._backends.append(backend := self._backend(spec, price))
+        except (ValueError, OSError) as error:  # the HTTP client reads its proxy and certificates as it is made
+            raise BadInput(
+                f"No client for {spec} can be made ({type(error).__name__}).",
+                "Check HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE. A proxy starts with http://, https:// or socks5://.",
+            ) from None
+        return _Model(str(spec), Ladder(spec, backend), price, Throttle(str(spec), self._settings.concurrency))
 
     def _price(self, name: str) -> Price | None:
         price = price_of(name, self._settings.home)
@@ -172,6 +221,8 @@ class ModelPool:
     def _backend(self, spec: Spec, price: Price | None) -> Backend:
         """Each SDK takes about a second to import, so only the one in use is."""
         timeout = self._settings.model_timeout
+        if spec.provider in PROGRAMS and "model_timeout" not in self._settings.model_fields_set:
+            timeout = _PROGRAM_SECONDS
         if spec.provider == "mcp":
             from arc_jupyter.models.mcp_bridge import McpBridge
 
@@ -180,7 +231,7 @@ class ModelPool:
             program = ClaudeProgram if spec.provider == "claude-cli" else CodexProgram
             return program(spec, timeout, program_environment(self._environment))
         endpoint = find_endpoint(spec, self._environment)
-        if spec.provider == "anthropic":
+        if spec.provider in ("anthropic", "bedrock"):
             from arc_jupyter.models.anthropic_messages import AnthropicMessages
 
             return AnthropicMessages(endpoint, timeout, price)

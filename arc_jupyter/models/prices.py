@@ -1,16 +1,34 @@
-"""Prices come from the user's own file: published ones change, and a wrong one would break the cap."""
+"""What a model costs: by the user's own file, or else by the list that genai-prices ships."""
 
 import tomllib
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
 from pydantic import NonNegativeFloat, ValidationError
 
 from arc_jupyter.errors import BadInput
+from arc_jupyter.models.families import is_remote
 from arc_jupyter.schema.base import Record
 from arc_jupyter.schema.calls import Usage
 
 _CACHE_WRITE_PREMIUM = 1.25
+_LISTED_AS = {
+    "anthropic": "anthropic",
+    "openai": "openai",
+    "gemini": "google",
+    "deepseek": "deepseek",
+    "openrouter": "openrouter",
+    "azure": "azure",
+    "bedrock": "aws",
+}
+_LISTED_RATES = {
+    "input": "input_mtok",
+    "output": "output_mtok",
+    "cached_input": "cache_read_mtok",
+    "cache_write": "cache_write_mtok",
+}
+_OWN_SERVERS = ("ollama", "vllm", "llamacpp")
 
 
 class Price(Record):
@@ -20,6 +38,9 @@ class Price(Record):
     output: NonNegativeFloat
     cached_input: NonNegativeFloat | None = None
     cache_write: NonNegativeFloat | None = None
+
+    def for_prompt(self, tokens: int) -> "Price":
+        return self
 
     def cost(self, usage: Usage, cache_written: int = 0) -> float:
         read = self.input if self.cached_input is None else self.cached_input
@@ -31,6 +52,18 @@ class Price(Record):
     def most_for_input(self, tokens: int) -> float:
         usage = Usage(input_tokens=tokens)
         return max(self.cost(usage), self.cost(usage, cache_written=tokens))
+
+
+class _TieredPrice(Price):
+    """A prompt longer than a threshold makes every token of its call dearer."""
+
+    above: dict[int, Price]
+
+    def for_prompt(self, tokens: int) -> Price:
+        return self.above[max(start for start in self.above if start < max(tokens, 1))]
+
+    def cost(self, usage: Usage, cache_written: int = 0) -> float:
+        return self.for_prompt(usage.input_tokens // max(usage.calls, 1)).cost(usage, cache_written)
 
 
 class _PriceFile(Record):
@@ -46,6 +79,37 @@ def how_to_price(model: str, home: Path) -> str:
 
 
 def price_of(model: str, home: Path) -> Price | None:
+    if own := _own_price(model, home):
+        return own
+    provider, _, name = model.partition(":")
+    if provider in _OWN_SERVERS and not is_remote(model):
+        return Price(input=0, output=0)
+    return _listed_price(_LISTED_AS[provider], name) if provider in _LISTED_AS else None
+
+
+@cache
+def _listed_price(provider: str, model: str) -> Price | None:
+    import genai_prices  # slow to import, and the demo has no use for it
+
+    try:
+        listed = genai_prices.calc_price(genai_prices.Usage(), model, provider_id=provider).model_price
+    except LookupError:
+        return None
+    rates = {ours: rate for ours, theirs in _LISTED_RATES.items() if (rate := getattr(listed, theirs)) is not None}
+    if not {"input", "output"} <= rates.keys():
+        return None
+    tiers = {
+        name: {0: rate.base} | {tier.start: tier.price for tier in rate.tiers} if hasattr(rate, "tiers") else {0: rate}
+        for name, rate in rates.items()
+    }
+    above = {
+        start: Price(**{name: steps[max(step for step in steps if step <= start)] for name, steps in tiers.items()})
+        for start in set().union(*tiers.values())
+    }
+    return _TieredPrice(**dict(above[0]), above=above)
+
+
+def _own_price(model: str, home: Path) -> Price | None:
     """The entry for `model`, which may be written with or without its provider."""
     path = home / "prices.toml"
     if not path.exists():

@@ -5,6 +5,8 @@ import json
 import os
 import shutil
 import signal
+import sys
+import tomllib
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -14,7 +16,7 @@ from typing import Any
 
 from arc_jupyter.errors import BadInput
 from arc_jupyter.models.backend import Format, ImagesRefused, OnText
-from arc_jupyter.models.faults import Fault, Rejected, silence
+from arc_jupyter.models.faults import Fault, Overdue, Rejected
 from arc_jupyter.models.prompts import transcript
 from arc_jupyter.models.provider import Request
 from arc_jupyter.models.schemas import strict_schema, with_schema
@@ -30,6 +32,21 @@ CODEX_UNCUSTOMISED = (
 )
 
 
+def codex_sign_in(environment: Mapping[str, str]) -> list[str]:
+    """The configuration that codex is told to ignore also says whether the sign-in is in a file or a keyring."""
+    config = Path(environment.get("CODEX_HOME") or Path.home() / ".codex", "config.toml")
+    with suppress(OSError, ValueError):
+        if store := tomllib.loads(config.read_text(encoding="utf-8")).get("cli_auth_credentials_store"):
+            return ["-c", f"cli_auth_credentials_store={json.dumps(store)}"]
+    return []
+
+
+def require_process_groups(what: str) -> None:
+    """Without them a tool's own children would outlive an interrupt, and go on spending."""
+    if sys.platform == "win32":
+        raise BadInput(f"{what} cannot be run from Windows itself.", "Run arc-jupyter in WSL, or use a model's API.")
+
+
 def find_program(name: str, environment: Mapping[str, str]) -> str:
     if path := shutil.which(name, path=environment.get("PATH")):
         return str(Path(path).absolute())
@@ -40,11 +57,15 @@ class _Program:
     formats: tuple[Format, ...] = ("json_schema", "prompt")
 
     def __init__(self, spec: Spec, timeout: float, environment: Mapping[str, str]) -> None:
+        require_process_groups(str(spec))
         self._spec = spec
         self._timeout = timeout
         self._environment = environment
         self._name = spec.provider.removesuffix("-cli")
         self._path = find_program(self._name, environment)
+
+    async def check(self) -> None:
+        """The program was found when this was made."""
 
     async def aclose(self) -> None:
         """No process outlives its call."""
@@ -66,9 +87,12 @@ class _Program:
         try:
             out, err = await asyncio.wait_for(process.communicate(prompt.encode()), self._timeout)
         except TimeoutError:
-            raise silence(self._timeout) from None
+            raise Overdue(
+                f"It had not finished after {self._timeout:g} seconds.",
+                "Raise model_timeout or lower reasoning_effort, then resume.",
+            ) from None
         finally:
-            with suppress(ProcessLookupError):
+            with suppress(ProcessLookupError, PermissionError):  # macOS gives the latter for a group that has ended
                 os.killpg(process.pid, signal.SIGKILL)
             status = await process.wait()
         return CompletedProcess(arguments, status, out.decode(errors="replace"), err.decode(errors="replace"))
@@ -85,6 +109,8 @@ class ClaudeProgram(_Program):
             raise ImagesRefused(f"{self._spec} takes no images.", ImagesRefused.remedy_text)
         arguments = ["-p", "--output-format", "json", "--tools", "", *CLAUDE_UNCUSTOMISED]
         arguments += ["--model", self._spec.model]
+        if request.reasoning_effort:
+            arguments += ["--effort", request.reasoning_effort]
         if request.schema and form == "json_schema":
             arguments += ["--json-schema", json.dumps(strict_schema(request.schema))]
         with TemporaryDirectory() as folder:
@@ -102,7 +128,9 @@ class ClaudeProgram(_Program):
 
 class CodexProgram(_Program):
     async def send(self, request: Request, form: Format, on_text: OnText) -> Reply:
-        arguments = ["exec", *CODEX_UNCUSTOMISED, "-s", "read-only"]
+        arguments = ["exec", *CODEX_UNCUSTOMISED, *codex_sign_in(self._environment), "-s", "read-only"]
+        if request.reasoning_effort:
+            arguments += ["-c", f'model_reasoning_effort="{request.reasoning_effort}"']
         with TemporaryDirectory() as folder:
             for number, png in enumerate(request.images):
                 Path(folder, f"{number}.png").write_bytes(png)
@@ -134,11 +162,12 @@ def _system(request: Request, form: Format) -> str:
 
 
 def _events(output: str) -> list[dict[str, Any]]:
-    """The JSON objects that a program printed, one to a line, among whatever else it had to say."""
+    """The JSON objects that a program printed, among whatever else it had to say. A verbose claude prints a list."""
     events = []
     for line in output.split("\n"):
         with suppress(ValueError):
-            events.append(json.loads(line))
+            printed = json.loads(line)
+            events += printed if isinstance(printed, list) else [printed]
     return [event for event in events if isinstance(event, dict)]
 
 

@@ -64,12 +64,16 @@ def prompt_hash(request: Request) -> str:
     return digest(request.system, [portable(message.text) for message in request.messages], request.schema)[:16]
 
 
+def answer_text(reply: Reply) -> str:
+    return _THINKING.sub("", reply.text)
+
+
 def parse_reply(reply: Reply, returns: type[M]) -> M:
     if reply.stop == "length":
         raise Unacceptable("It was cut off at the token limit.", "Send the whole reply again, more briefly.")
     if reply.stop == "refused":
         raise Unacceptable("The model refused to answer.")
-    text = _THINKING.sub("", reply.text)
+    text = answer_text(reply)
     if "{" not in text:
         raise Unacceptable("It holds no JSON object." if text.strip() else "It is empty.")
     try:

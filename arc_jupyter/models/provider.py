@@ -1,10 +1,14 @@
 """What every model back end promises."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from arc_jupyter.journal.progress import Listener, unheard
 from arc_jupyter.schema.calls import Message, Reply, Role
+
+# Thinking counts toward the limit, and OpenAI advises leaving at least 25,000 tokens for both.
+FIRST_OUTPUT_LIMIT = 32_000
 
 
 @dataclass(frozen=True)
@@ -17,7 +21,10 @@ class Request:
     """The JSON schema of the reply; None for plain text."""
     images: Sequence[bytes] = ()
     """PNG files that go with the first message."""
-    max_tokens: int = 16_000
+    max_tokens: int = FIRST_OUTPUT_LIMIT
+    reasoning_effort: str | None = None
+    listener: Listener = field(default=unheard, compare=False, repr=False)
+    """Is told of waits."""
 
 
 class Provider(Protocol):

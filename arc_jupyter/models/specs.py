@@ -1,5 +1,6 @@
 """`PROVIDER:MODEL`, and the address and key that belong to each provider."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
@@ -13,6 +14,9 @@ class Service:
     needs_key: bool = True
     shows_schema: bool = True
     """False where a schema only steers sampling, or may be dropped, so that the model never reads it."""
+    key_variable: str = ""
+    url_variable: str = ""
+    """These two only where the SDK's names are not PROVIDER_API_KEY and PROVIDER_BASE_URL."""
 
 
 SERVICES = {
@@ -24,7 +28,19 @@ SERVICES = {
     "ollama": Service("http://localhost:11434/v1", needs_key=False, shows_schema=False),
     "vllm": Service("http://localhost:8000/v1", needs_key=False, shows_schema=False),
     "llamacpp": Service("http://localhost:8080/v1", needs_key=False, shows_schema=False),
+    # These two addresses only show the form: Azure has one for each resource, and Bedrock one for each region.
+    "azure": Service(
+        "https://RESOURCE.openai.azure.com", key_variable="AZURE_OPENAI_API_KEY", url_variable="AZURE_OPENAI_ENDPOINT"
+    ),
+    "bedrock": Service(
+        "https://bedrock-runtime.REGION.amazonaws.com",
+        needs_key=False,
+        key_variable="AWS_BEARER_TOKEN_BEDROCK",
+        url_variable="ANTHROPIC_BEDROCK_BASE_URL",
+    ),
 }
+NO_KEY = "none"
+"""The SDKs insist on some key."""
 PROGRAMS = ("claude-cli", "codex-cli", "mcp")
 KEY_VARIABLES = (*(f"{name.upper()}_API_KEY" for name in SERVICES), "ANTHROPIC_AUTH_TOKEN")
 
@@ -32,6 +48,7 @@ WAYS_TO_SET_A_MODEL = (
     "Set ARC_EXECUTOR, or the executor setting, to one of:\n"
     "  anthropic:MODEL or openai:MODEL, with ANTHROPIC_API_KEY or OPENAI_API_KEY\n"
     "  gemini:MODEL, deepseek:MODEL or openrouter:MODEL, with GEMINI_API_KEY and so on\n"
+    "  azure:DEPLOYMENT, with AZURE_OPENAI_ENDPOINT and AZURE_OPENAI_API_KEY, or bedrock:MODEL, with AWS_REGION\n"
     "  ollama:MODEL, vllm:MODEL or llamacpp:MODEL for a local server, or openai:MODEL with OPENAI_BASE_URL\n"
     "  claude-cli:MODEL or codex-cli:MODEL for a signed-in command-line tool, or mcp:COMMAND\n"
     "ARC_REVIEWER takes the same. `arc demo` needs no model."
@@ -53,6 +70,7 @@ class Endpoint:
     spec: Spec
     url: str
     key: str = field(repr=False)
+    environment: Mapping[str, str] = field(repr=False)
 
     @property
     def service(self) -> Service:
@@ -71,11 +89,11 @@ def parse_spec(text: str) -> Spec:
 
 
 def key_variable(spec: Spec) -> str:
-    return f"{spec.provider.upper()}_API_KEY"
+    return SERVICES[spec.provider].key_variable or f"{spec.provider.upper()}_API_KEY"
 
 
 def url_variable(spec: Spec) -> str:
-    return f"{spec.provider.upper()}_BASE_URL"
+    return SERVICES[spec.provider].url_variable or f"{spec.provider.upper()}_BASE_URL"
 
 
 def url_of(spec: Spec, environment: Mapping[str, str]) -> str:
@@ -98,15 +116,32 @@ def find_endpoint(spec: Spec, environment: Mapping[str, str]) -> Endpoint:
     key = environment.get(variable, "").strip()
     if spec.provider == "anthropic":
         key = key or environment.get("ANTHROPIC_AUTH_TOKEN", "").strip()
+    if spec.provider == "azure":
+        key = key or environment.get("AZURE_OPENAI_AD_TOKEN", "").strip()
     if not (key.isascii() and key.isprintable()):
         raise BadInput(f"{variable} holds characters that no key has.", "Copy the key again.")
-    endpoint = Endpoint(spec, url_of(spec, environment), key or "none")  # the SDKs insist on some key
+    endpoint = Endpoint(spec, url_of(spec, environment), key or NO_KEY, environment)
+    if spec.provider == "azure" and (endpoint.is_default or not key):
+        raise BadInput(
+            f"{spec} needs {url_variable(spec)} and {variable}.",
+            "Set both as the Azure portal shows them. AZURE_OPENAI_AD_TOKEN can take the place of the key.",
+        )
+    if spec.provider == "openai" and "/openai/deployments/" in endpoint.url and "api-version=" in endpoint.url:
+        raise BadInput(
+            "OPENAI_BASE_URL is the address of an Azure deployment.",
+            "Name the model as azure:DEPLOYMENT, and set AZURE_OPENAI_ENDPOINT and AZURE_OPENAI_API_KEY.",
+        )
     if not key and endpoint.service.needs_key and endpoint.is_default:
         raise BadInput(
             f"{spec} needs a key, and {variable} is not set.",
             f"Set {variable} in the environment, or {url_variable(spec)} for a server that needs no key.",
         )
     return endpoint
+
+
+def custom_headers(variable: str) -> list[str]:
+    """The names of the headers that an SDK adds from this variable, whichever provider it is calling."""
+    return [line.partition(":")[0].strip() for line in os.environ.get(variable, "").splitlines() if ":" in line]
 
 
 def program_environment(environment: Mapping[str, str]) -> dict[str, str]:

@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import PurePath
 
 MASK = "[secret]"
-_SECRET_VARIABLE = re.compile(r"(?:^|_)(?:API_?KEY|KEY|KEY_ID|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?)$", re.I)
+_SECRET_VARIABLE = re.compile(
+    r"(?:^|_)(?:API_?KEY|KEY|KEY_ID|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|TOKEN_BEDROCK)$", re.I
+)
 # Servers that check no key are given words such as "ollama" or "anything", which replies need too.
 _PLACEHOLDER = re.compile(r".{0,7}|[A-Za-z]{8,12}|~?(?:/[\w.-]+){2,}|[A-Z]+(?:_[A-Z]+)+|[a-z]+_[a-z]+")
 _CREDENTIAL_FILE = re.compile(

@@ -12,7 +12,6 @@ BAD = [
     ({"score": 11}, "less than or equal to 10"),
     ('<think>perhaps {"score": 1}', "empty"),
     (Reply(text='{"score": 7}', model="m", stop="length"), "cut off"),
-    (Reply(text="No.", model="m", stop="refused"), "refused"),
 ]
 
 

@@ -1,3 +1,4 @@
+import genai_prices
 import pytest
 
 from arc_jupyter.errors import BadInput, BudgetExceeded
@@ -58,6 +59,27 @@ def test_a_cost_cap_without_a_price_is_refused(either_sdk):
     either_sdk.settings["max_cost"] = 5
     with pytest.raises(BadInput, match=r"prices\.toml"):
         either_sdk.pool().require()
+
+
+@pytest.mark.parametrize("model", ["anthropic:claude-sonnet-4-5", "openai:gpt-5"])
+def test_a_cost_cap_works_with_no_price_file(session, server, model):
+    session.settings = {"executor": model, "max_cost": 1}
+    session.ask()
+    assert (0 < session.spent.cost < 0.01, session.spent.unpriced_calls) == (True, 0)
+
+
+@pytest.mark.parametrize("tokens", [1000, 200_000, 200_001])
+def test_listed_prices_agree_with_the_library_on_both_sides_of_a_tier(arc_home, tokens):
+    usage = genai_prices.Usage(input_tokens=tokens, cache_read_tokens=400, output_tokens=70)
+    listed = genai_prices.calc_price(usage, "claude-sonnet-4-5", provider_id="anthropic").total_price
+    ours = Usage(calls=1, input_tokens=tokens, cached_tokens=400, output_tokens=70)
+    assert cost_of("anthropic:claude-sonnet-4-5", ours, arc_home) == pytest.approx(float(listed))
+
+
+def test_the_price_file_wins_over_the_list_and_a_local_server_is_free(arc_home):
+    (arc_home / "prices.toml").write_text('[models."gpt-5"]\ninput = 100\noutput = 0')
+    costs = [cost_of(m, Usage(input_tokens=10**6), arc_home) for m in ("openai:gpt-5", "ollama:a", "ollama:a-cloud")]
+    assert costs == [100, 0, None]
 
 
 def test_cached_tokens_have_their_own_prices(session, server, arc_home):

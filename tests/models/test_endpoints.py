@@ -6,7 +6,6 @@ import pytest
 
 from arc_jupyter.errors import BadInput, ProviderUnavailable
 from arc_jupyter.models.backend import ImagesRefused
-from arc_jupyter.models.faults import Fault, Retries
 from arc_jupyter.schema.base import Record
 from tests.support.model_server import KEY, Refusal, serve_model, text_of
 
@@ -40,14 +39,10 @@ def test_an_endpoint_with_thirty_percent_faults_answers_everything(either_sdk, s
 
 
 def test_retries_end_and_name_the_cause(either_sdk, server):
-    server.refuse = lambda body: Refusal(200, "upstream is down", {"Retry-After": "3600"})
+    server.refuse = lambda body: Refusal(200, "upstream is down")
     with pytest.raises(ProviderUnavailable, match=r"8 tries.*upstream is down"):
         either_sdk.ask()
     assert len(server.log) == 8
-
-
-def test_retry_after_is_honoured_up_to_a_limit():
-    assert [Retries().wait([Fault("busy", retry_after=seconds)]) for seconds in (20, 3600)] == [20, 60]
 
 
 def test_a_silent_endpoint_is_given_up_on(either_sdk, server):
@@ -173,10 +168,12 @@ def test_images_arrive_or_their_refusal_is_named(either_sdk, server):
         either_sdk.ask("again", images=[b"\x89PNG page"])
 
 
-def test_shared_material_is_marked_for_the_cache(session, server):
-    session.settings["executor"] = "anthropic:m"
-    session.ask(material={"paper": "long", "role": "skeptic"})
-    blocks = server.log[0].body["messages"][0]["content"]
+def test_only_what_comes_again_is_marked_for_the_cache(session, server):
+    session.settings |= {"executor": "anthropic:m", "concurrency": 1}
+    session.ask_many(2, material={"paper": "long", "role": "skeptic"})
+    first, second = (entry.body for entry in server.log)
+    assert "cache_control" not in json.dumps(first)
+    blocks = second["messages"][0]["content"]
     assert ["cache_control" in block for block in blocks] == [True, False]
     assert text_of(blocks) == "<paper>\nlong\n</paper>\n\n<role>\nskeptic\n</role>"
 

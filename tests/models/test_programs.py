@@ -105,6 +105,37 @@ def test_a_tool_that_fails_says_why(session, install, name, body):
         session.ask()
 
 
+def test_a_verbose_claude_is_understood_and_told_the_effort(session, install):
+    events = [{"type": "system"}, {"type": "result", "is_error": False, "structured_output": {"score": 6}}]
+    record = install("claude", f"print(json.dumps({events}))")
+    session.settings["reasoning_effort"] = "high"
+    assert session.ask().score == 6
+    assert "--effort high" in " ".join(json.loads(record.read_text())["arguments"])
+
+
+def test_codex_keeps_a_sign_in_that_is_in_the_keyring(session, install, tmp_path, monkeypatch):
+    (tmp_path / "config.toml").write_text('model = "other"\ncli_auth_credentials_store = "keyring"\n')
+    monkeypatch.setenv("CODEX_HOME", str(tmp_path))
+    record = install("codex", CODEX)
+    session.ask()
+    assert 'cli_auth_credentials_store="keyring"' in json.loads(record.read_text())["arguments"]
+
+
+def test_a_tool_that_runs_out_of_time_is_not_paid_for_again(session, install):
+    install("claude", "time.sleep(300)")
+    session.settings["model_timeout"] = 0.2
+    with pytest.raises(ProviderUnavailable, match=r"(?s)in 1 try.*Raise model_timeout"):
+        session.ask()
+
+
+def test_on_windows_a_tool_is_refused_at_the_start(session, install, monkeypatch):
+    install("claude", CLAUDE)
+    pool = session.pool()
+    with monkeypatch.context() as windows, pytest.raises(BadInput, match="WSL"):
+        windows.setattr(sys, "platform", "win32")
+        pool.require()
+
+
 def test_cancelling_kills_the_tool(session, install):
     record = install("claude", "time.sleep(300)")
 

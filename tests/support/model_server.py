@@ -1,9 +1,12 @@
 """A scripted model behind loopback HTTP, speaking the streams of both SDKs."""
 
+import base64
 import json
 import random
+import struct
 import threading
 import time
+import zlib
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -35,6 +38,8 @@ class Refusal:
     status: int
     message: str = "scripted failure"
     headers: dict = field(default_factory=dict)
+    body: object = None
+    """The whole body, where a service has a form of its own."""
 
 
 def text_of(content):
@@ -66,6 +71,7 @@ def message_events(model, text, stop, entry, extra):
         return f"event: {kind}\ndata: {json.dumps({'type': kind, **more})}\n\n"
 
     reason = {"complete": "end_turn", "length": "max_tokens", "refused": "refusal"}[stop]
+    details = {"type": "refusal", "category": "bio", "explanation": "It may be harmful."} if stop == "refused" else None
     inputs = None if extra is None else {"input_tokens": entry.input_tokens} | extra
     outputs = None if extra is None else {"output_tokens": entry.output_tokens}
     return [
@@ -74,9 +80,19 @@ def message_events(model, text, stop, entry, extra):
         *(event("content_block_delta", index=0, delta={"type": "text_delta", "text": p}) for p in pieces(text)),
     ], [
         event("content_block_stop", index=0),
-        event("message_delta", delta={"stop_reason": reason}, usage=outputs),
+        event("message_delta", delta={"stop_reason": reason, "stop_details": details}, usage=outputs),
         event("message_stop"),
     ]
+
+
+def bedrock_frame(event):
+    """One Messages event in AWS's binary event stream."""
+    payload = json.dumps({"bytes": base64.b64encode(event.partition("data: ")[2].strip().encode()).decode()}).encode()
+    fields = {b":event-type": b"chunk", b":content-type": b"application/json", b":message-type": b"event"}
+    headers = b"".join(bytes([len(k)]) + k + struct.pack(">BH", 7, len(v)) + v for k, v in fields.items())
+    prelude = struct.pack(">II", 16 + len(headers) + len(payload), len(headers))
+    frame = prelude + struct.pack(">I", zlib.crc32(prelude)) + headers + payload
+    return frame + struct.pack(">I", zlib.crc32(frame))
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -95,6 +111,12 @@ class Handler(BaseHTTPRequestHandler):
             self.wfile.write(last.encode())
         entry.ended = entry.ended or time.monotonic()
 
+    def do_GET(self):
+        self.server.looked_at.append(self.path)
+        refusal = self.server.models_page
+        self.begin(refusal.status, "application/json")
+        self.wfile.write(json.dumps({"data": [], "error": {"message": refusal.message}}).encode())
+
     def begin(self, status, content_type, headers=()):
         self.send_response(status)
         for name, value in {"Content-Type": content_type, **dict(headers)}.items():
@@ -105,10 +127,12 @@ class Handler(BaseHTTPRequestHandler):
         fault = Refusal(int(entry.fault)) if entry.fault in ("429", "500") else entry.fault
         if isinstance(fault, Refusal):
             self.begin(fault.status, "application/json", fault.headers)
-            return json.dumps({"error": {"message": fault.message}})
+            return json.dumps(fault.body or {"error": {"message": fault.message}})
         if fault == "drop":
             return ""
-        self.begin(200, "text/event-stream")
+        self.begin(
+            200, "application/vnd.amazon.eventstream" if self.path.startswith("/model/") else "text/event-stream"
+        )
         if fault == "hang":
             self.server.closing.wait()
             return ""
@@ -118,8 +142,11 @@ class Handler(BaseHTTPRequestHandler):
         if fault == "garbled":
             return "event: message_delta\ndata: {not json\n\n"
         text, stop = ('{"cut', "complete") if fault == "cut" else self.server.reply(entry)
-        events = message_events if self.path.startswith("/v1/messages") else chat_events
-        start, end = events(self.server.answers_as or entry.body["model"], text, stop, entry, self.server.usage)
+        events = message_events if self.path.startswith(("/v1/messages", "/model/")) else chat_events
+        start, end = events(self.server.answers_as or entry.body.get("model", ""), text, stop, entry, self.server.usage)
+        if self.path.endswith("/invoke-with-response-stream"):
+            self.wfile.write(b"".join(map(bedrock_frame, start + end)))
+            return ""
         return "".join(start if fault == "cut" else start + end)
 
     def pause(self):
@@ -144,6 +171,8 @@ class ModelServer(ThreadingHTTPServer):
         self.usage = {}  # more fields for the usage report, or None for no report
         self.answers_as = ""  # the model that replies name, if not the one asked for
         self.log = []
+        self.models_page = Refusal(200)
+        self.looked_at = []
         self.closing = threading.Event()
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.env = {

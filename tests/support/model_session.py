@@ -25,8 +25,9 @@ class Session:
     def __init__(self, folder):
         self.folder = folder
         self.settings = {}
-        self.retries = Retries(first_wait=0.001, longest_retry_after=0.01)
+        self.retries = Retries(first_wait=0.001)
         self.provider = None
+        self.root = None
         self.events = []
         self.notes = []
         self.answered_by = {}
@@ -38,7 +39,9 @@ class Session:
         return sum((Exchange(**step.result).reply.usage for step in read_steps(self.folder)), Usage())
 
     def pool(self):
-        return ModelPool(load_settings(**self.settings), self.spent, self.provider, retries=self.retries)
+        return ModelPool(
+            load_settings(**self.settings), self.spent, self.provider, retries=self.retries, root=self.root
+        )
 
     async def asking(self, steps, material=None, returns=Verdict, **options):
         async with aclosing(self.pool()) as pool:
