@@ -2,6 +2,8 @@
 
 from typing import ClassVar
 
+PROXY_REMEDY = "Check HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE. A proxy starts with http://, https:// or socks5://."
+
 
 class ArcError(Exception):
     """A failure with a known cause. Resuming carries on where it stopped."""

@@ -13,6 +13,7 @@ from arc_jupyter.errors import BadInput
 from arc_jupyter.schema.effort import PRESETS, Effort, Preset
 
 Mode = Literal["full-auto", "gate-only", "copilot", "thorough", "step-by-step", "pre-experiment", "post-experiment"]
+ReasoningEffort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 
 PATH_SETTINGS = ("library", "data", "code", "results", "figures", "style_file")
 
@@ -53,6 +54,10 @@ class Settings(BaseSettings):
     live: bool = Field(False, description="Let a live model go on where a replay's recording no longer fits")
     concurrency: int = Field(8, ge=1, le=64, description="Model calls in flight at once")
     model_timeout: float = Field(600, gt=0, description="Seconds that a model may stay silent")
+    reasoning_effort: ReasoningEffort | None = Field(None, description="How long models think. Default: their own")
+    max_output_tokens: int | None = Field(
+        None, ge=256, description="Tokens for one reply, thinking included. Default: 32,000, raised as needed"
+    )
     review_scope: Literal["document", "artifacts", "repository"] = Field(
         "artifacts", description="What the reviewer reads"
     )

@@ -1,8 +1,12 @@
-"""`arc doctor`: what this machine can do, and how to get the rest. It sends nothing to a model."""
+"""`arc doctor`: what this machine can do, and how to get the rest. Only with --live does it ask a model."""
 
+import os
+import platform
 import shutil
 from collections.abc import Callable
+from importlib.metadata import version
 from pathlib import Path
+from typing import Annotated
 
 import typer
 
@@ -10,7 +14,7 @@ from arc_jupyter.cli import options as shared
 from arc_jupyter.cli.progress import console
 from arc_jupyter.errors import ArcError
 from arc_jupyter.journal.bridge import run_sync
-from arc_jupyter.journal.files import write_whole
+from arc_jupyter.privacy.secrets import Redactor
 from arc_jupyter.schema.calls import Usage
 from arc_jupyter.settings import Settings, load_settings
 
@@ -30,26 +34,12 @@ def _models(settings: Settings) -> str:
 
 
 def _sandbox(settings: Settings) -> str:
-    from arc_jupyter.sandbox.backend import Limits
-    from arc_jupyter.sandbox.engine import connect
-    from arc_jupyter.sandbox.local import Bubblewrap
+    from arc_jupyter.sandbox.bench import sandbox_spec
+    from arc_jupyter.sandbox.choosing import check_sandbox
 
-    async def docker() -> None:
-        async with connect():
-            pass
-
-    probes = {"docker": docker, "bubblewrap": Bubblewrap(Limits.of(settings), []).check}
     if settings.sandbox == "none":
         raise ArcError("You chose to run model-written code unisolated.")
-    reasons = []
-    for name in probes if settings.sandbox == "auto" else [settings.sandbox]:
-        try:
-            run_sync(probes[name]())
-        except ArcError as error:
-            reasons.append(error.message)
-        else:
-            return " ".join([*reasons, f"Experiments will run in {name}."])
-    raise ArcError(" ".join(reasons), "For a live study, start Docker or install bubblewrap. The demo needs neither.")
+    return run_sync(check_sandbox(sandbox_spec(settings.home, "doctor", settings)))
 
 
 def _hardware(_: Settings) -> str:
@@ -86,7 +76,9 @@ def _extension(_: Settings) -> str:
 
 
 def _home(settings: Settings) -> str:
-    write_whole(settings.home / ".writable", "")
+    from arc_jupyter.pipeline.preflight import check_home
+
+    check_home(settings)
     return f"Lessons, the wiki and caches are in {settings.home}."
 
 
@@ -102,14 +94,27 @@ _CHECKS: dict[str, tuple[Callable[[Settings], str], bool]] = {
 }
 
 
-def doctor(other: shared.Set = None) -> None:
-    """Check models, sandbox and tools. Exits 1 only if not even the demo could run."""
-    settings, broken = load_settings(**shared.settings_from(other)), False
-    for name, (check, essential) in _CHECKS.items():
-        try:
-            console.print(f"✓ {name:11}{check(settings)}", style="green")
-        except ArcError as error:
-            broken |= essential
-            indented = str(error).replace("\n", "\n" + " " * 13)
-            console.print(f"{'✗' if essential else '!'} {name:11}{indented}", style="red" if essential else "yellow")
-    raise typer.Exit(int(broken))
+Live = Annotated[bool, typer.Option("--live", help="Also make one tiny call to each model and literature service.")]
+
+
+def _report(name: str, check: Callable[[Settings], str], settings: Settings, essential: bool) -> bool:
+    """Print the check's line; false if it failed and is essential."""
+    try:
+        mark, style, text = "✓", "green", check(settings)
+    except ArcError as error:
+        mark, style, text = ("✗", "red", str(error)) if essential else ("!", "yellow", str(error))
+    console.print(f"{mark} {name:11}" + Redactor(os.environ).scrub(text).replace("\n", "\n" + " " * 13), style=style)
+    return mark != "✗"
+
+
+def doctor(live: Live = False, other: shared.Set = None) -> None:
+    """Check models, sandbox and tools. Exits 1 only if not even the demo could run, or a live call failed."""
+    settings = load_settings(**shared.settings_from(other))
+    packages = ", ".join(f"{name} {version(name)}" for name in ("arc-jupyter", "anthropic", "openai", "docker"))
+    console.print(f"{packages}; Python {platform.python_version()} on {platform.platform()}", style="dim")
+    passed = [_report(name, check, settings, essential) for name, (check, essential) in _CHECKS.items()]
+    if live:
+        from arc_jupyter.cli.live_checks import live_checks
+
+        passed += [_report(name, check, settings, essential) for name, check, essential in live_checks(settings)]
+    raise typer.Exit(int(not all(passed)))

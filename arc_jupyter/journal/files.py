@@ -33,7 +33,7 @@ def _as_bytes(content: Content) -> bytes:
 
 
 def write_failure(path: Path, error: OSError) -> ArcError:
-    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         remedy = "Free some space"
     else:
         remedy = "Correct the permissions, or use a folder that you can write to"

@@ -69,6 +69,7 @@ async def _download(client: httpx2.AsyncClient, link: str) -> bytes:
     try:
         url = httpx2.URL(link)
         for _ in range(_REDIRECTS + 1):
+            url = _secured(url)
             await _admit(url)
             async with client.stream("GET", url) as response:
                 if not response.has_redirect_location:
@@ -77,6 +78,11 @@ async def _download(client: httpx2.AsyncClient, link: str) -> bytes:
     except (httpx2.HTTPError, httpx2.InvalidURL, OSError, UnicodeError) as error:
         raise CouldNotCheck(f"its host could not be reached ({type(error).__name__})") from None
     raise CouldNotCheck("its link redirects too often")
+
+
+def _secured(url: httpx2.URL) -> httpx2.URL:
+    """OpenAlex lists many links, arXiv's among them, as http, and their hosts answer on https too."""
+    return url.copy_with(scheme="https") if url.scheme == "http" and url.port is None else url
 
 
 async def _admit(url: httpx2.URL) -> None:

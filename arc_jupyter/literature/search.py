@@ -12,7 +12,7 @@ from arc_jupyter.literature.web import OFFLINE, CouldNotCheck, open_web
 from arc_jupyter.schema.literature import Paper
 from arc_jupyter.settings import Settings
 
-_SEARCHES = (openalex.search, semanticscholar.search, arxiv.search)
+SEARCHES = (openalex.search, semanticscholar.search, arxiv.search)
 _SECONDS, _SECONDS_PER_QUERY = 20, 4
 
 
@@ -34,7 +34,7 @@ async def search(
                 gaps[gap.message] += 1
                 return []
 
-        answers = await together(hits(ask(query, limit)) for query in queries for ask in _SEARCHES)
+        answers = await together(hits(ask(query, limit)) for query in queries for ask in SEARCHES)
     for gap, count in sorted(gaps.items()):
         missed = f"{gap}, so {count} of its {len(queries)} searches are missing."
         journal.note(f"{OFFLINE.capitalize()}." if gap == OFFLINE else missed)

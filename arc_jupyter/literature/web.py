@@ -9,9 +9,10 @@ from xml.etree.ElementTree import ParseError
 
 import httpx2
 
-from arc_jupyter.errors import ArcError
+from arc_jupyter.errors import PROXY_REMEDY, ArcError, BadInput
 from arc_jupyter.journal.files import digest
 from arc_jupyter.journal.steps import Journal
+from arc_jupyter.journal.waiting import asked_wait, count_down
 from arc_jupyter.literature.cache import Answer, cached
 from arc_jupyter.literature.services.base import Lookup, Service
 from arc_jupyter.schema.literature import Paper
@@ -19,7 +20,10 @@ from arc_jupyter.settings import Settings
 
 OFFLINE = "offline mode is on, so no literature service was asked"
 _TRIES = 3
-_LONGEST_WAIT = 20
+_PATIENCE = 180
+"""Seconds that one bout waits in all for a service that says how long."""
+_LEAST_CHARGED = 20
+"""Of that, for each wait, so that a service that always asks for a second is given up on too."""
 _REQUEST_SECONDS = 20
 _THROTTLED = (406, 429, 503)
 _last_request: dict[str, float] = {}
@@ -46,10 +50,25 @@ class Web:
         self._deadline = asyncio.get_running_loop().time() + seconds
         self._lanes: dict[Service, asyncio.Semaphore] = {}
         self._down: dict[Service, str] = {}
+        self._timeouts: set[asyncio.Timeout] = set()
+        self._closed_until: dict[Service, float] = {}
+        self._waited: dict[Service, float] = {}
 
     @cached_property
     def client(self) -> httpx2.AsyncClient:
-        return httpx2.AsyncClient(headers={"User-Agent": "arc-jupyter (research assistant)"}, timeout=_REQUEST_SECONDS)
+        try:
+            return httpx2.AsyncClient(
+                headers={"User-Agent": "arc-jupyter (research assistant)"}, timeout=_REQUEST_SECONDS
+            )
+        except (ValueError, OSError) as error:
+            raise BadInput(f"No web client can be made ({type(error).__name__}).", PROXY_REMEDY) from None
+
+    async def probe(self, lookup: Lookup) -> list[Paper] | None:
+        """One request, past the journal and the cache. None if the service is busy; else raises CouldNotCheck."""
+        service = lookup.service
+        await wait_turn(service.host, service.interval)
+        response = await self._get(lookup)
+        return None if response.status_code in _THROTTLED else _read(lookup, response).papers
 
     async def aclose(self) -> None:
         if "client" in vars(self):
@@ -69,8 +88,12 @@ class Web:
             if self._settings.offline:
                 raise CouldNotCheck(OFFLINE)
             try:
-                async with asyncio.timeout_at(self._deadline):
-                    return await cached(self._settings.home, question, ask)
+                async with asyncio.timeout_at(self._deadline) as timeout:
+                    self._timeouts.add(timeout)
+                    try:
+                        return await cached(self._settings.home, question, ask)
+                    finally:
+                        self._timeouts.remove(timeout)
             except TimeoutError:
                 raise CouldNotCheck(f"{who} did not answer within {self._seconds:g} s") from None
 
@@ -81,44 +104,77 @@ class Web:
     async def _ask(self, lookup: Lookup) -> Answer:
         service = lookup.service
         async with self._lanes.setdefault(service, asyncio.Semaphore(service.connections)):
-            response = await self._request(lookup)
-        if response.status_code == 404 and lookup.names_one_work:
-            return Answer()
-        if response.status_code != 200:
-            raise CouldNotCheck(f"{service.name} refused the request (HTTP {response.status_code})")
-        try:
-            return Answer(papers=lookup.parse(response.content))
-        except (ValueError, LookupError, TypeError, AttributeError, ParseError):
-            raise CouldNotCheck(f"{service.name} sent a reply that could not be read") from None
+            return _read(lookup, await self._request(lookup))
 
     async def _request(self, lookup: Lookup) -> httpx2.Response:
         service, tries = lookup.service, 0
         while service not in self._down:
+            if (closed := self._closed_until.get(service, 0) - time.monotonic()) > 0:
+                await count_down(service.name, closed, self._journal.emit)
+                continue
             await wait_turn(service.host, service.interval)
-            tries += 1
-            wait = service.interval * 2**tries
+            asked = 0.0
             try:
-                response = await self.client.get(
-                    service.url + lookup.path,
-                    params=lookup.params,
-                    headers=service.headers(),
-                    follow_redirects=service.follows_redirects,
-                )
-            except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
-                # The error's own text can repeat a header, and so a key.
-                trouble = f"could not be reached ({type(error).__name__})"
+                response = await self._get(lookup)
+            except CouldNotCheck as error:
+                trouble = error.message
             else:
                 status = response.status_code
                 if status < 500 and status not in _THROTTLED:
                     return response
-                trouble = f"{'is limiting requests' if status in _THROTTLED else 'is failing'} (HTTP {status})"
-                if (asked := response.headers.get("Retry-After", "")).isdecimal():
-                    wait = int(asked)
-            if tries == _TRIES or wait > _LONGEST_WAIT:
-                self._down[service] = f"{service.name} {trouble}"
+                trouble = f"{service.name} is failing (HTTP {status})"
+                if status in _THROTTLED:
+                    trouble = f"{service.name} is limiting requests (HTTP {status}{service.key_advice})"
+                asked = asked_wait(response.headers, response.text)
+            if asked and self._grant_wait(service, asked):
+                continue
+            tries += 1
+            if asked or tries == _TRIES:
+                self._down[service] = trouble
             else:
-                await asyncio.sleep(wait)
+                await asyncio.sleep(service.interval * 2**tries)
         raise CouldNotCheck(self._down[service])
+
+    def _grant_wait(self, service: Service, seconds: float) -> bool:
+        """Hold all requests to the service, and move the deadline by as much. False if that would be too long."""
+        now, closed_until = time.monotonic(), self._closed_until.get(service, 0)
+        added = max(0, now + seconds - max(closed_until, now))
+        # Requests that were turned away together count once.
+        waited = self._waited.get(service, 0) + (added if closed_until > now else max(added, _LEAST_CHARGED))
+        if waited > _PATIENCE:
+            return False
+        self._waited[service], self._closed_until[service] = waited, max(closed_until, now + seconds)
+        self._deadline += added
+        for timeout in self._timeouts:
+            if not timeout.expired():
+                timeout.reschedule(self._deadline)
+        return True
+
+    async def _get(self, lookup: Lookup) -> httpx2.Response:
+        service = lookup.service
+        try:
+            return await self.client.get(
+                service.url + lookup.path,
+                params=lookup.params,
+                headers=service.headers(),
+                follow_redirects=service.follows_redirects,
+            )
+        except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
+            # The error's own text can repeat a header, and so a key.
+            raise CouldNotCheck(f"{service.name} could not be reached ({type(error).__name__})") from None
+
+
+def _read(lookup: Lookup, response: httpx2.Response) -> Answer:
+    service, status = lookup.service, response.status_code
+    if status == 404 and lookup.names_one_work:
+        return Answer()
+    if status != 200:
+        advice = service.key_advice if status in (401, 403) else ""
+        raise CouldNotCheck(f"{service.name} refused the request (HTTP {status}{advice})")
+    try:
+        return Answer(papers=lookup.parse(response.content))
+    except (ValueError, LookupError, TypeError, AttributeError, ParseError):
+        raise CouldNotCheck(f"{service.name} sent a reply that could not be read") from None
 
 
 @asynccontextmanager

@@ -116,9 +116,8 @@ class AnthropicMessages:
                 reason = event.delta.stop_reason or reason
                 counts |= _reported(event.usage)
                 if refusal := event.delta.stop_details:
-                    notes = [
-                        f"{self._spec} refused ({refusal.category or 'no category'}). {refusal.explanation or ''}".strip()
-                    ]
+                    category = refusal.category or "no category"
+                    notes = [f"{self._spec} refused ({category}). {refusal.explanation or ''}".strip()]
         if not reason:
             raise cut_stream()
         if reason == "schema_enforcement_failed":

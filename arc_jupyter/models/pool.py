@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from arc_jupyter.errors import ArcError, BadInput, ProviderUnavailable
+from arc_jupyter.errors import PROXY_REMEDY, ArcError, BadInput, ProviderUnavailable
 from arc_jupyter.journal.unfinished import UnfinishedCall
 from arc_jupyter.models.backend import Backend, Ladder, OnText
 from arc_jupyter.models.budget import Budget, most_input_tokens, most_tokens, most_usage
@@ -203,10 +203,7 @@ class ModelPool:
         try:
             self._backends.append(backend := self._backend(spec, price))
         except (ValueError, OSError) as error:  # the HTTP client reads its proxy and certificates as it is made
-            raise BadInput(
-                f"No client for {spec} can be made ({type(error).__name__}).",
-                "Check HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE. A proxy starts with http://, https:// or socks5://.",
-            ) from None
+            raise BadInput(f"No client for {spec} can be made ({type(error).__name__}).", PROXY_REMEDY) from None
         return _Model(str(spec), Ladder(spec, backend), price, Throttle(str(spec), self._settings.concurrency))
 
     def _price(self, name: str) -> Price | None:

@@ -1,6 +1,7 @@
 """The bench: where a study's experiments are prepared and run."""
 
 import asyncio
+import os
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from importlib import import_module
@@ -18,6 +19,7 @@ from arc_jupyter.sandbox.cluster import open_cluster
 from arc_jupyter.sandbox.data import Data, bundled_data, find_user_data, stored_data
 from arc_jupyter.sandbox.environment import Environments, SetupFailed, fetch
 from arc_jupyter.sandbox.guide import plan_problems
+from arc_jupyter.sandbox.hardware import detect_hardware
 from arc_jupyter.sandbox.kernel.cells import CellRun, Kernel
 from arc_jupyter.sandbox.kernel.connection import KernelConnection, connect_kernel
 from arc_jupyter.sandbox.kernel.files import StagedFiles
@@ -135,7 +137,13 @@ class Bench:
         async with self._preparing:
             environment = await self._environments.providing(plan.requirements + project.requirements)
             data = {dataset.name: await self._dataset(dataset) for dataset in plan.datasets}
+        if plan.needs_gpu and not await self._may_have_gpu():  # Docker refuses to start where it is asked for one
+            plan = plan.model_copy(update={"needs_gpu": False})
         return Experiment(project, plan, self._backend, environment, data, self._profile.variables)
+
+    async def _may_have_gpu(self) -> bool:
+        elsewhere = self._settings.scheduler or os.environ.get("DOCKER_HOST", "").startswith(("ssh:", "tcp:"))
+        return bool(elsewhere or (await asyncio.to_thread(detect_hardware)).gpus)
 
     async def _dataset(self, dataset: Dataset) -> Data:
         key = digest(dataset.origin, dataset.location, dataset.supervised)[:12]
@@ -160,13 +168,9 @@ class Bench:
         return stored_data(dataset, path, staging)
 
 
-@asynccontextmanager
-async def open_bench(
-    root: Path, study_id: str, settings: Settings, journal: Journal, trusted: bool = False
-) -> AsyncIterator[Bench]:
-    """`trusted` is for the user's own code and the package's: it needs no image, and may run without a sandbox."""
+def sandbox_spec(root: Path, study_id: str, settings: Settings, trusted: bool = False) -> SandboxSpec:
     profile = load_profile(settings)
-    spec = SandboxSpec(
+    return SandboxSpec(
         sandbox=settings.sandbox,
         study_id=study_id,
         limits=Limits.of(settings),
@@ -177,6 +181,14 @@ async def open_bench(
         recipe=profile.recipe.read_text(encoding="utf-8-sig"),
         packages=profile.packages,
     )
+
+
+@asynccontextmanager
+async def open_bench(
+    root: Path, study_id: str, settings: Settings, journal: Journal, trusted: bool = False
+) -> AsyncIterator[Bench]:
+    """`trusted` is for the user's own code and the package's: it needs no image, and may run without a sandbox."""
+    profile, spec = load_profile(settings), sandbox_spec(root, study_id, settings, trusted)
     opening = (
         open_cluster(settings.scheduler, spec, journal.note) if settings.scheduler else open_backend(spec, journal.note)
     )

@@ -1,10 +1,17 @@
 """Pick the strongest sandbox that this machine offers, and never a weaker one without saying so."""
 
+import sys
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
+from typing import TYPE_CHECKING
 
 from arc_jupyter.sandbox.backend import Backend, SandboxSpec, SandboxUnavailable
 from arc_jupyter.sandbox.local import Bubblewrap, Unisolated
+
+if TYPE_CHECKING:
+    from arc_jupyter.sandbox.engine import Engine
+
+_ON_WINDOWS = "Start Docker Desktop and leave the sandbox setting at auto, or run arc-jupyter in WSL."
 
 
 class NoSandbox(SandboxUnavailable):
@@ -14,17 +21,36 @@ class NoSandbox(SandboxUnavailable):
 @asynccontextmanager
 async def open_backend(spec: SandboxSpec, note: Callable[[str], None]) -> AsyncIterator[Backend]:
     async with AsyncExitStack() as stack:
-        yield await _choose(spec, note, stack)
+        chosen = await _choose(spec, note, stack)
+        if isinstance(chosen, Bubblewrap | Unisolated):
+            yield chosen
+        else:
+            from arc_jupyter.sandbox.containers import open_containers
+
+            yield await stack.enter_async_context(open_containers(chosen, spec, note))
 
 
-async def _choose(spec: SandboxSpec, note: Callable[[str], None], stack: AsyncExitStack) -> Backend:
+async def check_sandbox(spec: SandboxSpec) -> str:
+    """Where code would run, in a sentence, without building an image. Raises SandboxUnavailable."""
+    sentences: list[str] = []
+    async with AsyncExitStack() as stack:
+        await _choose(spec, sentences.append, stack)
+    return " ".join(sentences)
+
+
+async def _choose(
+    spec: SandboxSpec, note: Callable[[str], None], stack: AsyncExitStack
+) -> "Engine | Bubblewrap | Unisolated":
+    # The harness forks, and times trials by signals. Windows has neither.
+    runs_here = sys.platform != "win32"
     if spec.sandbox == "none":
+        if not runs_here:
+            raise NoSandbox("On Windows, experiments cannot run unisolated.", _ON_WINDOWS)
         note("Experiments run unisolated, as you chose: their code can reach your files and the network.")
         return Unisolated(spec.limits)
-    reasons: list[str] = []
-    if spec.sandbox == "docker" or (spec.sandbox == "auto" and not spec.trusted):
+    failures: list[SandboxUnavailable] = []
+    if spec.sandbox == "docker" or (spec.sandbox == "auto" and not (spec.trusted and runs_here)):
         # The SDK is slow to import, and the demo has no use for it.
-        from arc_jupyter.sandbox.containers import open_containers
         from arc_jupyter.sandbox.engine import connect
 
         try:
@@ -32,25 +58,31 @@ async def _choose(spec: SandboxSpec, note: Callable[[str], None], stack: AsyncEx
         except SandboxUnavailable as error:
             if spec.sandbox == "docker":
                 raise
-            reasons.append(error.message)
+            failures.append(error)
         else:
-            containers = await stack.enter_async_context(open_containers(engine, spec, note))
             note("Experiments run in Docker.")
-            return containers
+            return engine
+    if not runs_here:
+        raise NoSandbox(" ".join(["On Windows, code runs only in Docker.", *_reasons(failures)]), _ON_WINDOWS)
     bubblewrap = Bubblewrap(spec.limits, spec.private)
     try:
         await bubblewrap.check()
     except SandboxUnavailable as error:
         if spec.sandbox == "bubblewrap":
             raise
-        reasons.append(error.message)
+        failures.append(error)
     else:
-        note(" ".join([*reasons, "Experiments run in bubblewrap, with this machine's Python packages."]))
+        note(" ".join([*_reasons(failures), "Experiments run in bubblewrap, with this machine's Python packages."]))
         return bubblewrap
     if spec.trusted:
-        note(" ".join([*reasons, "This code is your own or ships with arc-jupyter, so it runs unisolated."]))
+        note(" ".join([*_reasons(failures), "This code is your own or ships with arc-jupyter, so it runs unisolated."]))
         return Unisolated(spec.limits)
+    remedies = "\nOr: ".join(failure.remedy for failure in failures if failure.remedy)
     raise NoSandbox(
-        " ".join(["There is no sandbox to run model-written code in.", *reasons]),
-        "Start Docker or install bubblewrap. To run the code with access to your files, pass --sandbox none.",
+        " ".join(["There is no sandbox to run model-written code in.", *_reasons(failures)]),
+        f"{remedies}\nTo run the code with access to your files, pass --sandbox none.",
     )
+
+
+def _reasons(failures: list[SandboxUnavailable]) -> list[str]:
+    return [failure.message for failure in failures]

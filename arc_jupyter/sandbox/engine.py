@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 import docker
+from docker.credentials import StoreError
 from docker.errors import DockerException, ImageNotFound
 from urllib3.exceptions import HTTPError
 
@@ -21,6 +22,10 @@ T = TypeVar("T")
 MAX_CONNECTIONS = 512
 CONNECT_SECONDS = 20
 CALL_SECONDS = 600
+
+
+class BrokenCredentialStore(SandboxUnavailable):
+    """Docker Desktop leaves its helper's name in the configuration when it is removed."""
 
 
 class Engine:
@@ -89,6 +94,8 @@ class Engine:
                 log.append(message.get("stream", ""))
                 if "error" in message:
                     raise SandboxUnavailable("".join([*log, message["error"]]))
+        except BrokenCredentialStore:
+            raise
         except SandboxUnavailable as error:
             raise SandboxUnavailable(f"{failed}. {error.message}", remedy) from error
 
@@ -98,7 +105,12 @@ async def connect() -> AsyncIterator[Engine]:
     try:
         client = await asyncio.to_thread(docker.from_env, timeout=CONNECT_SECONDS, max_pool_size=MAX_CONNECTIONS)
     except DockerException as error:
-        raise SandboxUnavailable("No Docker engine answers.", f"Start Docker, or set DOCKER_HOST. {error}") from error
+        if "PermissionError" in str(error):
+            raise SandboxUnavailable(
+                "You may not use Docker's socket.",
+                "Join its group (sudo usermod -aG docker $USER) and log in again, or use rootless Docker.",
+            ) from error
+        raise SandboxUnavailable("No Docker engine answers.", "Start Docker, or set DOCKER_HOST.") from error
     client.api.timeout = CALL_SECONDS
     threads = ThreadPoolExecutor(MAX_CONNECTIONS, thread_name_prefix="docker")
     try:
@@ -111,7 +123,12 @@ async def connect() -> AsyncIterator[Engine]:
 def _guarded(function: Callable[..., T], *arguments: Any, **options: Any) -> T:
     try:
         return function(*arguments, **options)
-    except (DockerException, HTTPError, OSError) as error:
+    except (DockerException, HTTPError, OSError, StoreError) as error:
+        if isinstance(error, StoreError) or isinstance(error.__cause__, StoreError):
+            raise BrokenCredentialStore(
+                f"Docker's credential helper failed: {error}",
+                'Remove "credsStore" or "credHelpers" from ~/.docker/config.json, or install that helper. Then resume.',
+            ) from error
         cause = getattr(error, "explanation", None) or error
         raise SandboxUnavailable(
             f"Docker failed: {cause}", "Check that the engine is running, then resume. Finished trials are kept."

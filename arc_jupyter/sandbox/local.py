@@ -24,6 +24,7 @@ from arc_jupyter.sandbox.backend import (
 from arc_jupyter.sandbox.hardware import usable_cores
 from arc_jupyter.sandbox.processes import run_limited
 
+_APPARMOR_RESTRICTS = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
 _SYSTEM_SETTINGS = ("/etc/ld.so.cache", "/etc/alternatives", "/etc/fonts", "/etc/localtime", "/sys/devices/system/cpu")
 _NETWORK_FILES = ("/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf", "/etc/ssl/certs", "/etc/pki/tls/certs")
@@ -69,12 +70,15 @@ class Bubblewrap:
     cores: int = field(default_factory=usable_cores)
 
     async def check(self) -> None:
-        remedy = "Install bubblewrap, and allow unprivileged user namespaces."
+        if sys.platform != "linux":
+            raise SandboxUnavailable("bubblewrap runs only on Linux.")
         if not shutil.which("bwrap"):
-            raise SandboxUnavailable("bubblewrap is not installed.", remedy)
+            raise SandboxUnavailable("bubblewrap is not installed.", "Install bubblewrap.")
         finished = await run_to_end(self, Job("harness/__init__.py", seconds=60))
         if finished.exit_code:
-            raise SandboxUnavailable(f"bubblewrap cannot start a sandbox here: {finished.output.strip()}", remedy)
+            raise SandboxUnavailable(
+                f"bubblewrap cannot start a sandbox here: {finished.output.strip()}", _how_to_allow_namespaces()
+            )
 
     async def run(self, job: Job, sink: Sink) -> int:
         with _workspace() as space:
@@ -118,6 +122,16 @@ class Bubblewrap:
                 yield from ("--remount-ro", str(path))
         for name, folder in job.folders.items():
             yield from ("--ro-bind", str(folder.absolute()), f"/arc/{name}")
+
+
+def _how_to_allow_namespaces() -> str:
+    if _APPARMOR_RESTRICTS.exists() and _APPARMOR_RESTRICTS.read_text().strip() == "1":
+        return (
+            "AppArmor denies bubblewrap its user namespace, as on Ubuntu 24.04. Have an administrator install "
+            "apparmor-profiles, link /usr/share/apparmor/extra-profiles/bwrap-userns-restrict into /etc/apparmor.d, "
+            "and reload AppArmor."
+        )
+    return "Have an administrator allow unprivileged user namespaces, which containers mostly forbid."
 
 
 def _python_folders(private: set[Path]) -> Iterator[Path]:

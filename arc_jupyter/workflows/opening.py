@@ -1,6 +1,7 @@
 """Starting a study's folder, or taking up one that exists."""
 
 import hashlib
+import re
 import shlex
 from collections.abc import Mapping
 from pathlib import Path
@@ -15,6 +16,10 @@ from arc_jupyter.settings import Settings, load_settings, to_stored
 from arc_jupyter.workflows.catalog import process_for
 
 LONGEST_TOPIC = 20_000
+_PLACEHOLDER = re.compile(
+    r"\W*(?:(?:(?:insert|enter|put|type|write|add|describe) )?(?:(?:your|my|a|the) )?(?:own )?(?:research )?"
+    r"(?:topic|question|idea)(?: goes)?(?: here)?|todo|tbd|placeholder|lorem ipsum.*)?\W*"
+)
 _OUTPUTS = ("paper", "results.csv", "stages", "trials", "decisions", "code")
 # Where a study runs is no part of the study, so these are stored only when given as arguments.
 _OF_THE_MACHINE = {"home", "sandbox", "image", "base_image", "workers", "scheduler", "save_notebook"}
@@ -111,6 +116,10 @@ def _create(
         raise BadInput(
             f"The topic has {len(topic)} characters.", f"State a question in 1 to {LONGEST_TOPIC} characters."
         )
+    if workflow in ("research", "ideas") and _PLACEHOLDER.fullmatch(
+        " ".join(topic.lower().replace("_", " ").split())[:200]
+    ):
+        raise BadInput(f"“{topic}” is a placeholder, and no topic.", "State the question that you want studied.")
     settings = load_settings(recorded, FIXED_IN_REPLAY if recording else (), **given)
     _require_usable(settings)
     process = process_for(workflow, settings, inputs)

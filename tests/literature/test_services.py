@@ -117,7 +117,10 @@ def test_a_throttled_service_is_given_up_on_noted_and_asked_again_on_resume(serv
     services.canned["semanticscholar"] = (429, {"code": "429"})
     assert len(find("random forests", "nearest neighbor")) == 2
     assert len(services.requests_to("semanticscholar")) == 3
-    assert journal.notes == ["Semantic Scholar is limiting requests (HTTP 429), so 2 of its 2 searches are missing."]
+    assert journal.notes == [
+        "Semantic Scholar is limiting requests (HTTP 429; a free key in SEMANTIC_SCHOLAR_API_KEY raises the limit), "
+        "so 2 of its 2 searches are missing."
+    ]
     services.canned.clear()
     services.asked.clear()
     find("random forests", "nearest neighbor")
@@ -128,6 +131,24 @@ def test_a_wait_of_hours_is_not_waited_for(services, find):
     services.canned["openalex"] = (429, "", {"Retry-After": 7200})
     assert find("random forests")[0].sources == ["Semantic Scholar"]
     assert len(services.requests_to("openalex")) == 1
+
+
+def test_the_wait_that_openalex_asks_for_is_kept_even_past_the_deadline(services, journal):
+    replies = [(429, {"error": "Rate limit exceeded", "retryAfter": 2})]
+    services.canned["openalex"] = lambda _: replies.pop() if replies else None
+
+    async def ask():
+        async with open_web(journal, load_settings(), 1.9) as web:
+            return await web.papers(openalex.search("random forests", 5))
+
+    assert asyncio.run(ask())[0].sources == ["OpenAlex"]
+    assert len(services.requests_to("openalex")) == 2
+
+
+def test_a_service_that_always_asks_for_a_short_wait_is_given_up_on(services, find, journal):
+    services.canned["openalex"] = (429, {"retryAfter": 0.01})
+    assert find("random forests")[0].sources == ["Semantic Scholar"]
+    assert "OPENALEX_API_KEY" in journal.notes[0]
 
 
 def test_a_silent_service_ends_at_the_deadline(services, journal):

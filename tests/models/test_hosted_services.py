@@ -231,6 +231,7 @@ def test_bedrock_answers_in_its_own_stream(session, server, monkeypatch, tmp_pat
     assert session.spent.cost > 0
 
 
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")  # the SDK tidies a half-made client
 def test_a_socks_proxy_can_be_set_and_one_that_cannot_be_used_is_named(either_sdk, server, monkeypatch):
     for name in ("all_proxy", "no_proxy"):
         monkeypatch.delenv(name, raising=False)

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from contextlib import closing, suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -48,6 +49,41 @@ def test_without_an_engine_bubblewrap_is_used_and_the_user_told(tmp_path, bubble
 
     assert chosen == "bubblewrap"
     assert "No Docker engine answers" in notes
+
+
+def test_the_remedy_fits_why_each_sandbox_cannot_be_used(tmp_path, monkeypatch, no_bubblewrap):
+    (tmp_path / "bwrap").write_text("#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied'; exit 1\n")
+    (tmp_path / "bwrap").chmod(0o755)
+    (tmp_path / "restricts").write_text("1\n")
+    monkeypatch.setattr("arc_jupyter.sandbox.local._APPARMOR_RESTRICTS", tmp_path / "restricts")
+    monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/locked.sock")
+
+    def denied(*_):  # root, which may run these tests, is denied nothing
+        raise PermissionError(13, "Permission denied")
+
+    monkeypatch.setattr("docker.transport.unixconn.UnixHTTPConnection.connect", denied)
+    with pytest.raises(SandboxUnavailable, match=r"(?s)uid map.*usermod -aG docker.*AppArmor") as caught:
+        choose(tmp_path)
+    assert "Install bubblewrap" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("system", "settings", "said"),
+    [("darwin", {}, "only on Linux"), ("win32", {"trusted": True}, "WSL"), ("win32", {"sandbox": "none"}, "WSL")],
+)
+def test_other_systems_are_told_what_they_can_use(tmp_path, monkeypatch, no_docker, system, settings, said):
+    for module in ("choosing", "local"):
+        monkeypatch.setattr(f"arc_jupyter.sandbox.{module}.sys", SimpleNamespace(platform=system))
+    with pytest.raises(SandboxUnavailable, match=said):
+        choose(tmp_path, **settings)
+
+
+def test_a_credential_helper_that_is_gone_is_named(tmp_path, monkeypatch):
+    require_docker()
+    (tmp_path / "config.json").write_text('{"credsStore": "gone"}')
+    monkeypatch.setenv("DOCKER_CONFIG", str(tmp_path))
+    with pytest.raises(SandboxUnavailable, match=r"(?s)docker-credential-gone.*credsStore"):
+        choose(tmp_path, sandbox="docker", base_image="Not an image")
 
 
 def test_without_any_sandbox_only_trusted_code_or_consent_runs(tmp_path, no_docker, no_bubblewrap):
@@ -150,7 +186,17 @@ def test_losing_the_engine_keeps_finished_trials_and_blames_no_other(tmp_path, t
 
 
 @pytest.mark.skipif(Path("/dev/nvidiactl").exists(), reason="this machine has a GPU")
-def test_a_gpu_that_the_engine_lacks_is_not_blamed_on_the_code(tmp_path):
+def test_a_plan_that_wants_a_gpu_runs_on_the_cpu_where_there_is_none(tmp_path):
+    code = "def trial(case):\n    return {'score': 1.0}"
+    results = run_trials(tmp_path, code, make_plan(needs_gpu=True), **docker_settings(ml=False))
+
+    assert {result.status for result in results} == {"ok"}
+
+
+def test_a_gpu_that_the_engine_lacks_is_not_blamed_on_the_code(tmp_path, monkeypatch):
+    if Path("/dev/nvidiactl").exists():
+        pytest.skip("this machine has a GPU")
+    monkeypatch.setattr("arc_jupyter.sandbox.hardware._gpus", lambda: [{"name": "A card", "memory_mb": 1}])
     with pytest.raises(SandboxUnavailable, match="gpu"):
         run_trials(tmp_path, "", make_plan(needs_gpu=True), **docker_settings(ml=False))
 

@@ -20,6 +20,16 @@ class Service:
     follows_redirects: bool = False
     headers: Callable[[], Mapping[str, str]] = dict
     """Keys travel only here, so they reach neither an address, the cache nor the journal."""
+    key_variable: str = ""
+
+    @property
+    def key_advice(self) -> str:
+        """For a message about a limit or a refusal."""
+        if not self.key_variable:
+            return ""
+        if os.environ.get(self.key_variable, "").strip():
+            return f"; check {self.key_variable}"
+        return f"; a free key in {self.key_variable} raises the limit"
 
     @property
     def slug(self) -> str:

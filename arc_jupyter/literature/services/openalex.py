@@ -18,6 +18,7 @@ SERVICE = Service(
     connections=4,
     follows_redirects=True,
     headers=lambda: header_from("OPENALEX_API_KEY", "Authorization", "Bearer "),
+    key_variable="OPENALEX_API_KEY",
 )
 _FIELDS = (
     "title,doi,type,publication_year,authorships,primary_location,best_oa_location,biblio,"

@@ -14,6 +14,7 @@ SERVICE = Service(
     "https://api.semanticscholar.org/graph/v1",
     default_interval=1.1,
     headers=lambda: header_from("SEMANTIC_SCHOLAR_API_KEY", "x-api-key"),
+    key_variable="SEMANTIC_SCHOLAR_API_KEY",
 )
 _FIELDS = "title,authors,year,venue,journal,publicationTypes,externalIds,url,abstract,citationCount,openAccessPdf"
 

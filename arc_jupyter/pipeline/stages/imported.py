@@ -10,6 +10,7 @@ from arc_jupyter.experiment.release import release_flags
 from arc_jupyter.pipeline.contract import StageContext, stage
 from arc_jupyter.schema.base import StoredFile
 from arc_jupyter.schema.evidence import Evidence
+from arc_jupyter.settings import Settings
 
 _FIGURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".svg", ".pdf", ".gif", ".webp")
 _MOST_FIGURES = 100
@@ -43,13 +44,18 @@ async def import_evidence(ctx: StageContext) -> Evidence:
     )
 
 
-def _copy_figures(ctx: StageContext) -> list[StoredFile]:
-    paths = list(dict.fromkeys(path for given in ctx.settings.figures for path in _figures_at(given)))
+def figure_paths(settings: Settings) -> list[Path]:
+    paths = list(dict.fromkeys(path for given in settings.figures for path in _figures_at(given)))
     if len(paths) > _MOST_FIGURES or any(path.stat().st_size > _MOST_FIGURE_BYTES for path in paths):
         raise BadInput(
             f"A study takes up to {_MOST_FIGURES} figures of up to {_MOST_FIGURE_BYTES // 10**6} MB each.",
             "Name only those that the paper needs.",
         )
+    return paths
+
+
+def _copy_figures(ctx: StageContext) -> list[StoredFile]:
+    paths = figure_paths(ctx.settings)
     # A folder each, so that two figures of the same name both keep it.
     return [ctx.store(f"figures/{number}/{path.name}", path.read_bytes()) for number, path in enumerate(paths, 1)]
 
