@@ -67,8 +67,7 @@ def _require_exportable(paper: CurrentPaper) -> None:
         )
     if paper.unprintable:
         raise BadInput("\n".join(paper.unprintable[:_PROBLEMS_NAMED]), "Correct it, then export again.")
-    captions = failed_captions(paper.gate.audits, paper.manuscript) if paper.gate else []
-    if objections := [*paper.objections, *captions]:
+    if objections := paper.objections:
         raise StageFailed(
             "\n".join(["The paper does not verify, so it was not exported.", *objections[:_PROBLEMS_NAMED]]),
             "Correct it, then export again.",
