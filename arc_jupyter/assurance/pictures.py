@@ -23,7 +23,8 @@ _MOST_PICTURES = 12
 
 def pictures_of(manuscript: Manuscript, registry: Registry | None, root: Path) -> dict[str, bytes]:
     """By name and printed number, in the paper's order. One that draws on a held-back result is left out."""
-    shown, pictures = registry.for_models() if registry else None, {}
+    shown = registry.for_models() if registry else None
+    pictures: dict[str, bytes] = {}
     for name, exhibit in Document(manuscript, registry, root).exhibits.items():
         if isinstance(exhibit.spec, TableSpec) or len(pictures) == _MOST_PICTURES:
             continue

@@ -36,7 +36,7 @@ from arc_jupyter.workflows.review.compiling import first_error
 from arc_jupyter.writing.correcting import is_due
 from arc_jupyter.writing.revising import revise
 
-REFERENCE = re.compile(r"\{\{\s*([A-Za-z0-9]\w*[\w.][\w.:%-]*)\s*\}\}")
+REFERENCE = re.compile(r"\{\{\s*(\w[\w.-][\w.:%-]*)\s*\}\}")
 """Of two characters or more, since LaTeX may hold a single symbol in double braces."""
 _CITED = re.compile(r"\\[a-zA-Z]*cite[a-z]*\*?(?:\[[^\]]*\])*\{([^}]*)\}|(?<![\w@\\])@(\w[\w:-]*)")
 _FILE_ACCESS = re.compile(r"\\(?:input|include|subfile|write|openout|openin)(?![a-z])\s*(?:\{[^}]*\})?")
