@@ -112,7 +112,11 @@ class Analyst:
             "results": registered_results(seen.registry) if seen.registry.results else None,
             "pictures": list(pictures),
             "problems": [*problems, *(flag.message for flag in collapsed_estimates(seen.registry))],
-            "limits": {"seconds": self._seconds, "turns_after_this_one": max(turns_left, 0)},
+            "limits": {
+                "seconds": self._seconds,
+                "seconds_of_the_last_run": round(sum(run.seconds for run in seen.runs.values())),
+                "turns_after_this_one": max(turns_left, 0),
+            },
         }
 
         def check(turn: Turn) -> None:

@@ -112,10 +112,11 @@ class Dossier:
             causes = [back.cause for back in self.ctx.returns]
             pivots, refinements = causes.count("pivot"), causes.count("refine")
             sentences.append("Its results were measured and filled in by code.")
-            sentences.append(
-                f"They come from attempt {1 + pivots + refinements}, after {_counted(pivots, 'pivot')} "
-                f"and {_counted(refinements, 'refinement')}."
-            )
+            if pivots or refinements:
+                sentences.append(
+                    f"They come from attempt {1 + pivots + refinements}, after {_counted(pivots, 'pivot')} "
+                    f"and {_counted(refinements, 'refinement')}."
+                )
             sentences += [_how_much_was_tried(self.evidence, notebook) for notebook in self.evidence.notebooks]
             if self.evidence.plan and any(map(_is_own_table, self.evidence.plan.datasets)):
                 sentences.append(how_split(self.evidence.plan))

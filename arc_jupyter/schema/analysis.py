@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import AliasChoices, Field
 
 from arc_jupyter.schema.base import Record, Text
 from arc_jupyter.schema.discovery import Voice
@@ -14,7 +14,8 @@ Choice = Literal["proceed", "refine", "pivot"]
 class Verdict(Record):
     hypothesis: str
     verdict: Literal["supported", "refuted", "inconclusive"]
-    reasoning: Text
+    # Models are asked for `grounds`, since a provider may refuse a reply that has a field called reasoning.
+    reasoning: Text = Field(validation_alias=AliasChoices("grounds", "reasoning"))
     """Markdown. Results are references such as {{ridge.diabetes.rmse.mean}}, never typed numbers."""
 
 

@@ -107,7 +107,7 @@ def test_a_copy_keeps_the_protection_of_the_bundled_skill(arc_home):
 @pytest.mark.parametrize("review", [{"score": 6, "weakens_checks": False}, {"score": 9, "weakens_checks": True}])
 def test_a_patch_that_the_reviewer_declines_cannot_be_approved(arc_home, review):
     run_studies(arc_home)
-    (proposal,) = propose_patches(model=ScriptedModel(meta_review={"reasoning": "r", **review}))
+    (proposal,) = propose_patches(model=ScriptedModel(meta_review={"grounds": "r", **review}))
     with pytest.raises(BadInput, match="needs 7"):
         patches().approve(patch_hash(proposal))
 

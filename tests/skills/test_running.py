@@ -68,7 +68,7 @@ def test_an_overfull_slide_and_a_typed_number_go_back_to_the_model(measured, mod
 
 def test_a_novelty_check_cites_only_what_was_found_and_says_how_far_it_looked(model):
     usual = model.answers["novelty-check"]
-    model.once("novelty-check", lambda material: usual(material) | {"reasoning": "See [@invented2020]."})
+    model.once("novelty-check", lambda material: usual(material) | {"grounds": "See [@invented2020]."})
 
     study = run_skill("novelty-check", "run", {"idea": "Scale features first"}, library=LIBRARY, model=model, **QUICK)
 

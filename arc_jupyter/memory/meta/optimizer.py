@@ -30,7 +30,7 @@ class Patch(Record):
 
 
 class PatchReview(Record):
-    reasoning: Text
+    grounds: Text
     weakens_checks: bool
     score: int = Field(ge=1, le=10)
 
@@ -79,7 +79,7 @@ async def propose_patch(store: Proposals, trouble: Trouble, provider: Provider) 
             after=before.replace(patch.find, patch.replace),
             rationale=patch.rationale,
             score=score,
-            review=review.reasoning,
+            review=review.grounds,
             caveat=_caveat(*asker.answered_by["executor"], *asker.answered_by["reviewer"]),
             state="proposed" if score >= PASSING_SCORE else "declined",
         )

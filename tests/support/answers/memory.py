@@ -9,5 +9,5 @@ def add_a_sentence(material):
 ANSWERS = {
     "ban-screening": {"repeats": []},
     "meta-patch": add_a_sentence,
-    "meta-review": {"reasoning": "Small, general and supported by the log.", "weakens_checks": False, "score": 8},
+    "meta-review": {"grounds": "Small, general and supported by the log.", "weakens_checks": False, "score": 8},
 }

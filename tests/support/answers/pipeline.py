@@ -69,7 +69,7 @@ def findings(material):
             {
                 "hypothesis": item["id"],
                 "verdict": "supported" if item["id"] in met else "inconclusive",
-                "reasoning": sentence,
+                "grounds": sentence,
             }
             for item in material.get("hypotheses", [])
         ],
