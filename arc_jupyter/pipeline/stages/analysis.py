@@ -1,6 +1,7 @@
 """Stage 14: a debate interprets the results, while the author chooses how to show them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from arc_jupyter.assurance.drafts import Sources, reject_if
 from arc_jupyter.errors import Unacceptable
@@ -9,7 +10,6 @@ from arc_jupyter.evidence.expectations import results_by_hypothesis
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.journal.steps import both
 from arc_jupyter.paper.figures import render_figure
-from arc_jupyter.paper.problems import markup_problems
 from arc_jupyter.paper.tables import build_table
 from arc_jupyter.pipeline.contract import StageContext, stage
 from arc_jupyter.pipeline.debate import hear
@@ -19,17 +19,10 @@ from arc_jupyter.schema.discovery import HypothesisDebate, Position, Voice
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.writing.exhibits import choose_exhibits
 
-_HEADING = "Analysis"
 
-
-def _check_texts(registry: Registry, *groups: list[str]) -> list[str]:
-    """Unmatched numbers become placeholders in place; what is false or unknown is returned as a problem."""
-    sources, problems = Sources(registry), []
-    for texts in groups:
-        for place, text in enumerate(texts):
-            texts[place], found = sources.examine(_HEADING, text)
-            problems += found
-    return problems
+def _text_problems(registry: Registry, texts: Iterable[str]) -> list[str]:
+    sources = Sources(registry)
+    return [problem for text in texts for problem in sources.problems(text)]
 
 
 def _verdict_problems(verdict: Verdict, registry: Registry, evidence: Evidence) -> Iterator[str]:
@@ -51,15 +44,10 @@ def _check_findings(
     wanted = [hypothesis.id for hypothesis in debate.hypotheses] if debate else []
     if sorted(verdict.hypothesis for verdict in findings.verdicts) != sorted(wanted):
         raise Unacceptable(f"Give exactly one verdict for each of: {', '.join(wanted) or 'no hypothesis'}.")
-    reasons = [verdict.reasoning for verdict in findings.verdicts]
-    lists = (reasons, findings.supported_claims, findings.disputed, findings.method_gaps, findings.limitations)
-    problems = _check_texts(registry, *lists)
-    # These are listed because they are false, so only their references need to hold.
-    for claim in findings.unsupported_claims:
-        problems += markup_problems(claim, registry=registry, citable=(), exhibits=())
-    for verdict, reasoning in zip(findings.verdicts, reasons, strict=True):
-        verdict.reasoning = reasoning
-        problems += _verdict_problems(verdict, registry, evidence)
+    lists = (findings.supported_claims, findings.unsupported_claims, findings.disputed, findings.method_gaps)
+    problems = _text_problems(registry, chain(*lists, findings.limitations))
+    for verdict in findings.verdicts:
+        problems += [*_text_problems(registry, [verdict.reasoning]), *_verdict_problems(verdict, registry, evidence)]
     reject_if(problems)
 
 
@@ -92,9 +80,7 @@ async def result_analysis(ctx: StageContext, evidence: Evidence, debate: Hypothe
     }
 
     def check_position(position: Position) -> None:
-        stance = [position.stance]
-        reject_if(_check_texts(registry, stance, position.points))
-        position.stance = stance[0]
+        reject_if(_text_problems(registry, [position.stance, *position.points]))
 
     async def interpret() -> tuple[list[Voice], Findings]:
         roles, code = ("optimist", "skeptic", "methodologist"), {"code": code_listing(evidence)}
