@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo lab test lint bench record
+.PHONY: demo lab test test-llama lint bench record
 
 demo: .venv/.installed
 	$(BIN)/arc demo --dir runs/demo
@@ -11,6 +11,19 @@ lab: .venv/.installed
 
 test: .venv/.installed-dev
 	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
+
+# The model client against a real server. It needs micromamba, and downloads llama.cpp and a 270 MB model.
+LLAMA = build/llama
+test-llama: .venv/.installed-dev $(LLAMA)/env/bin/llama-server $(LLAMA)/smollm2.gguf
+	ARC_TEST_LLAMA=$(LLAMA) $(BIN)/pytest tests/real_server/check_llama_cpp.py
+
+$(LLAMA)/env/bin/llama-server:
+	micromamba create --yes --prefix $(abspath $(LLAMA))/env --override-channels --channel conda-forge 'llama.cpp=*=cpu*'
+
+$(LLAMA)/smollm2.gguf: | $(BIN)/uv
+	mkdir -p $(LLAMA)
+	$(BIN)/uv run --system-certs --no-project --isolated --with gguf==0.19.0 --with huggingface-hub==2.8.0 \
+		--with ml-dtypes==0.7.0 --with safetensors==0.8.0 python tests/real_server/gguf_model.py $@
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -21,6 +21,7 @@ from arc_jupyter.pipeline.contract import StageContext
 from arc_jupyter.pipeline.inputs import guidance_for, lacks_sweep, stage_inputs
 from arc_jupyter.pipeline.manuscript.staging import PaperStage
 from arc_jupyter.pipeline.modes import paused_stages
+from arc_jupyter.pipeline.preflight import preflight
 from arc_jupyter.pipeline.remembering import lessons_for, remember_attempt, remember_failure
 from arc_jupyter.pipeline.session import Session
 from arc_jupyter.pipeline.smart_pause import SMART_PAUSE, THRESHOLD, assess
@@ -49,6 +50,7 @@ class Runner:
         with study_lock(self._root):
             async with running(self._root, self._tracker), aclosing(session.models), aclosing(notebook):
                 self._replay = self._replay or self._named_replay()
+                await preflight(session, self._settled(), replayed=self._replay is not None)
                 while (history := self._settled()).frontier and not history.pending:
                     if last and far_enough(last):
                         break

@@ -187,7 +187,7 @@ def test_losing_the_engine_keeps_finished_trials_and_blames_no_other(tmp_path, t
 
 @pytest.mark.skipif(Path("/dev/nvidiactl").exists(), reason="this machine has a GPU")
 def test_a_plan_that_wants_a_gpu_runs_on_the_cpu_where_there_is_none(tmp_path):
-    code = "def trial(case):\n    return {'score': 1.0}"
+    code = "def trial(*_): return {'score': 1.0}"
     results = run_trials(tmp_path, code, make_plan(needs_gpu=True), **docker_settings(ml=False))
 
     assert {result.status for result in results} == {"ok"}
