@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-
-import nbformat
-from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+from typing import TYPE_CHECKING
 
 from arc_jupyter.analysis.editing import DraftCell
 from arc_jupyter.analysis.running import CellResult
 from arc_jupyter.sandbox.kernel.spec import SANDBOXED_KERNELSPEC
+
+if TYPE_CHECKING:
+    from nbformat import NotebookNode  # slow to import, and most commands open no notebook
 
 _TRIED = (
     "# What else was tried\n\nThese cells were run while the analysis was written, and then changed or taken out. "
@@ -16,16 +17,20 @@ _TRIED = (
 )
 
 
-def as_notebook(cells: Sequence[DraftCell]) -> nbformat.NotebookNode:
+def as_notebook(cells: Sequence[DraftCell]) -> "NotebookNode":
     """It opens with the sandboxed kernel, since a model wrote its code."""
+    from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+
     makers = {"code": new_code_cell, "markdown": new_markdown_cell}
     nodes = [makers[cell.kind](cell.source, id=cell.id, metadata={"arc_author": "model"}) for cell in cells]
     metadata = {"kernelspec": SANDBOXED_KERNELSPEC, "language_info": {"name": "python"}}
-    notebook: nbformat.NotebookNode = new_notebook(cells=nodes, metadata=metadata)
+    notebook: NotebookNode = new_notebook(cells=nodes, metadata=metadata)
     return notebook
 
 
 def tried_notebook(tried: Sequence[tuple[DraftCell, CellResult]]) -> str:
+    import nbformat
+
     opening = DraftCell(id="about", kind="markdown", source=_TRIED)
     numbered = [cell.model_copy(update={"id": f"tried-{number}"}) for number, (cell, _) in enumerate(tried, 1)]
     notebook = as_notebook([opening, *numbered])
@@ -36,4 +41,6 @@ def tried_notebook(tried: Sequence[tuple[DraftCell, CellResult]]) -> str:
 
 def cells_of(path: Path) -> list[DraftCell]:
     """Of a notebook that `as_notebook` made."""
+    import nbformat
+
     return [DraftCell(id=cell.id, kind=cell.cell_type, source=cell.source) for cell in nbformat.read(path, 4).cells]

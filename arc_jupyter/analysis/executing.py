@@ -8,9 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
-
-import nbformat
+from typing import TYPE_CHECKING, Any
 
 from arc_jupyter.analysis.reading import author_of, read_results
 from arc_jupyter.analysis.requirements import without_installs
@@ -21,6 +19,9 @@ from arc_jupyter.privacy.consent import DataConsent
 from arc_jupyter.privacy.errors import without_colours
 from arc_jupyter.sandbox.bench import Bench, Kernel
 from arc_jupyter.schema.results import ExecutedNotebook, Isolation, NotebookCell, RegisteredResult, RegisteredResults
+
+if TYPE_CHECKING:
+    from nbformat import NotebookNode  # slow to import, and most commands open no notebook
 
 _LONGEST_MESSAGE = 1500
 _REMEDIES = {
@@ -46,7 +47,7 @@ class NotebookJob:
     """A notebook, and all that a run of it depends on."""
 
     name: str
-    notebook: nbformat.NotebookNode
+    notebook: "NotebookNode"
     files: Mapping[str, Path] = field(default_factory=dict)
     """Data files and folders, by the name under which the cells open them."""
     modules: Mapping[str, str] = field(default_factory=dict)
@@ -77,7 +78,7 @@ class NotebookJob:
 
 @dataclass(frozen=True)
 class NotebookRun:
-    notebook: nbformat.NotebookNode
+    notebook: "NotebookNode"
     """With its outputs."""
     results: list[RegisteredResult]
     packages: list[str]
@@ -114,6 +115,8 @@ async def run_notebook(bench: Bench, job: NotebookJob, consent: DataConsent, cel
 
 def repeated_run(job: NotebookJob, earlier: ExecutedNotebook, root: Path, consent: DataConsent) -> NotebookRun | None:
     """The earlier run's outputs under today's Markdown. None if the code or the data changed, or its file did."""
+    import nbformat
+
     path = root / earlier.file.path
     if earlier.run_key != job.key or not path.is_file() or file_digest(path) != earlier.file.sha256:
         return None
@@ -123,12 +126,12 @@ def repeated_run(job: NotebookJob, earlier: ExecutedNotebook, root: Path, consen
     return _read(job, notebook, consent, earlier.packages, earlier.isolation)
 
 
-def _code_cells(notebook: nbformat.NotebookNode) -> list[nbformat.NotebookNode]:
+def _code_cells(notebook: "NotebookNode") -> list["NotebookNode"]:
     return [cell for cell in notebook.cells if cell.cell_type == "code"]
 
 
 def _read(
-    job: NotebookJob, notebook: nbformat.NotebookNode, consent: DataConsent, packages: list[str], isolation: Isolation
+    job: NotebookJob, notebook: "NotebookNode", consent: DataConsent, packages: list[str], isolation: Isolation
 ) -> NotebookRun:
     results = read_results(
         notebook.cells,
@@ -144,6 +147,8 @@ def _read(
 
 
 def store_run(job: NotebookJob, run: NotebookRun, root: Path, folder: Path) -> ExecutedNotebook:
+    import nbformat
+
     executed, registered = folder / "executed.ipynb", folder / "registered.json"
     write_whole(executed, nbformat.writes(run.notebook) + "\n")
     write_whole(registered, RegisteredResults(results=run.results).model_dump_json())
@@ -184,7 +189,7 @@ def _data_hash(path: Path) -> str:
     return digest(hashes) if path.is_dir() else hashes["."]
 
 
-def _failure(name: str, number: int, cell: nbformat.NotebookNode, error: Mapping[str, Any]) -> CellFailed:
+def _failure(name: str, number: int, cell: "NotebookNode", error: Mapping[str, Any]) -> CellFailed:
     start = next(line.strip() for line in cell.source.splitlines() if line.strip())
     reason = without_colours(error["evalue"])[:_LONGEST_MESSAGE]
     if error["ename"] != "RegistrationError":

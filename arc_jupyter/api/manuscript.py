@@ -82,6 +82,7 @@ class ManuscriptFile:
             accepted = with_part(store.record.base, suggestion.part, part, suggestion.follows)
             by_a_person = suggestion.by not in self._session().manifest.stages
             store.edit(accepted, typed=by_a_person)
+            store.record.edited_in_file = True
             store.record.suggestions.remove(suggestion)
 
     def refuse(self, suggestion_id: int) -> None:

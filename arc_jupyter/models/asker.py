@@ -29,6 +29,8 @@ class Asker:
     advice: Mapping[str, object] = field(default_factory=dict)
     """Feedback and lessons. Only the executor gets them: a reviewer starts fresh."""
     evidence: str = ""
+    edits: str = ""
+    """A hash of what a person changed in `manuscript.md`, which a recording lacks. Replies are bound to it too."""
     answered_by: dict[Role, set[str]] = field(default_factory=dict)
     """The models that really answered, by role."""
 
@@ -82,7 +84,7 @@ class Asker:
                 role=role,
                 messages=list(request.messages),
                 reply=reply,
-                evidence=self.evidence,
+                evidence=self.evidence + self.edits,
                 prompt=prompt_hash(request),
             )
 
@@ -90,7 +92,9 @@ class Asker:
             name = step if number == 1 else f"{step}.{number}"
             request = replace(request, step=self.journal.full_name(name))
             try:
-                exchange = await self.journal.step(name, "model", call, Exchange, self.evidence, prompt_hash(request))
+                exchange = await self.journal.step(
+                    name, "model", call, Exchange, self.evidence + self.edits, prompt_hash(request)
+                )
             except ReplayStopped as stop:
                 raise ReplayStopped(f"{stop.message} {rejected}".strip(), stop.remedy) from None
             reply = exchange.reply

@@ -1,5 +1,6 @@
 """A figure's file, from its spec. The same spec, values and fonts give the same bytes."""
 
+from importlib.metadata import version
 from pathlib import Path
 from typing import Literal
 
@@ -8,6 +9,7 @@ from arc_jupyter.evidence.memo import Memo
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.evidence.trials.selection import Selection, select
+from arc_jupyter.journal.files import digest
 from arc_jupyter.paper.plotting.charts import chart_subplot
 from arc_jupyter.paper.plotting.panels import subplots_of
 from arc_jupyter.paper.tabular.sources import BadExhibit, listing, naming
@@ -23,14 +25,13 @@ _CHARTS = Memo[bytes](64)
 def render_figure(
     spec: FigureSpec, registry: Registry | None, root: Path, format: Literal["pdf", "svg", "png"]
 ) -> bytes:
-    from arc_jupyter.paper.drawing import diagrams, imported, plots, style
-
-    if isinstance(spec, ImportedFigure):
-        return imported.convert(spec.file, root, format)
-    if isinstance(spec, DiagramSpec):
-        return style.render(lambda figure: diagrams.diagram(figure, spec), format)
-
     def drawn() -> bytes:
+        from arc_jupyter.paper.drawing import diagrams, imported, plots, style
+
+        if isinstance(spec, ImportedFigure):
+            return imported.convert(spec.file, root, format)
+        if isinstance(spec, DiagramSpec):
+            return style.render(lambda figure: diagrams.diagram(figure, spec), format)
         if isinstance(spec, CellFigure):
             return imported.convert_drawing(_drawing(spec, registry), format)
         if isinstance(spec, PlotSpec):
@@ -45,7 +46,21 @@ def render_figure(
             chart = chart_subplot(spec, registry.required_trials, shown)
         return style.render(lambda figure: plots.draw_plots(figure, [chart]), format)
 
-    return _CHARTS.get(drawn, registry, spec.model_dump(exclude={"caption", "supplement"}), format)
+    return drawn() if isinstance(spec, ImportedFigure) else _CHARTS.get(drawn, registry, _look(spec), format)
+
+
+def drawing_key(spec: FigureSpec, registry: Registry | None) -> str:
+    """Two figures with the same key look the same."""
+    return digest(version("arc-jupyter"), registry and registry.content_hash, _look(spec))
+
+
+def reuse_drawing(spec: FigureSpec, registry: Registry | None, pdf: bytes) -> None:
+    """Take a PDF that was drawn under the same key, in place of drawing it again."""
+    _CHARTS.get(lambda: pdf, registry, _look(spec), "pdf")
+
+
+def _look(spec: FigureSpec) -> dict[str, object]:
+    return spec.model_dump(exclude={"caption", "supplement"})
 
 
 def _rank_diagram(spec: ChartSpec, trials: Trials, metric: str, format: Literal["pdf", "svg", "png"]) -> bytes:

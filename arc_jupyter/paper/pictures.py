@@ -39,10 +39,14 @@ class Picture:
         return file.getvalue()
 
 
+def picture_path(spec: FigureSpec) -> str:
+    return f"figures/{spec.id}.pdf"
+
+
 def draw(spec: FigureSpec, registry: Registry | None, root: Path) -> Picture:
     pdf = render_figure(spec, registry, root, "pdf")
     with open_pdf(pdf) as pages:
-        return Picture(f"figures/{spec.id}.pdf", pdf, *pages.get_page_size(0))
+        return Picture(picture_path(spec), pdf, *pages.get_page_size(0))
 
 
 def for_viewing(png: bytes) -> bytes:

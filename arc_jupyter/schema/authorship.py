@@ -38,6 +38,8 @@ class Exported(Record):
     """A hash of the manuscript."""
     files: list[StoredFile]
     formats: list[str] = []
+    drawings: dict[str, str] = {}
+    """The key of each figure, by its id, so that a change of wording draws none again."""
 
 
 class Authorship(Record):
@@ -49,6 +51,8 @@ class Authorship(Record):
     """A section's name now, by each name that it had before."""
     ordered: bool = False
     """A person chose the order of the sections."""
+    edited_in_file: bool = False
+    """Not all edits came through decisions, which a recording holds."""
     sentences: list[str] = []
     """Those that a person typed."""
     declined: list[str] = []

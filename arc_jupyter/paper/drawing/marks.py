@@ -10,7 +10,6 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from scipy.stats import gaussian_kde
 
 from arc_jupyter.paper.drawing.lettering import SMALL, width_of, with_minus
 from arc_jupyter.paper.drawing.style import INK, Look
@@ -175,6 +174,8 @@ def _boxes(series: _Series) -> None:
 
 
 def _violins(series: _Series) -> None:
+    from scipy.stats import gaussian_kde  # slow to import
+
     log = series.panel.measure.log
     for at, values in series.data.groupby("at")["value"]:
         if values.nunique() > 2:

@@ -44,3 +44,14 @@ def located_problems(manuscript: Manuscript, source: Source, registry: Registry 
         for name, part in named_parts(manuscript).items()
         for fault, words in part_problems(part, manuscript, registry, root)
     ]
+
+
+def problems_for_models(manuscript: Manuscript, source: Source, registry: Registry | None, root: Path) -> list[str]:
+    """An author may print what is held back from models, but no model may then be shown the paper."""
+    if (problems := located_problems(manuscript, source, registry, root)) or not (registry and registry.held_back):
+        return problems
+    return [
+        f"{problem.partition(': ')[0]}: This shows a result that is held back from models. "
+        f"Set share_data, or add it after the last review. Held back: {', '.join(registry.held_back)}."
+        for problem in located_problems(manuscript, source, registry.for_models(), root)
+    ]

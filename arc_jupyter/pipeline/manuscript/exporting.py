@@ -11,6 +11,7 @@ from arc_jupyter.journal.history import History
 from arc_jupyter.journal.live import study_lock
 from arc_jupyter.journal.steps import Journal
 from arc_jupyter.paper.source.parts import FILE
+from arc_jupyter.paper.source.problems import problems_for_models
 from arc_jupyter.pipeline.claims import claim_check
 from arc_jupyter.pipeline.contract import StageContext
 from arc_jupyter.pipeline.dossier import Dossier
@@ -51,7 +52,7 @@ def export_study(session: Session, to: Sequence[str] = ()) -> ExportReport:
             paper.manuscript, paper.registry, paper.gate, session.root, session.settings, notes.append, to
         )
         with open_manuscript(session) as store:
-            record_export(store, paper.record.base, export.files, notes.append, to)
+            record_export(store, paper.record.base, paper.registry, export.files, notes.append, to)
     unread = [passage.text for passage in paper.checked.unread]
     return ExportReport(**dict(export), unread=unread, untraced=paper.untraced, notes=notes)
 
@@ -77,7 +78,9 @@ def _require_exportable(paper: CurrentPaper) -> None:
 async def read_new_sentences(session: Session) -> None:
     """Have the reviewer turn the unread sentences into claims, which every later export judges."""
     paper, root = current_paper(session), session.root
-    if paper.unprintable or not paper.checked.unread:
+    if problems := problems_for_models(paper.manuscript, paper.source, paper.registry, root):
+        raise BadInput("\n".join(problems[:_PROBLEMS_NAMED]), "Correct it, then export again.")
+    if not paper.checked.unread:
         return
     process, history, manuscript = session.process, paper.history, paper.manuscript
     asker = session.asker(Journal(root / "discussions", "reading"))

@@ -8,13 +8,15 @@ from arc_jupyter.assurance.ledger import ledger_page
 from arc_jupyter.assurance.records import BLOCKING
 from arc_jupyter.errors import StageFailed
 from arc_jupyter.evidence.registry import Registry
-from arc_jupyter.journal.files import digest
+from arc_jupyter.journal.files import digest, stored_file
 from arc_jupyter.journal.generated import Tell, keep_if_edited, write_generated
 from arc_jupyter.paper.export import export_paper
+from arc_jupyter.paper.figures import drawing_key, reuse_drawing
 from arc_jupyter.paper.inspection import inspect_pdf
+from arc_jupyter.paper.pictures import picture_path
 from arc_jupyter.paper.source.parts import FILE
 from arc_jupyter.pipeline.manuscript.store import ManuscriptStore, read_authorship
-from arc_jupyter.schema.authorship import Exported
+from arc_jupyter.schema.authorship import Authorship, Exported
 from arc_jupyter.schema.base import StoredFile
 from arc_jupyter.schema.manuscript import Manuscript
 from arc_jupyter.schema.review import QualityReport
@@ -49,7 +51,12 @@ def publish_paper(
 
 
 def record_export(
-    store: ManuscriptStore, source: Manuscript, files: list[StoredFile], tell: Tell, formats: Sequence[str] = ()
+    store: ManuscriptStore,
+    source: Manuscript,
+    registry: Registry | None,
+    files: list[StoredFile],
+    tell: Tell,
+    formats: Sequence[str] = (),
 ) -> None:
     """What only the last export had is removed, such as the picture of a figure that is gone."""
     root, last = store.root, store.record.exported or Exported(source="", files=[])
@@ -57,7 +64,23 @@ def record_export(
         if (path := root / name).resolve().is_relative_to((root / "paper").resolve()):
             keep_if_edited(root, path, tell)
             path.unlink(missing_ok=True)
-    store.record.exported = Exported(source=digest(source), files=files, formats=sorted({*last.formats, *formats}))
+    store.record.exported = Exported(
+        source=digest(source),
+        files=files,
+        formats=sorted({*last.formats, *formats}),
+        drawings={spec.id: drawing_key(spec, registry) for spec in source.figures},
+    )
+
+
+def reuse_drawings(record: Authorship, registry: Registry | None, root: Path) -> None:
+    """Of the last export, where the figure would look the same and nobody has touched its file."""
+    if record.exported is None:
+        return
+    for spec in record.base.figures:
+        path = root / "paper" / picture_path(spec)
+        is_same = record.exported.drawings.get(spec.id) == drawing_key(spec, registry)
+        if is_same and path.is_file() and stored_file(root, path) in record.exported.files:
+            reuse_drawing(spec, registry, path.read_bytes())
 
 
 def _disclosing(manuscript: Manuscript, gate: QualityReport | None) -> Manuscript:

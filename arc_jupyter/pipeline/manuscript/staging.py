@@ -1,17 +1,17 @@
 """A stage works on the person's version of the paper, and cannot change what is theirs. The runner sees to both."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pydantic import BaseModel
 
 from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.registry import Registry
-from arc_jupyter.journal.files import read_if_present, write_whole
+from arc_jupyter.journal.files import digest, read_if_present, write_whole
 from arc_jupyter.journal.history import History
 from arc_jupyter.paper.document import exhibit_name
 from arc_jupyter.paper.markup import citations
 from arc_jupyter.paper.source.parts import FILE, SECTION, TITLE, label_of, named_parts, words_of
-from arc_jupyter.paper.source.problems import located_problems, part_problems
+from arc_jupyter.paper.source.problems import located_problems, part_problems, problems_for_models
 from arc_jupyter.pipeline.contract import Stage, StageContext
 from arc_jupyter.pipeline.inputs import latest_output
 from arc_jupyter.pipeline.manuscript.checking import as_authors, registry_of, with_cited
@@ -52,7 +52,7 @@ class PaperStage:
         if isinstance(output, Export) and given:
             with open_manuscript(self.session) as store:
                 files = [file for file in output.files if file.path.startswith("paper/")]
-                record_export(store, given.base, files, self.ctx.note)
+                record_export(store, given.base, self._registry(), files, self.ctx.note)
         return output
 
     @staticmethod
@@ -90,11 +90,14 @@ class PaperStage:
         if not store.record.parts:
             return ""
         manuscript = self._own_version(store.record, draft.manuscript)
-        found = located_problems(manuscript, store.source, self._registry(draft), self.ctx.root)
+        problems = located_problems if self._exports else problems_for_models
+        found = problems(manuscript, store.source, self._registry(draft), self.ctx.root)
         return "\n".join(found[:_PROBLEMS_NAMED])
 
     def _as_edited(self, record: Authorship, inputs: Inputs) -> Inputs:
         self.ctx.own_sentences = record.sentences
+        if record.edited_in_file:
+            self.ctx.asker = replace(self.ctx.asker, edits=f"+{digest(named_parts(record.base))[:16]}")
         own = with_cited(record.base, self.session, self.history)
         if isinstance(self.ctx.previous, Draft | Outline):
             self.ctx.previous = self._edited(record, own, self.ctx.previous)
@@ -119,7 +122,7 @@ class PaperStage:
         """Where today's results cannot fill the person's exhibit, the writer is shown the analysis's."""
         mine = {name: part for name, part in named_parts(own).items() if isinstance(part, TableSpec | FigureSpec)}
         names = [name for name in record.parts if name.startswith(("table:", "figure:"))]
-        registry = self._registry() if names else None
+        registry = (whole := self._registry()) and whole.for_models()
         usable = [
             name
             for name in names

@@ -74,6 +74,7 @@ def read_manuscript(session: Session, first: Manuscript | None = None) -> Manusc
     record = read_authorship(session.root) or _first_record(session, attempts, first)
     source = read_source(_text_on_disk(session.root) or write_source(record.base), session.root)
     store = ManuscriptStore(session.root, record, source)
+    record.edited_in_file |= list(named_parts(source.manuscript).items()) != list(named_parts(record.base).items())
     take_note(record, source.manuscript)
     for attempt, before, after in _stage_edits(session, attempts, record):
         _take_edit(store, before, after)
