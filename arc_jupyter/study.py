@@ -13,7 +13,9 @@ from arc_jupyter.journal.bridge import run_sync
 from arc_jupyter.journal.decisions import Actor, Answer, Decision
 from arc_jupyter.journal.history import History
 from arc_jupyter.journal.live import request_stop
+from arc_jupyter.journal.locating import locate_study
 from arc_jupyter.journal.manifest import read_manifest
+from arc_jupyter.journal.moving import following
 from arc_jupyter.journal.progress import Listener, unheard
 from arc_jupyter.journal.recording import FIXED_IN_REPLAY
 from arc_jupyter.journal.status import Status, read_status
@@ -41,7 +43,8 @@ class Study:
     """A view of a study's folder. It holds no state of its own, so any number may be open at once.
 
     With a topic or a recording, a missing study is created. Other keywords are settings, and are kept.
-    `model` is an object to ask in place of the configured models.
+    `model` is an object to ask in place of the configured models. With the `id` in its `study.toml`, a study
+    is found where it has been moved to, and its own settings win over variables.
     """
 
     _watch: ClassVar[Callable[["Study"], AbstractContextManager[Listener]] | None] = None
@@ -54,10 +57,13 @@ class Study:
         *,
         recording: str | Path | None = None,
         model: Provider | None = None,
+        id: str | None = None,
         **settings: Any,
     ) -> None:
         self.directory = Path(directory).expanduser().absolute()
-        self._model = model
+        if id:
+            self.directory = locate_study(self.directory, id)
+        self._model, self._ignores_variables = model, bool(id)
         given = {name: value for name, value in settings.items() if value is not None}
         open_study(self.directory, topic, str(recording) if recording else None, given)
         self._given = set(given)
@@ -75,7 +81,8 @@ class Study:
     def settings(self) -> Settings:
         """Read afresh each time, so that a changed variable takes effect without a restart."""
         manifest = read_manifest(self.directory)
-        return load_settings(manifest.settings, {*self._given, *(FIXED_IN_REPLAY if manifest.recording else ())})
+        own = manifest.settings if self._ignores_variables else self._given
+        return load_settings(manifest.settings, {*own, *(FIXED_IN_REPLAY if manifest.recording else ())})
 
     def status(self) -> Status:
         return read_status(self.directory).model_copy(update={"notice": notice_for(self.directory)})
@@ -171,6 +178,12 @@ class Study:
 
         return intervene(self._session(), stage, guidance, None, by)
 
+    def return_to_recording(self) -> Path:
+        """Take back the answer that led a replay off its recording. Returns the folder in which it is kept."""
+        from arc_jupyter.pipeline.rewinding import return_to_recording
+
+        return return_to_recording(self.directory)
+
     def discuss(self, stage: str | int, question: str, *, role: str = "") -> str:
         """Ask the model, or one role of a debate, about a stage's result. Changes nothing."""
         from arc_jupyter.pipeline.discussion import discuss
@@ -234,4 +247,9 @@ class Study:
 
         watch = type(self)._watch
         with watch(self) if watch and not on_event else nullcontext(on_event or unheard) as listener:
-            return run_sync(Runner(self._session(), listener).advance(far_enough))
+
+            async def advance(root: Path) -> str | None:
+                self.directory = root
+                return await Runner(self._session(), listener).advance(far_enough)
+
+            return run_sync(following(self.directory, advance))

@@ -21,6 +21,7 @@ def no_outside_settings(tmp_path_factory):
             if name.startswith(("ARC_", "OPENAI_", "ANTHROPIC_")) and not name.startswith("ARC_TEST_"):
                 variables.delenv(name)
         variables.setenv("ARC_OFFLINE", "1")
+        variables.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))  # keys that were typed in Lab
         variables.setenv("ARC_HOME", str(tmp_path_factory.mktemp("home")))
         yield
 

@@ -100,6 +100,11 @@ def read_progress(root: Path) -> Progress | None:
     return progress
 
 
+def was_killed(root: Path) -> bool:
+    """For a study that is not running: only a killed runner leaves its progress behind."""
+    return (root / _PROGRESS).exists()
+
+
 def request_stop(root: Path) -> bool:
     """Ask the runner, wherever it is, to stop. False if none is running."""
     running = read_progress(root) is not None

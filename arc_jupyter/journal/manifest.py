@@ -1,5 +1,6 @@
 """`study.toml`: what a study asks, and with which settings."""
 
+import os
 import secrets
 import tomllib
 from datetime import datetime
@@ -13,6 +14,7 @@ from arc_jupyter.errors import BadInput
 from arc_jupyter.journal.comments import rewrite_toml
 from arc_jupyter.journal.files import write_once
 from arc_jupyter.schema.base import Record, now
+from arc_jupyter.settings import with_paths
 
 FORMAT_VERSION = 1
 MANIFEST = "study.toml"
@@ -24,6 +26,8 @@ class Manifest(Record):
     topic: str
     workflow: str = "research"
     created: datetime = Field(default_factory=now)
+    location: str = ""
+    """Where the study lay when its paths were written, so that inputs which moved with it are found."""
     recording: str = ""
     settings: dict[str, Any] = {}
     inputs: dict[str, Any] = {}
@@ -46,7 +50,7 @@ def read_manifest(root: Path) -> Manifest:
     try:
         content = tomllib.loads(path.read_text(encoding="utf-8-sig"))
         require_known_version(content.get("format_version"), path)
-        return Manifest.model_validate(content)
+        return _relocated(Manifest.model_validate(content), root)
     except ValidationError as error:
         problem = error.errors()[0]
         raise BadInput(f"{path}: {problem['loc'][0]}: {problem['msg']}.", "Correct that entry.") from None
@@ -56,8 +60,28 @@ def read_manifest(root: Path) -> Manifest:
 
 def create_manifest(root: Path, manifest: Manifest) -> None:
     """If two processes start the same study, the first one's file stands."""
-    write_once(root / MANIFEST, tomli_w.dumps(manifest.model_dump()))
+    write_once(root / MANIFEST, tomli_w.dumps(_stored(manifest, root)))
 
 
 def update_manifest(root: Path, manifest: Manifest) -> None:
-    rewrite_toml(root / MANIFEST, manifest.model_dump())
+    rewrite_toml(root / MANIFEST, _stored(manifest, root))
+
+
+def has_moved(manifest: Manifest, root: Path) -> bool:
+    return manifest.location not in ("", str(root.resolve()))
+
+
+def _stored(manifest: Manifest, root: Path) -> dict[str, Any]:
+    return manifest.model_dump() | {"location": str(root.resolve())}
+
+
+def _relocated(manifest: Manifest, root: Path) -> Manifest:
+    def found(_: str, path: Path) -> Path:
+        if not path.is_absolute() or (path.exists() and not path.resolve().is_relative_to(manifest.location)):
+            return path
+        moved_along = (root / os.path.relpath(path.resolve(), manifest.location)).resolve()
+        return moved_along if moved_along.exists() else path
+
+    if has_moved(manifest, root):
+        manifest.settings = with_paths(manifest.settings, found)
+    return manifest

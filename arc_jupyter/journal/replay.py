@@ -21,6 +21,7 @@ _HOW_TO_GO_LIVE = (
     "A live model can go on from here, and its calls are paid for. Choose Go on live in the study's panel or "
     "the sidebar, pass live=True to Study, or run: arc resume DIR --live --executor PROVIDER:MODEL --max-tokens N"
 )
+_HOW_TO_GO_BACK = "To take your answer back, choose Back to the recording, or call study.return_to_recording().\n"
 
 
 class TrustWithdrawn(Exception):
@@ -62,7 +63,9 @@ class Replayer:
         self._live, self._bundled, self._same_prompts_only = live, bundled, same_prompts_only
         takeover = read_if_present(self._marker, LiveTakeover)
         self._newest = _LIVE if takeover else 0
-        self._diverged = (takeover.diverged if takeover else "") or self._unrecorded(read_answers(root))
+        self.unrecorded_answer = left = next(filter(self._is_unrecorded, read_answers(root)), None)
+        departed = f"The recording was made without your answer ({left.action}) at {left.stage_name}." if left else ""
+        self._diverged = (takeover.diverged if takeover else "") or departed
         self._withdrawn: set[str] = set()
         self._note: Callable[[str], None] | None = None
         self._stage_is_trusted = False
@@ -124,7 +127,8 @@ class Replayer:
 
     def _go_live(self, reason: str) -> None:
         if not self._live:
-            raise ReplayStopped(f"The replay stops here. {reason}", _HOW_TO_GO_LIVE)
+            way_back = _HOW_TO_GO_BACK if self.unrecorded_answer and self._newest != _LIVE else ""
+            raise ReplayStopped(f"The replay stops here. {reason}", f"{way_back}{_HOW_TO_GO_LIVE}")
         self._newest = _LIVE
         write_whole(self._marker, LiveTakeover(diverged=self._diverged))
         if self._stage_is_trusted:
@@ -142,11 +146,11 @@ class Replayer:
         ]
         return found[-1] if found else (0, None)
 
-    def _unrecorded(self, answers: list[Answer]) -> str:
+    def _is_unrecorded(self, answer: Answer) -> bool:
         def substance(answer: Answer | None) -> tuple[object, ...]:
-            return (answer.action, answer.text, answer.target, answer.edited) if answer else ("approve", "", "", None)
+            # With no live model to follow them, words on an approval are only a note.
+            if answer is None or (answer.action == "approve" and not self._live):
+                return ("approve", "", "", None)
+            return (answer.action, answer.text, answer.target, answer.edited)
 
-        for answer in answers:
-            if substance(answer) != substance(self._recorded_answer(answer.stage_name, answer.attempt)[1]):
-                return f"The recording was made without your answer ({answer.action}) at {answer.stage_name}."
-        return ""
+        return substance(answer) != substance(self._recorded_answer(answer.stage_name, answer.attempt)[1])

@@ -7,12 +7,13 @@ from arc_jupyter.journal.attempts import Failure
 from arc_jupyter.journal.decisions import Decision
 from arc_jupyter.journal.generated import kept_files
 from arc_jupyter.journal.history import AUTOMATIC_RETURNS, History, StageState
-from arc_jupyter.journal.live import Progress, read_progress
+from arc_jupyter.journal.live import Progress, read_progress, was_killed
 from arc_jupyter.journal.replay import has_gone_live
 from arc_jupyter.schema.base import Record
 from arc_jupyter.schema.calls import Usage
 
 StudyState = Literal["ready", "running", "awaiting_input", "failed", "aborted", "done"]
+Interruption = Literal["stopped", "crashed"]
 
 
 class StageStatus(Record):
@@ -34,6 +35,8 @@ class Status(Record):
     topic: str
     workflow: str
     state: StudyState
+    interruption: Interruption | None = None
+    """Why a study that is ready stands in the middle of a stage."""
     stages: list[StageStatus]
     decision: Decision | None
     failure: Failure | None
@@ -74,6 +77,7 @@ def read_status(root: Path) -> Status:
         topic=history.manifest.topic,
         workflow=history.manifest.workflow,
         state=state,
+        interruption=_interruption(history) if state == "ready" else None,
         stages=[
             StageStatus(
                 number=stage.number,
@@ -102,3 +106,10 @@ def read_status(root: Path) -> Status:
         paper=paper if paper.exists() else None,
         kept=kept_files(root),
     )
+
+
+def _interruption(history: History) -> Interruption | None:
+    if was_killed(history.root):
+        return "crashed"
+    attempt = history.frontier.current if history.frontier else None
+    return "stopped" if attempt and attempt.frozen_inputs and not attempt.outcome else None

@@ -1,7 +1,6 @@
 """The models of one run: a back end for each role, behind shared retries, concurrency and cap."""
 
 import asyncio
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -26,6 +25,7 @@ from arc_jupyter.models.specs import (
 )
 from arc_jupyter.models.throttle import Throttle
 from arc_jupyter.privacy.code import study_redactor
+from arc_jupyter.privacy.keys import user_environment
 from arc_jupyter.privacy.secrets import ScrubbedStream
 from arc_jupyter.schema.calls import Reply, Usage
 from arc_jupyter.settings import Settings
@@ -70,7 +70,7 @@ class ModelPool:
         self._settings = settings
         self._provider = provider
         self._retries = retries or Retries()
-        self._environment = dict(os.environ)
+        self._environment = user_environment()
         self._redactor = study_redactor(settings)
         self._budget = Budget(spent, settings.max_tokens, settings.max_cost)
         self._limits = OutputLimits(settings.max_output_tokens, root)

@@ -14,9 +14,11 @@ from arc_jupyter.journal.decisions import Action, Actor, Answer, save_answer, sa
 from arc_jupyter.journal.files import as_yaml
 from arc_jupyter.journal.history import History, StageHistory
 from arc_jupyter.journal.live import study_lock
+from arc_jupyter.pipeline.contract import Process
 from arc_jupyter.pipeline.inputs import stage_inputs
 from arc_jupyter.pipeline.session import Session
 from arc_jupyter.pipeline.smart_pause import remember_answer
+from arc_jupyter.schema.problems import field_problems
 
 Edited = BaseModel | Mapping[str, Any]
 
@@ -110,9 +112,7 @@ def _compose(
             raise BadInput("A rollback needs the stage to return to.", f"Name one from 1 to {stage.number}.")
         answer.target = history[to].name
     elif action == "reject":
-        answer.target = session.process.gates.get(stage.name) or _REJECTION_RETURNS.get(stage.name, stage.name)
-        if answer.target not in history.manifest.stages or history[answer.target].state == "not_applicable":
-            answer.target = stage.name
+        answer.target = rejection_target(session.process, history, stage.name)
     elif action in ("edit", "guide"):
         answer.target = stage.name
     if edited is not None:
@@ -122,6 +122,11 @@ def _compose(
 
 # Code that does not serve the plan usually means that the plan must change.
 _REJECTION_RETURNS = {"code_generation": "experiment_design"}
+
+
+def rejection_target(process: Process, history: History, stage: str) -> str:
+    target = process.gates.get(stage) or _REJECTION_RETURNS.get(stage, stage)
+    return target if target in history.manifest.stages and history[target].state != "not_applicable" else stage
 
 
 def _check_edit(session: Session, history: History, at: StageHistory, edited: Edited, answer: Answer) -> None:
@@ -137,8 +142,7 @@ def _check_edit(session: Session, history: History, at: StageHistory, edited: Ed
         proposed = stage.output_type.model_validate(edited.model_dump() if isinstance(edited, BaseModel) else edited)
         accepted = stage.accept_edit(ctx, proposed, current, **stage_inputs(session.process, history, stage))
     except ValidationError as error:
-        problems = "; ".join(f"{'.'.join(map(str, item['loc']))}: {item['msg']}" for item in error.errors()[:5])
-        raise BadInput(f"The edit was not saved. {problems}.", "Correct it and try again.") from None
+        raise BadInput(f"The edit was not saved. {field_problems(error)}", "Correct it and try again.") from None
     except Unacceptable as problem:
         raise BadInput(f"The edit was not saved. {problem.message}", problem.remedy) from None
     if accepted == current:

@@ -1,17 +1,21 @@
 """Starting a study's folder, or taking up one that exists."""
 
 import hashlib
+import logging
 import re
 import shlex
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from arc_jupyter.errors import BadInput
+from arc_jupyter.errors import ArcError, BadInput
 from arc_jupyter.journal.files import write_whole
 from arc_jupyter.journal.history import History, stage_number
-from arc_jupyter.journal.manifest import MANIFEST, Manifest, create_manifest, read_manifest, update_manifest
+from arc_jupyter.journal.live import study_lock
+from arc_jupyter.journal.manifest import MANIFEST, Manifest, create_manifest, has_moved, read_manifest, update_manifest
 from arc_jupyter.journal.recording import FIXED_IN_REPLAY, copy_inputs, folder_of, is_bundled, load_recording
+from arc_jupyter.pipeline.changed_inputs import outdated_stage
 from arc_jupyter.settings import Settings, load_settings, to_stored
 from arc_jupyter.workflows.catalog import process_for
 
@@ -82,12 +86,33 @@ def _reopen(
             f"{root} already holds another study ({manifest.workflow}): “{manifest.topic}”",
             "Choose another folder, or name only the folder to take that one up.",
         )
-    settings = load_settings(manifest.settings, **given)
+    # The sidebar clears a setting by giving None.
+    kept = {name: value for name, value in manifest.settings.items() if given.get(name, value) is not None}
+    given = {name: value for name, value in given.items() if value is not None}
+    settings = load_settings(kept, **given)
     for stage in settings.pause_after:
         stage_number(stage, list(manifest.stages))
-    stored = manifest.settings | to_stored(settings, given)
+    stored = kept | to_stored(settings, given)
     if stored != manifest.settings:
-        update_manifest(root, manifest.model_copy(update={"settings": stored}))
+        _change_settings(root, manifest.model_copy(update={"settings": stored}))
+    elif has_moved(manifest, root):
+        with suppress(ArcError):  # a read-only copy can still be looked at
+            update_manifest(root, manifest)
+
+
+def _change_settings(root: Path, manifest: Manifest) -> None:
+    outdated = outdated_stage(History(root), manifest.settings)
+    if outdated is None:
+        update_manifest(root, manifest)
+        return
+    _require_usable(load_settings(manifest.settings))
+    stage, opening = outdated
+    with study_lock(root):
+        stage.reopen(opening)
+        update_manifest(root, manifest)
+    logging.getLogger("arc_jupyter").warning(
+        f"{opening.reason} It runs again from stage {stage.number} ({stage.title})."
+    )
 
 
 def _create(
