@@ -1,6 +1,7 @@
 """The registry as text for a model: how to refer to results, and what they are."""
 
 from collections.abc import Iterator
+from math import ceil
 
 from arc_jupyter.evidence.expectations import analysis_outcomes
 from arc_jupyter.evidence.notebooks.addressing import ResultTable
@@ -8,13 +9,13 @@ from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.trials import briefing as sweep
 from arc_jupyter.schema.results import RegisteredResult
 
-_MOST_CELLS = 3000
-_FIRST_ROWS = 10
+_MOST_CELLS = 1200
+_MOST_LABELLED = 30
 
 _GRAMMAR = """## Keys of registered results
 Never type a result. Write its key in double braces, and the value is printed there as it is shown below.
-A single value is {{NAME}}, one of several parts {{NAME.PART}}, and a table's cell {{NAME.ROW.COLUMN}}. A column `ci` \
-prints "[low, high]". A p-value prints the whole "p = 0.012" or "p < 0.001". Units are not printed.
+A single value is {{NAME}}, one of several parts {{NAME.PART}}, and a table's cell {{NAME.ROW.COLUMN}}. An interval, \
+such as `ci`, prints "[low, high]". A p-value prints the whole "p = 0.012" or "p < 0.001". Units are not printed.
 After a key, :2 asks for two decimals, and :1% prints a fraction as a percentage with one decimal.
 A planned result was named in the plan. Any other is exploratory, and the text must call it so."""
 
@@ -55,14 +56,29 @@ def describe(result: RegisteredResult) -> str:
 
 
 def _values(table: ResultTable) -> Iterator[str]:
-    yield "; ".join(f"{table.key(0, key)} = {table.text(0, key)}" for key in (*table.columns, *table.intervals))
+    if len(table.columns) == 1:
+        yield from (f"{table.key(0, key)} = {table.text(0, key)}" for key in table.columns)
+    else:
+        yield "; ".join(f"{key} = {table.text(0, key)}" for key in table.columns)
+        yield from _intervals(table)
 
 
 def _rows(table: ResultTable) -> Iterator[str]:
-    name, rows, columns = table.result.name, table.result.rows, [*table.columns, *table.intervals]
-    shown = len(rows) if len(rows) * len(table.columns) <= _MOST_CELLS else _FIRST_ROWS
-    yield " | ".join(["ROW", *columns])
-    for position, key in enumerate(rows[:shown]):
-        yield " | ".join([key, *(" ".join(table.text(position, column).split()) for column in columns)])
-    if shown < len(rows):
-        yield f"({len(rows):,} rows in all, the last being {rows[-1]}. Any cell is {name}.ROW.COLUMN.)"
+    """In a long table a row's key stands for its labels, and of a very long one evenly spaced rows are shown."""
+    rows = table.result.rows
+    columns = [
+        key for key, column in table.columns.items() if len(rows) <= _MOST_LABELLED or not column.names_rows
+    ] or list(table.columns)
+    step = ceil(len(rows) * len(columns) / _MOST_CELLS) or 1
+    labels = ", ".join(key for key in table.columns if key not in columns)
+    yield "|".join([f"ROW ({labels})" if labels else "ROW", *columns])
+    for position in range(0, len(rows), step):
+        yield "|".join([rows[position], *(" ".join(table.text(position, column).split()) for column in columns)])
+    yield from _intervals(table)
+    if step > 1:
+        yield f"(One row in {step} is shown, of {len(rows):,}. Exhibits can draw on all of them.)"
+
+
+def _intervals(table: ResultTable) -> Iterator[str]:
+    if table.intervals:
+        yield f"Intervals: {', '.join(table.intervals)}"

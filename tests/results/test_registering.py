@@ -287,6 +287,6 @@ def test_a_model_is_told_every_aggregate_and_only_the_name_of_what_is_held_back(
     )
     told = briefing(registry)
     assert set(registry.held_back) == {"rows", "each"} == registry.results.keys() - registry.for_models().results.keys()
-    assert f"pongo | Pongo | {registry.format('ages.pongo')}" in told
+    assert f"pongo|Pongo|{registry.format('ages.pongo')}" in told
     assert all(text in told for text in ("Mean age.", "ages (table, planned", "n (value, exploratory", "each (held"))
     assert "px0" not in told.lower()

@@ -72,6 +72,7 @@ async def paper_outline(
 ) -> Outline:
     dossier = Dossier(ctx, cards, synthesis, debate, evidence, analysis, decision)
     material = dossier.material | {
+        "code": None,
         "total_words": _WORDS[ctx.settings.effort],
         "page_limit": ctx.settings.page_limit,
         "last_headings": [section.heading for section in ctx.previous.sections]
