@@ -16,7 +16,9 @@ from arc_jupyter.schema.calls import Reply
 Format = Literal["json_schema", "json_object", "prompt"]
 OnText = Callable[[str], None]
 
-_OF_THIS_SCHEMA = re.compile(r"too (?:large|complex|many|deep|long)|grammar|nest|invalid schema|exceed", re.IGNORECASE)
+_OF_THIS_SCHEMA = re.compile(
+    r"too (?:large|complex|many|deep|long)|grammar|nest|invalid (?:schema|argument)|exceed", re.IGNORECASE
+)
 _LOWEST_LIMIT = 2000
 
 

@@ -14,6 +14,8 @@ _OUT_OF_CREDIT = re.compile(r"insufficient_quota|credit balance")
 _SPEND_LIMIT = re.compile(r"API usage limits|spend(?:ing)?[ _](?:limit|cap)|billing_hard_limit", re.IGNORECASE)
 _DAILY_QUOTA = re.compile(r"quotaId['\"]: ['\"]\w*PerDay|free-models-per-day")
 _CONTEXT = re.compile(r"context[ _](?:length|size|window|limit)|(?:prompt|input) is too long|input token count", re.I)
+# OpenRouter says so with status 404, and llama.cpp with 500.
+_NO_IMAGES = re.compile(r"support image input|image input is not supported")
 # OpenAI answers 429 where the prompt and the output limit together pass the account's tokens for a minute.
 _OVER_A_MINUTES_TOKENS = "Request too large for"
 _OUTPUT_LIMIT = re.compile(r"max_?(?:completion_|output_?)?tokens|in the (?:completion|output)|output tokens", re.I)
@@ -118,6 +120,8 @@ def status_error(spec: Spec, status: int, detail: str, headers: Mapping[str, str
     said = f"HTTP {status}: {detail}"
     if error := _account_error(spec, status, said):
         return error
+    if _NO_IMAGES.search(detail):
+        return Rejected(f"{spec} takes no images. {said}")
     if status == 404 or "model_not_found" in detail or "model identifier is invalid" in detail:
         return BadInput(
             f"{spec} was not found. {said}",
@@ -130,7 +134,7 @@ def status_error(spec: Spec, status: int, detail: str, headers: Mapping[str, str
         )
     if status == 429 or "throttlingException" in detail:
         return RateLimited(said, retry_after=asked_wait(headers, detail))
-    if status in (200, 408, 409) or status >= 500:
+    if (status in (200, 408, 409) or status >= 500) and not _CONTEXT.search(detail):
         return Fault(said, retry_after=asked_wait(headers, detail))
     return _request_error(spec, status, said)
 

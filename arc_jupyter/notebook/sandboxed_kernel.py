@@ -83,7 +83,10 @@ async def _serve(connection_file: Path) -> None:
     """Until told to stop, or until whoever started this process is gone."""
     parent = os.getppid()
     serving = asyncio.create_task(FrontEnd(connection_file).serve(_open_kernel))
-    asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, serving.cancel)
+    loop = asyncio.get_running_loop()
+    signal.signal(
+        signal.SIGTERM, lambda *_: loop.call_soon_threadsafe(serving.cancel)
+    )  # Windows has no add_signal_handler
     while not (await asyncio.wait([serving], timeout=0.5))[0]:
         if os.getppid() != parent and not serving.cancelling():
             serving.cancel()

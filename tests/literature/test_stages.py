@@ -186,6 +186,13 @@ def test_full_text_that_is_too_large_or_of_another_paper_is_not_used(read_link, 
     assert basis == "abstract only" and "another document" in notes
 
 
+def test_a_plain_http_link_is_judged_as_https(read_link, monkeypatch):
+    judged = []
+    monkeypatch.setattr(fulltext, "is_public_https", lambda *address: judged.append(address))  # and turned away
+    assert read_link("http://papers.invalid/pdf/1605.08386")[0] == "abstract only"
+    assert judged == [("https", "papers.invalid")]
+
+
 def test_a_link_or_redirect_to_a_private_host_is_not_followed(read_link, services):
     with serve_scholarly() as private, patch.dict(os.environ, services.env):
         services.canned["files"] = (302, "", {"Location": f"{private.url}/files/a.pdf"})

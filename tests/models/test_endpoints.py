@@ -160,10 +160,14 @@ def test_a_server_that_needs_the_newer_limit_gets_it(session, server):
     assert "max_completion_tokens" in server.log[-1].body
 
 
-def test_images_arrive_or_their_refusal_is_named(either_sdk, server):
+@pytest.mark.parametrize(
+    "refusal",
+    [Refusal(400, "unknown variant `image_url`"), Refusal(404, "No endpoints found that support image input")],
+)
+def test_images_arrive_or_their_refusal_is_named(either_sdk, server, refusal):
     either_sdk.ask(images=[b"\x89PNG page"])
     assert base64.b64encode(b"\x89PNG page").decode() in json.dumps(server.log[0].body)
-    server.refuse = lambda body: Refusal(400, "image input is not supported")
+    server.refuse = lambda body: refusal
     with pytest.raises(ImagesRefused, match="vision"):
         either_sdk.ask("again", images=[b"\x89PNG page"])
 

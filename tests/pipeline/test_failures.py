@@ -10,6 +10,7 @@ from arc_jupyter.errors import ProviderUnavailable
 from arc_jupyter.schema.calls import Reply
 from tests.support.answers.assurance import revision
 from tests.support.answers.pipeline import sections
+from tests.support.scholarly import serve_scholarly
 from tests.support.scripted import ScriptedModel
 from tests.support.studies import TOPIC, new_study
 
@@ -42,7 +43,7 @@ def test_resuming_a_debate_pays_only_for_the_missing_reply(tmp_path, model):
 
 def test_with_no_literature_the_study_stops_early_and_goes_on_once_given_a_library(tmp_path, model):
     study = new_study(tmp_path, model, library=[])
-    with pytest.raises(StageFailed, match="library") as failure:
+    with serve_scholarly(), pytest.raises(StageFailed, match="library") as failure:
         study.run()
 
     assert study.show("search_strategy").output.queries[0].text in str(failure.value)

@@ -78,6 +78,7 @@ def test_other_systems_are_told_what_they_can_use(tmp_path, monkeypatch, no_dock
         choose(tmp_path, **settings)
 
 
+@pytest.mark.filterwarnings("ignore:docker-credential-gone")
 def test_a_credential_helper_that_is_gone_is_named(tmp_path, monkeypatch):
     require_docker()
     (tmp_path / "config.json").write_text('{"credsStore": "gone"}')
@@ -190,7 +191,7 @@ def test_a_plan_that_wants_a_gpu_runs_on_the_cpu_where_there_is_none(tmp_path):
     code = "def trial(*_): return {'score': 1.0}"
     results = run_trials(tmp_path, code, make_plan(needs_gpu=True), **docker_settings(ml=False))
 
-    assert {result.status for result in results} == {"ok"}
+    assert {result.status for result in results} == {"done"}
 
 
 def test_a_gpu_that_the_engine_lacks_is_not_blamed_on_the_code(tmp_path, monkeypatch):
