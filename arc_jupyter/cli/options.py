@@ -24,7 +24,7 @@ Sandbox = Annotated[str | None, typer.Option(help="docker, bubblewrap, or none t
 MaxTokens = Annotated[int | None, typer.Option(help="Hard cap on the study's tokens.")]
 MaxCost = Annotated[float | None, typer.Option(help="Hard cap on the study's cost, in US dollars.")]
 Data = Annotated[list[Path] | None, typer.Option(help="Your data file or folder. Repeatable.")]
-Code = Annotated[Path | None, typer.Option(help="Your code base, or a file that defines trial().")]
+Code = Annotated[str | None, typer.Option(help="Your code base, a file that defines trial(), or a script's command.")]
 Results = Annotated[Path | None, typer.Option(help="Your finished results; no experiment runs.")]
 Figures = Annotated[list[Path] | None, typer.Option("--figure", help="A finished figure of yours. Repeatable.")]
 Columns = Annotated[list[str] | None, typer.Option("--column", help="ROLE=COLUMN in your results. Repeatable.")]

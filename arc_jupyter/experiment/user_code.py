@@ -6,6 +6,8 @@ from pathlib import Path
 from arc_jupyter.assurance.consent import reviewer_may_read_own_code
 from arc_jupyter.errors import BadInput
 from arc_jupyter.experiment.source import ENTRY, listing, module_name, outlines, parse, trees_of
+from arc_jupyter.experiment.user_script import HOW_TO_PLAN, script_files, trial_source
+from arc_jupyter.privacy.secrets import masked
 from arc_jupyter.privacy.code import MAX_FILES, source_paths
 from arc_jupyter.schema.trials import Project, SourceFile
 from arc_jupyter.settings import Settings
@@ -26,6 +28,10 @@ def read_folder(folder: Path) -> Project:
                 "Name the sub-folder that the experiment needs, and give data files as `data`.",
             )
         files.append(SourceFile(path=path.relative_to(folder).as_posix(), text=_text(path)))
+    return _project(files)
+
+
+def _project(files: list[SourceFile]) -> Project:
     listed = next((file.text for file in files if file.path == "requirements.txt"), "")
     lines = (line.partition("#")[0].strip() for line in listed.splitlines())
     return Project(files=files, requirements=[line for line in lines if line[:1].isalnum()])
@@ -36,6 +42,17 @@ def _text(path: Path) -> str:
         return path.read_text(encoding="utf-8-sig")
     except (OSError, UnicodeDecodeError) as error:
         raise BadInput(f"{path} cannot be read: {error}.", "Make it readable, and save it as UTF-8.") from None
+
+
+def code_of(settings: Settings) -> Project:
+    """The researcher's code. A command comes with a `trial` that runs it."""
+    if settings.code is None or settings.code_arguments is None:
+        return read_code(settings.code)
+    script = settings.code.expanduser()
+    names = {path: path.relative_to(script.parent).as_posix() for path in script_files(script, settings.code_arguments)}
+    names |= {path: f"own_{ENTRY}" for path, name in names.items() if name == ENTRY}
+    files = [SourceFile(path=name, text=_text(path)) for path, name in names.items()]
+    return _project([*files, SourceFile(path=ENTRY, text=trial_source(names[script], settings.code_arguments))])
 
 
 def read_code(path: Path | None) -> Project:
@@ -87,9 +104,12 @@ def abridged(files: list[SourceFile]) -> str:
     return text if len(text) <= 2 * PROMPT_CHARACTERS else f"{text[: 2 * PROMPT_CHARACTERS]}\n(The rest is left out.)"
 
 
-def describe_code(path: Path) -> str:
+def describe_code(settings: Settings) -> str:
     """For the planner."""
-    project = read_code(path)
+    project = code_of(settings)
+    if settings.code and settings.code_arguments is not None:
+        command = masked(f"{settings.code.name} {settings.code_arguments}".strip(), "command.sh")
+        return f"{HOW_TO_PLAN.format(command=command)}\n\n{abridged([f for f in project.files if f.path != ENTRY])}"
     use = (
         "The researcher wrote trial() themselves, and it runs as it is. Plan exactly the conditions, datasets, "
         "parameters and metrics that it handles, under the names that it uses."
@@ -103,4 +123,4 @@ def withheld_paths(settings: Settings) -> set[str]:
     """The files that the reviewer may not read, even after a repair has changed the study's copy."""
     if reviewer_may_read_own_code(settings):
         return set()
-    return {file.path for file in read_code(settings.code).files}
+    return {file.path for file in code_of(settings).files}

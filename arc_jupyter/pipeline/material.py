@@ -94,7 +94,7 @@ def own_work(settings: Settings) -> dict[str, object]:
     """What the user brought. Of finished results only the names, so that hypotheses are not fitted to values."""
     work: dict[str, object] = {
         "user_data": describe_data(settings.data, settings.share_data),
-        "user_code": describe_code(settings.code) if settings.code else "",
+        "user_code": describe_code(settings) if settings.code else "",
     }
     if settings.results:
         registry = results_of(settings)

@@ -68,6 +68,7 @@ def study_redactor(settings: Settings) -> Redactor:
     paths: list[Path] = []
     if settings.code:
         code = settings.code.expanduser()
+        code = code if settings.code_arguments is None else code.parent
         paths = [*islice(source_paths(code), MAX_FILES), *code.glob(".env*")] if code.is_dir() else [code]
     found: set[str] = set()
     for path in paths:

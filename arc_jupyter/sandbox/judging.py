@@ -11,6 +11,7 @@ from arc_jupyter.evidence.formatting import setting_text
 from arc_jupyter.evidence.trials.resampling import splits_within_trials
 from arc_jupyter.sandbox.batches import Cell
 from arc_jupyter.sandbox.scorers import SCORERS, Array
+from arc_jupyter.sandbox.script_results import rows_in
 from arc_jupyter.sandbox.splits import LabelledTable
 from arc_jupyter.schema.plan import Factor, Level, Metric, Sweep
 from arc_jupyter.schema.trials import Provenance, Row
@@ -49,6 +50,7 @@ class Report(BaseModel):
     unplanned: list[str] = []
     predictions: list[Predicted] = []
     artifacts: dict[str, Base64Bytes] = {}
+    results_files: dict[str, Base64Bytes] = {}
     touched_data: bool | None = None
     stopped_early: bool = False
 
@@ -64,11 +66,14 @@ def accepted_rows(
 ) -> list[Row]:
     """`provenance` is that of scores made here. Raises Refusal unless the whole report can be used."""
     metrics = plan.metrics
-    rows = list(_self_reported(report, {metric.name: metric for metric in metrics}))
+    written = map(Measured.model_validate, rows_in(report.results_files, [metric.name for metric in metrics]))
+    rows = list(_self_reported([*report.rows, *written], {metric.name: metric for metric in metrics}))
     if labelled:
         rows += _scored(report, metrics, labelled, cell.seed, provenance)
     if not rows:
         returned = f" It returned {', '.join(report.unplanned)}." if report.unplanned else ""
+        if report.results_files:
+            returned += f" They are not in the files that the script wrote: {', '.join(report.results_files)}."
         planned = ", ".join(metric.name for metric in metrics)
         raise Refusal(f"trial() returned none of the planned metrics ({planned}).{returned} Printing does not count.")
     factors = {factor.name: factor for factor in plan.factors_of(cell.condition, cell.dataset, within_trial=True)}
@@ -94,8 +99,8 @@ def _planned_level(factor: Factor | None, name: str, level: Level) -> Level:
     return planned[setting_text(level)]
 
 
-def _self_reported(report: Report, metrics: dict[str, Metric]) -> Iterator[Row]:
-    for row in report.rows:
+def _self_reported(rows: Sequence[Measured], metrics: dict[str, Metric]) -> Iterator[Row]:
+    for row in rows:
         if row.metric not in metrics:
             raise Refusal(f"{row.metric} is not a planned metric.")
         split = _SPLIT_SPELLINGS.get(row.split.lower(), row.split.lower())

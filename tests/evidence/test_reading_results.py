@@ -90,7 +90,7 @@ def test_a_run_that_diverged_does_not_keep_its_last_good_value(load):
 
 def test_one_question_names_every_doubtful_column_and_its_answers_work(load):
     text = "method;seed;accuracy;latency_ms\na;0;71;1.204\na;1;72;1.310\nb;0;1;980\nb;1;1;950"
-    with pytest.raises(AmbiguousResults, match='(?s)"latency_ms" has 1.204.*"accuracy" has 71 beside 1') as asked:
+    with pytest.raises(AmbiguousResults, match=r'(?s)"latency_ms" has 1.204.*"accuracy" has 71 beside 1') as asked:
         load(text)
     trials = load(text, columns=asked.value.answers)
     assert (means(trials, "latency_ms"), means(trials)) == ({"a": 1257, "b": 965}, {"a": 0.715, "b": 1})

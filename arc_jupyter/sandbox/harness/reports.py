@@ -23,6 +23,8 @@ class Report:
         self.rows: list[dict[str, Any]] = []
         self.predictions: list[dict[str, Any]] = []
         self.artifacts: dict[str, str] = {}
+        self.results_files: dict[str, str] = {}
+        """What a script wrote, which the host reads."""
 
     def add(self, returned: Any) -> None:
         if isinstance(returned, Mapping):
@@ -45,6 +47,9 @@ class Report:
         }
         for name, content in (record.pop("artifacts", None) or {}).items():
             self._add_artifact(str(name), content)
+        for path in record.pop("results_files", None) or []:
+            if path.stat().st_size + sum(map(len, self.results_files.values())) <= MAX_ARTIFACT_BYTES:
+                self.results_files[path.as_posix()] = base64.b64encode(path.read_bytes()).decode()
         if (model := record.pop("model", None)) is not None:
             record.update(self._predict(model))
         for part, prefix in PREFIXES.items():
@@ -93,6 +98,7 @@ class Report:
             "unplanned": sorted({row["metric"] for row in self.rows}.difference(planned)),
             "predictions": self.predictions,
             "artifacts": self.artifacts,
+            "results_files": self.results_files,
         }
 
 
