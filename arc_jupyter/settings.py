@@ -1,5 +1,8 @@
 """A study's settings. Arguments win over `ARC_*` variables, which win over `study.toml`."""
 
+import os
+import re
+import shlex
 from collections.abc import Callable, Collection, Iterable, Mapping
 from difflib import get_close_matches
 from pathlib import Path
@@ -82,7 +85,10 @@ class Settings(BaseSettings):
     seeds: int | None = Field(None, ge=1, description="Least number of seeds. Default: set by the effort")
     code_agent: str = Field("", description="claude, codex or a command, for complex experiments")
     data: Paths = Field([], description="Your data files or folders")
-    code: Path | None = Field(None, description="Your code base, or a file that defines trial()")
+    code: Path | None = Field(None, description="Your code base, a file that defines trial(), or a script's command")
+    code_arguments: str | None = Field(
+        None, description="The arguments of the script in `code`; a command given as `code` sets them"
+    )
     results: Path | None = Field(None, description="Your finished results; no experiment runs")
     figures: Paths = Field([], description="Your finished figures")
     columns: Names = Field([], description="Roles of columns in your results, as ROLE=COLUMN")
@@ -125,7 +131,7 @@ def load_settings(stored: Mapping[str, Any] | None = None, fixed: Collection[str
         )
     variables = {name: value for name, value in EnvSettingsSource(Settings)().items() if name not in fixed}
     try:
-        return Settings(**{**(stored or {}), **variables, **given})
+        return Settings(**{**(stored or {}), **_command_apart(variables), **_command_apart(given)})
     except ValidationError as error:
         problem = error.errors()[0]
         name = str(problem["loc"][0])
@@ -133,6 +139,22 @@ def load_settings(stored: Mapping[str, Any] | None = None, fixed: Collection[str
             f"The setting {name} cannot be {problem['input']!r}. {problem['msg']}.",
             f"Change the argument, ARC_{name.upper()} or study.toml.",
         ) from None
+
+
+def _command_apart(values: Mapping[str, Any]) -> dict[str, Any]:
+    """A command such as "python train.py --seed 3" becomes the script and its arguments."""
+    code = str(values.get("code") or "")
+    found = re.fullmatch(r"""(?s)\s*(python[\d.]* +(?:-u +)?)?(?:(["'])(.+?\.py)\2|(.+?\.py))(\s.*)?""", code)
+    if not found or not (found[1] or found[5]) or os.path.exists(os.path.expanduser(code)):  # noqa: PTH110, PTH111
+        return dict(values)
+    if secret := re.search(r"(?i)\S*(api[-_]?key|password|secret|(hf|auth|access)[-_]token)", found[5] or ""):
+        raise BadInput(
+            f"The command has {secret[0]}, and a study keeps no secrets.", "Leave it out: trials have no network."
+        )
+    try:
+        return {**values, "code": found[3] or found[4], "code_arguments": shlex.join(shlex.split(found[5] or ""))}
+    except ValueError as error:
+        raise BadInput(f"The command in the setting code cannot be read: {error}.", "Check its quotes.") from None
 
 
 def to_stored(settings: Settings, names: Iterable[str]) -> dict[str, Any]:
@@ -143,7 +165,9 @@ def to_stored(settings: Settings, names: Iterable[str]) -> dict[str, Any]:
             return [plain(item) for item in value]
         return str(value.expanduser().absolute()) if isinstance(value, Path) else value
 
-    return {name: plain(value) for name in sorted(names) if (value := getattr(settings, name)) is not None}
+    kept = {*names}
+    kept |= {"code_arguments"} if "code" in kept else set()
+    return {name: plain(value) for name in sorted(kept) if (value := getattr(settings, name)) is not None}
 
 
 def with_paths(stored: Mapping[str, Any], change: Callable[[str, Path], Path]) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from arc_jupyter.assurance.records import BLOCKING, Audit, Blocked
 from arc_jupyter.assurance.work import Code, Work
 from arc_jupyter.evidence.readers.results.importing import results_of
 from arc_jupyter.evidence.registry import Registry
-from arc_jupyter.experiment.user_code import code_of
+from arc_jupyter.experiment.user_code import users_code
 from arc_jupyter.journal.bridge import run_sync
 from arc_jupyter.journal.files import digest
 from arc_jupyter.journal.generated import write_generated
@@ -36,7 +36,7 @@ def cascade(
     chosen, folder, path = load_settings(**settings), Path(directory).expanduser(), Path(paper).expanduser()
     document = read_document(path)
     registry = results_of(chosen, Path(results).expanduser())
-    files = code_of(chosen).files
+    files = users_code(chosen).files
     text = "\n\n".join(source.text for source in document.sources)
     work = Work.of_text(text, Registry(registry), Code(files, {file.path for file in files}))
     audits = run_sync(_run(folder, chosen, work, document, model))

@@ -9,7 +9,7 @@ from arc_jupyter.api.starting import start_workflow
 from arc_jupyter.assurance.documents.reading import read_document
 from arc_jupyter.assurance.reviewer import executors_of
 from arc_jupyter.errors import BadInput
-from arc_jupyter.experiment.user_code import code_of
+from arc_jupyter.experiment.user_code import users_code
 from arc_jupyter.journal.history import History
 from arc_jupyter.models.provider import Provider
 from arc_jupyter.pipeline.inputs import latest_output
@@ -40,7 +40,7 @@ def review_paper(
     earlier = History(source) if source.is_dir() else None
     settings = with_defaults(directory, settings, earlier)
     resolved = load_settings(**settings)
-    code_of(resolved)
+    users_code(resolved)
     if earlier and resolved.results:
         raise BadInput("A study brings its own results.", "Leave the setting `results` out.")
     if earlier:

@@ -30,7 +30,7 @@ class NumberStyle:
     """None where values span too many orders of magnitude to share a number of decimals."""
 
     @classmethod
-    def suiting(cls, means: Sequence[float], *, unit_scale: bool, whole: bool) -> "NumberStyle":
+    def suiting(cls, means: Sequence[float], *, unit_scale: bool, whole: bool, least_digits: int = 2) -> "NumberStyle":
         """`whole` says that the means are integers and have no spread."""
         sizes = [abs(mean) for mean in means if mean]
         if not sizes:
@@ -42,7 +42,9 @@ class NumberStyle:
             return cls(None)
         if whole:
             return cls(0)
-        decimals = max(0, _decimals_for(largest, 4 if 10 <= largest < 1000 else 3), _decimals_for(smallest, 2))
+        decimals = max(
+            0, _decimals_for(largest, 4 if 10 <= largest < 1000 else 3), _decimals_for(smallest, least_digits)
+        )
         return cls(decimals if decimals <= _MOST_DECIMALS and largest < 1e4 * smallest else None)
 
     def plain(self, value: float) -> str:

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from arc_jupyter.experiment.source import ENTRY, listing
-from arc_jupyter.experiment.user_code import abridged, code_of
+from arc_jupyter.experiment.user_code import abridged, users_code
 from arc_jupyter.experiment.user_data import describe_data
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.sandbox.bench import Bench, open_bench
@@ -82,6 +82,6 @@ class Lab:
 async def open_lab(
     root: Path, study_id: str, settings: Settings, asker: Asker, trusted: bool = False
 ) -> AsyncIterator[Lab]:
-    own_code = code_of(settings)
+    own_code = users_code(settings)
     async with open_bench(root, study_id, settings, asker.journal, trusted) as bench:
         yield Lab(root, settings, asker, bench, load_profile(settings), own_code)

@@ -7,8 +7,8 @@ from arc_jupyter.assurance.consent import reviewer_may_read_own_code
 from arc_jupyter.errors import BadInput
 from arc_jupyter.experiment.source import ENTRY, listing, module_name, outlines, parse, trees_of
 from arc_jupyter.experiment.user_script import HOW_TO_PLAN, script_files, trial_source
-from arc_jupyter.privacy.secrets import masked
 from arc_jupyter.privacy.code import MAX_FILES, source_paths
+from arc_jupyter.privacy.secrets import masked
 from arc_jupyter.schema.trials import Project, SourceFile
 from arc_jupyter.settings import Settings
 
@@ -44,15 +44,22 @@ def _text(path: Path) -> str:
         raise BadInput(f"{path} cannot be read: {error}.", "Make it readable, and save it as UTF-8.") from None
 
 
-def code_of(settings: Settings) -> Project:
+def users_code(settings: Settings) -> Project:
     """The researcher's code. A command comes with a `trial` that runs it."""
-    if settings.code is None or settings.code_arguments is None:
+    if settings.code is None or settings.code_arguments is None or not is_command(settings):
         return read_code(settings.code)
     script = settings.code.expanduser()
     names = {path: path.relative_to(script.parent).as_posix() for path in script_files(script, settings.code_arguments)}
     names |= {path: f"own_{ENTRY}" for path, name in names.items() if name == ENTRY}
     files = [SourceFile(path=name, text=_text(path)) for path, name in names.items()]
     return _project([*files, SourceFile(path=ENTRY, text=trial_source(names[script], settings.code_arguments))])
+
+
+def is_command(settings: Settings) -> bool:
+    """Arguments may be left over from other code, so a folder or a file that defines `trial` has none."""
+    if settings.code is None or settings.code_arguments is None or not settings.code.expanduser().is_file():
+        return False
+    return not has_own_trial(read_code(settings.code.expanduser()))
 
 
 def read_code(path: Path | None) -> Project:
@@ -106,8 +113,8 @@ def abridged(files: list[SourceFile]) -> str:
 
 def describe_code(settings: Settings) -> str:
     """For the planner."""
-    project = code_of(settings)
-    if settings.code and settings.code_arguments is not None:
+    project = users_code(settings)
+    if settings.code and is_command(settings):
         command = masked(f"{settings.code.name} {settings.code_arguments}".strip(), "command.sh")
         return f"{HOW_TO_PLAN.format(command=command)}\n\n{abridged([f for f in project.files if f.path != ENTRY])}"
     use = (
@@ -123,4 +130,4 @@ def withheld_paths(settings: Settings) -> set[str]:
     """The files that the reviewer may not read, even after a repair has changed the study's copy."""
     if reviewer_may_read_own_code(settings):
         return set()
-    return {file.path for file in code_of(settings).files}
+    return {file.path for file in users_code(settings).files}

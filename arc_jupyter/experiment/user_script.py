@@ -9,7 +9,7 @@ from arc_jupyter.privacy.code import source_paths
 from arc_jupyter.sandbox import harness
 
 HOW_TO_PLAN = """\
-The researcher's script is the experiment, and runs as it is: `{command}`. A trial runs this command once. A parameter \
+The researcher's script is the experiment, and runs as it is: `{command}`. A trial runs it once. A parameter \
 or factor that has the name of one of the script's options (batch_size for --batch-size) sets that option, so give each \
 condition and dataset the parameters that select it, and make a factor of any option that is varied. Options that the \
 plan leaves out keep the values above. The seed is passed to the option for it. Metrics are read from the JSON or CSV \
@@ -35,7 +35,9 @@ def script_files(script: Path, arguments: str) -> list[Path]:
 
 
 def _is_source(path: Path) -> bool:
-    is_kind = path.suffix in (".py", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".json") or path.name == "requirements.txt"
+    is_kind = (
+        path.suffix in (".py", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".json") or path.name == "requirements.txt"
+    )
     return is_kind and path.is_file() and not path.is_symlink()
 
 

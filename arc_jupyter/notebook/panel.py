@@ -16,6 +16,7 @@ from arc_jupyter.journal.status import Status
 from arc_jupyter.notebook.actions import Actions, Drawer, question_drawer
 from arc_jupyter.notebook.controls import button, hint, row, show_controls
 from arc_jupyter.notebook.progress import watch
+from arc_jupyter.notebook.reading import show_reading
 from arc_jupyter.notebook.studies import remember, study_at
 from arc_jupyter.notebook.templating import render
 from arc_jupyter.notebook.views import stage_view
@@ -36,6 +37,7 @@ _SAID = {
 def show_study(study: Study) -> None:
     remember(study)
     show_status(study.status())
+    show_reading(study)
 
 
 def show_status(status: Status) -> None:

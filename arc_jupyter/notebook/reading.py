@@ -26,7 +26,9 @@ class ReadingForm:
         self._fill()
 
     def show(self) -> None:
-        fallback = f"{self._study.registry.required_trials.plan.summary} To correct a role, pass columns=['ROLE=COLUMN']."
+        fallback = (
+            f"{self._study.registry.required_trials.plan.summary} To correct a role, pass columns=['ROLE=COLUMN']."
+        )
         show_controls(self._summary, self._grid, row(self.headline, self.apply), self.message, fallback=fallback)
 
     def _fill(self) -> None:

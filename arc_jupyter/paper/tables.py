@@ -1,10 +1,10 @@
 """Tables whose every number comes from the registry."""
 
-import re
 from collections import defaultdict
 from dataclasses import replace
 
 from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.evidence.trials.factors import short_level
 from arc_jupyter.evidence.trials.grid import NAMES, column_across, grid_of, heading, varied
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.evidence.trials.references import UnknownReference
@@ -132,8 +132,7 @@ def _grid(registry: Trials, shown: Selection) -> Table:
 def _level(registry: Trials, column: str, level: str, titled: bool) -> str:
     if column in ("condition", "dataset"):
         return registry.label(level)
-    # A level drawn at random has more digits than anyone reads.
-    text = f"{float(level):.4g}" if re.fullmatch(r"-?\d+\.\d{8,}(e-?\d+)?", level) else level or "–"
+    text = short_level(level) or "–"
     return f"{heading(registry, column)} = {text}" if titled else text
 
 
@@ -166,6 +165,11 @@ def _comparisons(registry: Trials, shown: Selection) -> Table:
         "Dataset": [Cell(registry.label(p.dataset)) for p in pairings] * (len(registry.datasets) > 1),
         "Metric": [Cell(metric_heading(registry, p.metric)) for p in pairings] * (len(shown.metrics) > 1),
     }
+    firsts = {pairing.condition for pairing in pairings}
+    leader = registry.label(firsts.pop()) if registry.plan.factors and len(firsts) == 1 < len(pairings) else ""
+    if leader:
+        del columns["Comparison"]
+        columns = {"Against": [Cell(registry.label(pairing.against)) for pairing in pairings]} | columns
     if any(comparison.failed for comparison in found):
         columns["Failed trials"] = [Cell(str(comparison.failed)) for comparison in found]
     statistics = {"Difference": "diff"}
@@ -173,7 +177,8 @@ def _comparisons(registry: Trials, shown: Selection) -> Table:
     columns |= {title: [_compared(registry, p, statistic) for p in pairings] for title, statistic in statistics.items()}
     columns = {title: cells for title, cells in columns.items() if cells}
     subject = f" in {metric_heading(registry, shown.metrics[0])}" if len(shown.metrics) == 1 else ""
-    note = f"Differences{subject} are the first condition's mean minus the other's."
+    first = f"the mean of {leader}" if leader else "the first condition's mean"
+    note = f"Differences{subject} are {first} minus the other's."
     if tests:
         note += f" {comparisons_note(tests, any(c.failed for c in found))} Bold marks what is significant."
     return Table(list(columns), [list(row) for row in zip(*columns.values(), strict=True)], note)

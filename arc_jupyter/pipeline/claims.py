@@ -8,7 +8,7 @@ from arc_jupyter.assurance.claims.objections import judge_parts
 from arc_jupyter.assurance.claims.opinions import Grounds
 from arc_jupyter.assurance.drafts import reject_if
 from arc_jupyter.assurance.work import Code
-from arc_jupyter.experiment.user_code import read_code
+from arc_jupyter.experiment.user_code import users_code
 from arc_jupyter.pipeline.dossier import Dossier
 from arc_jupyter.schema.claims import Reading
 from arc_jupyter.schema.manuscript import Manuscript
@@ -21,7 +21,7 @@ _GIVEN = ("topic", "hypotheses", "plan", "design", "settings", "tests", "run")
 
 def code_of(dossier: Dossier) -> Code:
     evidence = dossier.evidence
-    own = read_code(dossier.ctx.settings.code).files if evidence else []
+    own = users_code(dossier.ctx.settings).files if evidence else []
     return Code(evidence.project.files if evidence and evidence.project else own, {file.path for file in own})
 
 

@@ -49,6 +49,8 @@ def means(trials, metric=""):
         ),
         ("model,epoch,lr,loss\na,1,0.1,3\na,2,0.05,2\na,3,0.01,1", "condition step ignore value"),
         ("model,fold,seed,acc\na,0,71,0.5\na,1,72,0.6\nb,0,73,0.7\nb,1,74,0.8", "condition fold ignore value"),
+        ("cell,frames,acc\na,4,0.51\na,8,0.62\na,16,0.73\nb,8,0.84", "condition factor value"),
+        ("lambda,acc,sparsity,plot\n1,0.5,0.312,a.png\n2,0.6,0.417,b.png", "factor value value ignore"),
         ("model,state,acc\na,Ohio,0.5\na,Utah,0.6\nb,Ohio,0.7\nb,Utah,0.8", "condition dataset value"),
     ],
 )
@@ -71,6 +73,8 @@ def test_roles_follow_from_values_as_well_as_names(text, roles):
         ("name,acc\nknn_seed0,0.1\nknn_seed1,0.3\nsvm_seed0,0.5\nsvm_seed1,0.7", {"knn": 0.2, "svm": 0.6}),
         ("model,fold,acc\na,0,0.1\na,1,0.3\na,mean,0.2\na,std,0.14", {"a": 0.2}),
         ("method,mse\nmean,5\nmedian,1\ntrimmed,2", {"mean": 5, "median": 1, "trimmed": 2}),
+        ("model,seed,loss\na,,1\nb,0,2\nb,1,4", {"a": 1, "b": 3}),
+        ("problem,heap,merge,Total\nx,1.25,2.25,3.5", {"heap @ x": 1.25, "merge @ x": 2.25}),
         ("model,loss\na,1\nb,2\nTotal,3", {"a": 1, "b": 2}),
         ("method,latency\na,900 ms\nb,2.5 s", {"a": 900, "b": 2500}),
         ("method,metric,value,unit\na,latency,900,ms\nb,latency,2.5,s", {"a": 900, "b": 2500}),
@@ -81,6 +85,15 @@ def test_roles_follow_from_values_as_well_as_names(text, roles):
 )
 def test_tables_are_read_as_people_lay_them_out(load, text, expected):
     assert means(load(text)) == expected
+
+
+def test_a_file_without_a_header_is_refused(load):
+    with pytest.raises(BadInput, match="no header"):
+        load("knn,0,0.5\nknn,1,0.6\nsvm,0,0.7")
+
+
+def test_scores_by_class_inside_one_run_are_not_conditions(load):
+    assert means(load({"accuracy": 0.5, "classes": {"x": {"f1": 0.1}, "y": {"f1": 0.2}}}, "r.json")) == {"the run": 0.5}
 
 
 def test_a_run_that_diverged_does_not_keep_its_last_good_value(load):

@@ -4,7 +4,7 @@ import pytest
 from matplotlib.image import imsave
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.experiment.user_code import describe_code, read_code
+from arc_jupyter.experiment.user_code import read_code
 from arc_jupyter.experiment.user_data import describe_data
 from arc_jupyter.pipeline.stages.experiment import code_generation
 from arc_jupyter.pipeline.stages.imported import import_evidence
@@ -30,7 +30,7 @@ def patients():
     )
 
 
-@pytest.mark.parametrize("describe", [describe_code, lambda path: describe_data([path])])
+@pytest.mark.parametrize("describe", [read_code, lambda path: describe_data([path])])
 def test_a_path_that_does_not_exist_is_named(describe, tmp_path):
     with pytest.raises(BadInput, match="nowhere"):
         describe(tmp_path / "nowhere")

@@ -3,6 +3,7 @@
 Each combination has a name of its own, such as ridge__alpha_0_1, and counts as one condition or dataset.
 """
 
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from itertools import product
@@ -98,7 +99,9 @@ class Crossing:
         """Empty unless the name is that of a combination."""
         for side, planned in self._planned.items():
             if (variant := self.variant(side, name)).levels:
-                levels = ", ".join(f"{self._labels[factor]} = {level}" for factor, level in variant.levels.items())
+                levels = ", ".join(
+                    f"{self._labels[name]} = {short_level(text)}" for name, text in variant.levels.items()
+                )
                 if list(planned) == [ALL]:
                     return levels
                 return f"{planned[variant.base].label if variant.base in planned else variant.base} ({levels})"
@@ -107,6 +110,11 @@ class Crossing:
     def _position(self, factor: Factor, variant: Variant) -> int:
         level = variant.levels.get(factor.name)
         return -1 if level is None else list(self.values[factor.name]).index(level)
+
+
+def short_level(level: str) -> str:
+    """One that was drawn at random has more digits than anyone reads."""
+    return f"{float(level):.4g}" if re.fullmatch(r"-?\d+\.\d{8,}(e-?\d+)?", level) else level
 
 
 def _level_slugs(levels: Collection[str]) -> dict[str, str]:

@@ -22,6 +22,7 @@ from arc_jupyter.evidence.trials.panels import Contrast, Panel, Samples
 from arc_jupyter.evidence.trials.planned import PlannedContrast, planned_contrasts
 from arc_jupyter.evidence.trials.references import Entry, Kind, References, UnknownReference
 from arc_jupyter.evidence.trials.resampling import overlap, splits_within_trials
+from arc_jupyter.evidence.trials.spreads import mean_of
 from arc_jupyter.evidence.trials.standings import main_pairings
 from arc_jupyter.journal.files import DamagedFile, digest, file_digest
 from arc_jupyter.schema.evidence import Evidence
@@ -207,11 +208,16 @@ class Trials:
 
     def style(self, dataset: str, metric: str) -> NumberStyle:
         """How the paper prints values of this metric on this dataset."""
+        metric = mean_of(metric)
         if (dataset, metric) not in self._styles:
             means = list(self.means(dataset, metric).values())
             whole = (self.seed_count == 1 or self.plan.deterministic) and all(mean.is_integer() for mean in means)
             fraction = self.metric(metric).unit_scale
-            self._styles[dataset, metric] = NumberStyle.suiting(means, unit_scale=fraction, whole=whole)
+            # Single values are read across the levels of a grid, where two digits hide a trend.
+            least = 3 if self.plan.factors and self.seed_count == 1 else 2
+            self._styles[dataset, metric] = NumberStyle.suiting(
+                means, unit_scale=fraction, whole=whole, least_digits=least
+            )
         return self._styles[dataset, metric]
 
     @cached_property

@@ -15,5 +15,10 @@ def given_spread(trials: "Trials", metric: str) -> str:
     return next((metric + ending for ending in (DEVIATION, STANDARD_ERROR) if metric + ending in trials.metrics), "")
 
 
+def mean_of(metric: str) -> str:
+    """The metric itself, unless it is a given spread."""
+    return metric.removesuffix(DEVIATION).removesuffix(STANDARD_ERROR)
+
+
 def measured_metrics(trials: "Trials") -> list[str]:
-    return [name for name in trials.metrics if not name.endswith((DEVIATION, STANDARD_ERROR))]
+    return [name for name in trials.metrics if mean_of(name) == name]

@@ -1,5 +1,6 @@
 """Ready-made charts of differences, of curves over a factor, and of one run's history."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -23,10 +24,12 @@ _LOG_SPAN = 30
 _QUALIFIERS = word_set("train training val valid validation eval test dev epoch step")
 
 
-def _drawn(frame: pd.DataFrame, headings: dict[str, str], **fields: Any) -> Subplot:
+def _drawn(frame: pd.DataFrame, **fields: Any) -> Subplot:
     plot = Plot(table="", **fields)
     names = {column: {level: level for level in frame[column].unique()} for column in frame.select_dtypes(object)}
-    return subplot(plot, [layer_of(plot, Rows(Source("", frame, headings, level_labels=names), []), None)])
+    layer = layer_of(plot, Rows(Source("", frame, level_labels=names), []), None)
+    # The values are printed in a table.
+    return subplot(plot, [replace(layer, data=layer.data.assign(text=""))])
 
 
 def _axis(label: str, values: "pd.Series[float]") -> Axis:
@@ -37,7 +40,8 @@ def differences(trials: Trials, shown: Selection) -> pd.DataFrame:
     """The main comparisons that have an interval."""
     records = [
         (
-            f"{trials.label(p.condition)} − {trials.label(p.against)}",
+            trials.label(p.condition),
+            trials.label(p.against),
             trials.label(p.dataset),
             c.diff,
             c.ci_low,
@@ -46,7 +50,7 @@ def differences(trials: Trials, shown: Selection) -> pd.DataFrame:
         for p in main_pairings(trials, shown.metrics[0], shown.datasets)
         if {p.condition, p.against} <= set(shown.conditions) and (c := trials.compare(*p)) and c.ci_low is not None
     ]
-    return pd.DataFrame(records, columns=["pair", "dataset", "diff", "low", "high"])
+    return pd.DataFrame(records, columns=["first", "second", "dataset", "diff", "low", "high"])
 
 
 def differences_chart(trials: Trials, shown: Selection) -> Subplot:
@@ -54,9 +58,12 @@ def differences_chart(trials: Trials, shown: Selection) -> Subplot:
     if frame.empty:
         raise BadExhibit("no difference has an interval.", "Remove it.")
     label = f"Difference in {metric_heading(trials, shown.metrics[0])}"
+    frame["pair"] = frame["first"] + " − " + frame["second"]
+    if frame["first"].nunique() == 1 < frame["second"].nunique():
+        frame["pair"], label = frame["second"], f"{label}\n{frame['first'].iloc[0]}, less each of these"
     axis = Axis.model_construct(label=label, lines=[ReferenceLine(at=0)])
     panel = "dataset" if len(trials.datasets) > 1 else ""
-    return _drawn(frame, {}, mark="forest", x="diff", y="pair", low="low", high="high", panel=panel, x_axis=axis)
+    return _drawn(frame, mark="forest", x="diff", y="pair", low="low", high="high", panel=panel, x_axis=axis)
 
 
 def factor_chart(trials: Trials, shown: Selection, factor: str) -> Subplot:
@@ -88,7 +95,6 @@ def factor_chart(trials: Trials, shown: Selection, factor: str) -> Subplot:
     is_line = is_crossed and not (frame["at"].is_unique and len(frame) > 12 and colour)
     return _drawn(
         frame,
-        {},
         mark="line" if is_line else "point",
         x="at",
         y="mean",
@@ -132,7 +138,6 @@ def history_chart(trials: Trials, shown: Selection) -> Subplot:
     is_fraction = trials.metric(metrics[0]).unit_scale
     return _drawn(
         frame,
-        {},
         mark="line",
         x="step",
         y="mean",

@@ -93,7 +93,7 @@ def _learning_curves(trials: Trials, metrics: list[str]) -> Iterator[ChartSpec]:
     losses = [name for name in stepped if "loss" in name.lower()]
     is_one_run = len(trials.conditions) == len(trials.datasets) == 1
     drawn: dict[str, list[str]] = {}
-    for metric in dict.fromkeys([*stepped[:1], *losses, *stepped]):
+    for metric in dict.fromkeys([*stepped[:1], *losses]):
         if len(drawn) < _MOST_CURVES and not any(metric in family for family in drawn.values()):
             drawn[metric] = family_of(trials, metric) if is_one_run else []
     for place, (metric, family) in enumerate(drawn.items()):

@@ -97,6 +97,11 @@ def _leader_among(registry: Trials, ranking: list[str], dataset: str, metric: st
         f"{where} {extreme} {measure} is that of {label(registry, first)} ({value}), followed by "
         f"{label(registry, rest[0])} ({_value(registry, rest[0], dataset, metric)})."
         + _significance(registry, Pairing(first, rest[0], dataset, metric))
+        + (
+            f" The lowest is that of {label(registry, rest[-1])} ({_value(registry, rest[-1], dataset, metric)})."
+            if rest[1:] and registry.metric(metric).direction == "none"
+            else ""
+        )
     )
 
 

@@ -16,7 +16,7 @@ from arc_jupyter.experiment.lab import Lab
 from arc_jupyter.experiment.patches import Setup
 from arc_jupyter.experiment.refinement import refine
 from arc_jupyter.experiment.runs import as_evidence, run_trials
-from arc_jupyter.experiment.user_code import has_own_trial, read_code
+from arc_jupyter.experiment.user_code import has_own_trial, users_code
 from arc_jupyter.journal.files import stored_file, write_whole
 from arc_jupyter.pipeline.contract import StageContext
 from arc_jupyter.pipeline.material import own_work
@@ -50,7 +50,7 @@ class Experiments(FurtherWork):
 
     @property
     def _has_trial(self) -> bool:
-        return self.runnable is not None or has_own_trial(read_code(self.ctx.settings.code))
+        return self.runnable is not None or has_own_trial(users_code(self.ctx.settings))
 
     @property
     def can_run(self) -> str:
@@ -101,18 +101,23 @@ class Experiments(FurtherWork):
 
         def check(plan: Sweep) -> None:
             reject_if(plan_problems(plan))
-            for role in _ROLES if given else ():
-                theirs, planned = getattr(given, f"{role}s"), {slug(item.name) for item in getattr(plan, f"{role}s")}
+            for role in (*_ROLES, "factor") if given and given.plan.factors else _ROLES:
+                theirs, planned = _names(given.plan if given else plan, role), set(map(slug, _names(plan, role)))
                 if planned != set(map(slug, theirs)):
                     reject_if([f"The {role}s must be those of the results: {', '.join(theirs)}."])
 
         material = {"harness": planning_guide(), "paper": paper, **own_work(lab.settings)}
         material["seeds"] = given.plan.seeds if given else None
+        material["factors"] = (given.plan.factors or None) if given else None
         plan = await lab.asker.ask("plan", "review-plan", material, returns=Sweep, check=check)
         measured = as_evidence(lab, await run_trials(lab, Setup(plan, lab.own_code)))
         if given:
             _require_same(_renamed(given, plan), Trials.load(lab.root, measured))
         return measured
+
+
+def _names(plan: Sweep, role: str) -> list[str]:
+    return [item.name for item in getattr(plan, f"{role}s")]
 
 
 def _renamed(given: Trials, plan: Sweep) -> Trials:
@@ -138,7 +143,7 @@ def _require_same(given: Trials, measured: Trials) -> None:
 
 def _beside(lab: Lab, given: Trials, measured: Evidence) -> Evidence:
     """The user's values stand. Only what they lack is added."""
-    theirs, keys = _renamed(given, measured.required_plan).to_frame(), [*_ROLES, "seed"]
+    theirs, keys = _renamed(given, measured.required_plan).to_frame(), [*_ROLES, "seed", *_names(given.plan, "factor")]
     ours = Trials.load(lab.root, measured).to_frame()
     new = ours[~pd.MultiIndex.from_frame(ours[keys]).isin(pd.MultiIndex.from_frame(theirs[keys]))]
     path = lab.folder / "all_results.csv"

@@ -1,4 +1,4 @@
-"""Run the researcher's script as a trial. The arguments that it was given are the defaults, and the plan varies them."""
+"""Run the researcher's script as a trial. Its arguments are the defaults, and the plan varies them."""
 
 from __future__ import annotations
 
@@ -41,21 +41,35 @@ def trial(condition: Any, case: Any, seed: int) -> dict[str, Any]:
 
 def command_for(condition: Any, case: Any, seed: int, script: str) -> list[str]:
     """A parameter of the plan replaces the option of its name, or is added if the script has such an option."""
-    values = {_plain(name): value for name, value in {**condition.params, **case.params, **_own(condition, case)}.items()}
+    values = {
+        _plain(name): value for name, value in {**condition.params, **case.params, **_own(condition, case)}.items()
+    }
     options = _options(ARGUMENTS)
     for names, chosen in ((_CONDITION, condition), (_DATASET, case)):
         first = next((name for name in names if name in options), "")
-        if first and first not in values and chosen.name != "all" and not (chosen is condition and set(values) & set(names)):
+        if (
+            first
+            and first not in values
+            and chosen.name != "all"
+            and not (chosen is condition and set(values) & set(names))
+        ):
             values[first] = chosen.name
     offered = {_plain(flag): flag for flag in re.findall(r"""["'](--\w[\w.-]*)["']""", script)}
     seeds = [name for name in options if _SEED.fullmatch(name)] or [name for name in offered if _SEED.fullmatch(name)]
-    values.update({name: seed for name in (["seed"] if "seed" in seeds else seeds[:1])})
+    values.update(dict.fromkeys(["seed"] if "seed" in seeds else seeds[:1], seed))
     for name, value in values.items():
         flag = options[name][0].partition("=")[0] if name in options else offered.get(name)
-        if flag and isinstance(value, bool) and len(options.get(name, [])) < 2 and "=" not in options.get(name, [""])[0]:
+        if (
+            flag
+            and isinstance(value, bool)
+            and len(options.get(name, [])) < 2
+            and "=" not in options.get(name, [""])[0]
+        ):
             options[name] = [flag] if value else []
         elif flag:
-            options[name] = [f"{flag}={value}"] if flag.startswith("--") or "=" in options[name][0] else [flag, str(value)]
+            options[name] = (
+                [f"{flag}={value}"] if flag.startswith("--") or "=" in options[name][0] else [flag, str(value)]
+            )
     return [word for words in options.values() for word in words]
 
 

@@ -20,7 +20,7 @@ from arc_jupyter.assurance.sentences import FORMULA, sentences_of
 from arc_jupyter.assurance.work import Code, Work
 from arc_jupyter.evidence.briefing import briefing
 from arc_jupyter.evidence.registry import Registry, UnknownReference
-from arc_jupyter.experiment.user_code import read_code
+from arc_jupyter.experiment.user_code import users_code
 from arc_jupyter.journal.files import write_whole
 from arc_jupyter.journal.steps import both
 from arc_jupyter.models.asker import Asker
@@ -75,7 +75,7 @@ class OwnPaper(PaperUnderReview):
         ]
 
     def work(self) -> Work:
-        own, evidence = read_code(self.ctx.settings.code).files, self.further.evidence
+        own, evidence = users_code(self.ctx.settings).files, self.further.evidence
         code = Code(evidence.project.files if evidence and evidence.project else own, {file.path for file in own})
         text = "\n\n".join(section.text for section in self.sections)
         return Work.of_text(text, self.registry, code.with_cells(evidence.notebooks if evidence else []))

@@ -16,7 +16,7 @@ from arc_jupyter.evidence.readers.results.config import add_settings
 from arc_jupyter.evidence.readers.results.design import add_resampling, sweep_of
 from arc_jupyter.evidence.readers.results.long_rows import LongRows
 from arc_jupyter.evidence.readers.results.metrics import headline, metrics_in
-from arc_jupyter.evidence.readers.results.names import REPLICATES, Role
+from arc_jupyter.evidence.readers.results.names import REPLICATES, Role, plain
 from arc_jupyter.evidence.readers.results.raw import Hint, RawResults
 from arc_jupyter.evidence.readers.results.roles import first_roles
 from arc_jupyter.evidence.readers.results.rows_left_out import appended_again, summary_rows, unfinished
@@ -83,6 +83,8 @@ def _read(
     raw = read_raw(source)
     in_file, known = list(raw.cells.columns), raw.known
     choices = Choices.parse(options, in_file)
+    metrics_named = set(map(plain, filter(None, [*minimize, *maximize, primary_metric])))
+    choices.roles |= {name: "value" for name in in_file if plain(name) in metrics_named and name not in choices.roles}
     table = _Table(raw, choices)
     doubts = table.doubts()
     roles = table.settled_roles()

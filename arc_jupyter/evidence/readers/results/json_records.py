@@ -5,13 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.evidence.directions import words_of
+from arc_jupyter.evidence.directions import direction_of, words_of
 from arc_jupyter.evidence.readers.data_files import MOST_JSON_BYTES
-from arc_jupyter.evidence.readers.results.names import usual_role
+from arc_jupyter.evidence.readers.results.names import is_outcome, usual_role
 from arc_jupyter.evidence.readers.results.raw import Record
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _MOST_DEPTH = 20
+_OF_ROWS = {"best", "mean", "avg", "average", "max"}
 _OF_SETTINGS = {"config", "params", "parameters", "args", "hparams", "hyperparameters", "cfg"}
 
 
@@ -74,8 +75,15 @@ def _one_object(content: Record, level: int) -> list[Record]:
             shared |= {f"{key}.{name}": value for name, value in inner[0].items()}
         else:
             tables.append(inner)
-    tables.append(_side_by_side(lists))
-    return [shared | row for row in max(tables, key=len)] or [shared]
+    rows = max([*tables, _side_by_side(lists)], key=len)
+    overall = {name: value for name, value in shared.items() if isinstance(value, float) and is_outcome(name)}
+    overall = {name: value for name, value in overall.items() if name.partition(".")[0] not in _OF_SETTINGS}
+    headlines = [name for name in overall if direction_of(name) == "maximize" and not _OF_ROWS & set(words_of(name))]
+    if not rows or (headlines and f"key {level + 1}" in rows[0]):
+        return [shared]  # the table breaks one run's results down, as by class
+    fixed = {name: value for name, value in shared.items() if name not in overall}
+    is_history = any((usual_role(name) or ("",))[0] == "step" for name in rows[-1])
+    return [*(fixed | row for row in rows[:-1]), (shared if is_history else fixed) | rows[-1]]
 
 
 def _side_by_side(lists: dict[str, list[Any]]) -> list[Record]:

@@ -84,15 +84,15 @@ class LongRows:
                 f"No column holds measurements: {', '.join(list(self._columns)[:40])}.",
                 "Name each column of measured numbers with --column value=COLUMN.",
             )
-        names = [column.name for column in values]
-        return values + [column for column in self._having("deviation") if not deviation_of(column.name, names)]
+        return values
 
     def _values(self, keys: pd.DataFrame, column: Column) -> pd.DataFrame:
         values, length = self._having("value"), len(keys)
         metric = _constant(column.name, length)
-        if named := self._having("metric"):
+        plain = next((value for value in values if value.name.lower() in _PLAIN_VALUES), None)
+        if (named := self._having("metric")) and (plain is None or plain is column):
             metric = self._joined(named)
-            if column.name != values[0].name or (len(values) > 1 and column.name.lower() not in _PLAIN_VALUES):
+            if plain is None and len(values) > 1:
                 metric = metric.rename_categories(lambda name: f"{name} {column.name}")
         deviation, spread = column.part("deviation"), DEVIATION
         for other in self._having("deviation"):
@@ -116,7 +116,9 @@ class LongRows:
         named: list[Role] = ["condition", "dataset", "metric"]
         blanks = {role: rows[role] == "" for role in named}
         if self._having(*REPLICATES) and (rows["seed"] != "").any():
-            blanks["seed"] = rows["seed"] == ""
+            # A method that draws nothing may have no seed at all.
+            is_blank = rows["seed"] == ""
+            blanks["seed"] = is_blank & ~is_blank.groupby(rows["condition"].to_numpy()).transform("all")
         for role, blank in blanks.items():
             if (lost := blank & rows["value"].notna()).any():
                 raise BadInput(
@@ -142,6 +144,7 @@ class LongRows:
     def _with_seeds(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Whole numbers stay as they are. Other labels, such as fold_a, are numbered in order of appearance."""
         codes, labels = pd.factorize(rows["seed"])
+        labels = [label or "0" for label in labels] if any(labels) else labels
         if all(re.fullmatch(r"-?\d{1,18}([.,]0+)?", label) for label in labels):
             return rows.assign(seed=np.array([int(re.split("[.,]", label)[0]) for label in labels], np.int64)[codes])
         if self._having(*REPLICATES) or self._known.is_log:

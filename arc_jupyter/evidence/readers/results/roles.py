@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from arc_jupyter.evidence.readers.results.rows_left_out import is_status
 from arc_jupyter.evidence.trials.frames import COLUMNS
 
 _TIMESTAMP = r"\d{4}[-/]\d\d[-/]\d\d([ T_].*)?|\d\d?[./]\d\d?[./]\d{4}( .*)?"
+_OUTPUT_FILE = r".*\.(png|jpe?g|pdf|svg|pt|pth|ckpt|h5|pkl|joblib|log|html)"
 _LONGEST_LEVEL = 120
 _LONE: tuple[Role, ...] = ("condition", "dataset", "metric", "split", "unit", "provenance")
 Columns = Mapping[str, Column]
@@ -29,6 +31,11 @@ def first_roles(columns: Columns, chosen: Mapping[str, Role], hints: Mapping[str
     for name, role in chosen.items():
         if role == "metric" and columns[name].is_numeric:
             roles[name] = "value"
+    outcomes = [name for name in roles if roles[name] == "value" and names.is_outcome(name)]
+    # People put what they chose before what they measured.
+    for name in takewhile(lambda name: name != outcomes[0], list(roles)) if outcomes else []:
+        if roles[name] == "value" and name not in chosen and name not in hints and _is_round(columns[name]):
+            roles[name] = None
     for role in _LONE:
         _keep_one(role, roles, columns, chosen)
     _keep_one_step(roles, columns, chosen)
@@ -57,7 +64,7 @@ def _own_role(column: Column, hint: Hint | None) -> Hint | None:
         return "value"
     if hint or column.all_match(_TIMESTAMP) or max(map(len, column.distinct), default=0) > _LONGEST_LEVEL:
         return "ignore"
-    if set(words_of(name)) & {"error", "exception", "traceback"}:
+    if set(words_of(name)) & {"error", "exception", "traceback"} or column.all_match(_OUTPUT_FILE):
         return "ignore"
     return _role_of_texts(column) or ("parameter" if names.is_hyperparameter(name) else None)
 
@@ -88,18 +95,22 @@ def _role_of_numbers(column: Column, hint: Hint | None) -> Hint | None:
         return "deviation"
     if names.is_hyperparameter(name):
         return "parameter"
-    if names.describes_the_case(name) and not hint:
+    if names.describes_the_case(name) and not hint and (_is_round(column) or _recurs_evenly(column)):
         return None
-    return "value" if hint or names.is_outcome(name) or not _looks_chosen(column) else None
+    return "value" if hint or names.is_outcome(name) or not (_is_round(column) and _recurs_evenly(column)) else None
 
 
-def _looks_chosen(column: Column) -> bool:
-    """A few round values, each of which recurs about as often as the others."""
-    values, counts = np.unique(column.numbers[np.isfinite(column.numbers)], return_counts=True)
-    if len(values) > 100 or counts.min(initial=2) < 2 or column.part("deviation") is not None:
-        return False
-    is_round = all(value.is_integer() or float(f"{value:.3g}") == value for value in values.tolist())
-    return bool(is_round and counts.max(initial=0) <= 2 * counts.min(initial=1 << 30))
+def _is_round(column: Column) -> bool:
+    """Whole numbers, or numbers of one or two digits such as 0.25."""
+    values = pd.unique(column.numbers[np.isfinite(column.numbers)])[:1000].tolist()
+    deviations = column.part("deviation")
+    is_plain = deviations is None or bool(np.isnan(deviations).all())
+    return is_plain and all(value.is_integer() or float(f"{value:.2g}") == value for value in values)
+
+
+def _recurs_evenly(column: Column) -> bool:
+    counts = pd.Series(column.numbers).value_counts()
+    return bool(len(counts) <= 100 and counts.min() > 1 and counts.max() <= 2 * counts.min())
 
 
 def _role_of_texts(column: Column) -> Role | None:

@@ -14,7 +14,7 @@ from arc_jupyter.evidence.readers.results.roles import Columns
 
 _NUMBERED = re.compile(r"(?i)(.*?)(?<![a-z])(seed|fold|split|run|rep|replicate|repeat|trial)[ _#=-]?(\d+)(?![\d.])(.*)")
 _ENDS_IN_SEED = re.compile(r"(?i)(.*?)(?<![a-z\d])(s)(\d+)()")
-_STATISTICS = {"mean", "avg", "average", "median", "min", "max"} | names.SPREADS
+_STATISTICS = {"mean", "avg", "average", "median", "min", "max", "grand", "total", "overall", "sum"} | names.SPREADS
 
 
 def unpack_run_names(raw: RawResults, columns: Columns, roles: Mapping[str, Hint | None]) -> bool:
@@ -28,7 +28,7 @@ def unpack_run_names(raw: RawResults, columns: Columns, roles: Mapping[str, Hint
         rest = {
             level: "_".join(filter(None, (m[1].strip(" _-/,"), m[4].strip(" _-/,")))) for level, m in matches.items()
         }
-        if len(set(rest.values())) == len(rest) or (role == "condition" and not all(rest.values())):
+        if len(set(rest.values())) == len(rest) or (role != "run name" and not all(rest.values())):
             continue
         kind = _replicate_role(kinds.pop())
         given = pd.Series(columns[name].levels, index=raw.cells.index).astype(object)
@@ -71,17 +71,18 @@ def stack_methods(raw: RawResults, columns: Columns, roles: Mapping[str, Hint | 
     """One column for each method, or for each dataset, becomes rows. True if the table changed."""
     measured = [name for name, role in roles.items() if role == "method"]
     side: Role | None = "condition"
+    summaries: list[str] = []
     if not measured:
         measured = [
             name for name, role in roles.items() if role == "value" or (role is None and _is_open(columns, name))
         ]
+        summaries = [name for name in measured if set(words_of(name)) <= _STATISTICS]
+        measured = [name for name in measured if name not in summaries]
         side = None if raw.known.writer else _side_spread_out(measured, columns, roles)
     if side is None:
         return False
+    raw.cells = raw.cells.drop(columns=summaries)
     places = {name: _method_and_metric(name) or (name, _value_name(raw)) for name in measured}
-    if summaries := [name for name in measured if set(words_of(name)) <= _STATISTICS and side == "dataset"]:
-        raw.cells = raw.cells.drop(columns=summaries)
-    places = {name: place for name, place in places.items() if name not in summaries}
     for name in (name for name, role in roles.items() if role == "deviation"):
         if owner := deviation_of(name, list(places)):
             places[name] = (places[owner][0], f"{places[owner][1]}_std")
@@ -102,7 +103,7 @@ def _side_spread_out(measured: list[str], columns: Columns, roles: Mapping[str, 
         return None
     if "condition" not in given and all(map(_method_and_metric, measured)):
         return "condition" if len({(_method_and_metric(name) or "-")[0] for name in measured}) > 1 else None
-    if any(names.is_outcome(name) and not set(words_of(name)) & _STATISTICS for name in measured):
+    if any(map(names.is_outcome, measured)):
         return None
     if "dataset" not in given and 2 * sum(map(names.is_dataset, measured)) >= len(measured):
         return "dataset"

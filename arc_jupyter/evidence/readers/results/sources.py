@@ -7,6 +7,7 @@ import pandas as pd
 from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.formatting import listed
 from arc_jupyter.evidence.readers.cells import read_sheets, with_named_index
+from arc_jupyter.evidence.readers.numerals import is_number
 from arc_jupyter.evidence.readers.results.folders import read_folder
 from arc_jupyter.evidence.readers.results.json_records import JSON_SUFFIXES
 from arc_jupyter.evidence.readers.results.raw import Hint, Known, RawResults
@@ -34,12 +35,24 @@ def read_raw(source: Path | pd.DataFrame) -> RawResults:
         raise BadInput("The results hold no table.", "They need names, and at least one row of values.")
     if raw.cells.columns.has_duplicates:
         raise BadInput("The results have two columns of one name.", "Give each column a name of its own.")
+    _require_header(raw.cells)
     for name in raw.cells.select_dtypes("object"):
         if isinstance(next(iter(raw.cells[name].dropna().head(1)), ""), dict | list):
             raw.cells[name] = raw.cells[name].map(str, na_action="ignore")
     recognise(raw)
     raw.without_prefixes(_CONTAINERS)
     return raw
+
+
+def _require_header(cells: pd.DataFrame) -> None:
+    """Columns may be called 2019 or 0.5, but then the others have names that are not among their values."""
+    worded = [name for name in cells if not is_number(name)]
+    are_values = all(cells[name].eq(name).any() for name in worded)
+    if len(worded) < cells.shape[1] and are_values and list(cells) != list(map(str, range(cells.shape[1]))):
+        raise BadInput(
+            f"The results have no header: their first row is {', '.join(cells.columns[:8])}.",
+            "Add a first row that names the columns.",
+        )
 
 
 def _joined_sheets(sheets: dict[str, pd.DataFrame], name: str) -> RawResults:

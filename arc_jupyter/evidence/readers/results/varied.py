@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from arc_jupyter.evidence.readers.results.column import Column
 from arc_jupyter.evidence.readers.results.names import REPLICATES, Role
 from arc_jupyter.evidence.readers.results.raw import Hint
 from arc_jupyter.evidence.readers.results.roles import Columns
+from arc_jupyter.evidence.readers.results.shapes import deviation_of
 
 Groups = NDArray[np.int64]
 _CELL: tuple[Role, ...] = ("condition", "dataset", "factor")
@@ -37,6 +39,9 @@ class Design:
             self.roles[name] = self._role_of(self._columns[name], self.roles[name] == "parameter")
         for name in self.having("run name", "serial"):
             self._place_run_name(self._columns[name], self.roles[name] == "serial")
+        for name in self.having("deviation"):
+            if not deviation_of(name, self.having("value")):
+                self.roles[name] = "value"
         if self.having("fold"):
             self._drop_seeds_of_single_folds()
         return self.roles  # type: ignore[return-value]
@@ -106,6 +111,9 @@ class Design:
             return "setting"
         is_only_outcome = not self.having("value") and self.having(None)[-1:] == [column.name]
         is_chosen = names.describes_the_case(column.name) or not column.varies or bool(self.having("factor"))
+        is_chosen |= column.name in takewhile(lambda name: self.roles[name] != "value", self.roles) and bool(
+            self.having("value")
+        )
         return "setting" if is_chosen and not is_only_outcome else "value"
 
     def _place_run_name(self, column: Column, is_serial: bool) -> None:

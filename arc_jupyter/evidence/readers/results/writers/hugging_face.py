@@ -1,5 +1,6 @@
 """The Hugging Face Trainer: trainer_state.json, whose `log_history` has an entry for each time that it logged."""
 
+from arc_jupyter.evidence.directions import Direction
 from arc_jupyter.evidence.readers.results.json_records import flattened
 from arc_jupyter.evidence.readers.results.raw import Hint, Known, Record
 
@@ -17,4 +18,5 @@ def records(content: Record) -> tuple[list[Record], Known] | None:
         name: "ignore" if name.endswith(_OF_THE_MACHINE) else "logged" for row in rows for name in row
     }
     hints |= {"step": "step", "epoch": "ignore", "learning_rate": "ignore"}
-    return rows, Known("the Hugging Face Trainer", hints, is_log=True)
+    losses: dict[str, Direction] = {name: "minimize" for name in hints if name.endswith("_loss")}
+    return rows, Known("the Hugging Face Trainer", hints, losses, is_log=True)

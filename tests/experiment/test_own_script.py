@@ -1,0 +1,59 @@
+from types import SimpleNamespace
+
+import pytest
+
+from arc_jupyter.experiment.user_code import describe_code, users_code
+from arc_jupyter.sandbox.harness import script_trial
+from arc_jupyter.schema.plan import Factor
+from arc_jupyter.settings import load_settings, to_stored
+from tests.sandbox.benches import make_plan, run_trials
+
+SCRIPT = """
+import argparse, json, os
+from scoring import BASE
+parser = argparse.ArgumentParser()
+parser.add_argument("--model")
+parser.add_argument("--batch-size", type=int, default=1)
+parser.add_argument("--seed", type=int)
+given = parser.parse_args()
+score = BASE[given.model] + 10 * given.batch_size + given.seed
+os.makedirs(f"logs/{given.model}")
+json.dump({"model": given.model, "seed": given.seed, "test": {"score": score}}, open(f"logs/{given.model}/m.json", "w"))
+"""
+
+
+@pytest.fixture
+def settings(tmp_path):
+    (tmp_path / "train.py").write_text(SCRIPT)
+    (tmp_path / "scoring.py").write_text("BASE = {'knn': 100, 'tree': 200}")
+    (tmp_path / "unrelated.py").write_text("")
+    return load_settings(code=f"python {tmp_path / 'train.py'} --model knn --seed 3")
+
+
+def test_a_command_is_stored_and_described_with_only_the_code_that_it_uses(settings):
+    again = load_settings(to_stored(settings, ["code"]))
+    assert [file.path for file in users_code(again).files] == ["train.py", "scoring.py", "experiment.py"]
+    assert "`train.py --model knn --seed 3`" in describe_code(again)
+
+
+def test_a_script_runs_as_it_is_for_each_condition_level_and_seed(settings, tmp_path):
+    factors = [Factor(name="batch_size", label="Batch", levels=[2, 4], on="conditions")]
+    plan = make_plan(("knn", "tree", "absent"), metrics=("test_score",), seeds=(0, 1), factors=factors)
+    results = run_trials(tmp_path / "study", users_code(settings), plan)
+    values = sorted(row.value for result in results for row in result.rows)
+    assert values == [120, 121, 140, 141, 220, 221, 240, 241]
+    assert all("KeyError" in result.log for result in results if result.condition == "absent")
+
+
+@pytest.mark.parametrize(
+    ("typed", "params", "expected"),
+    [
+        ("data.csv --lr 0.1 --fast", {"lr": -1, "fast": False}, "data.csv --lr=-1 --seed=7"),
+        ("model=a optim.lr=1 seed=0", {"optim_lr": 2}, "model=mine optim.lr=2 seed=7"),
+        ("-k 3 --set a=b --random-state 1", {"k": 5, "unknown": 1}, "-k 5 --set a=b --random-state=7"),
+    ],
+)
+def test_the_plan_sets_options_however_they_are_spelt(monkeypatch, typed, params, expected):
+    monkeypatch.setattr(script_trial, "ARGUMENTS", typed.split())
+    condition, case = SimpleNamespace(name="mine", params=params), SimpleNamespace(name="all", params={})
+    assert " ".join(script_trial.command_for(condition, case, 7, "add_argument('--seed')")) == expected
