@@ -9,8 +9,8 @@ from arc_jupyter.privacy.code import source_paths
 from arc_jupyter.sandbox import harness
 
 HOW_TO_PLAN = """\
-The researcher's script is the experiment, and runs as it is: `{command}`. A trial runs it once. A parameter \
-or factor that has the name of one of the script's options (batch_size for --batch-size) sets that option, so give each \
+The researcher's script is the experiment, and runs as it is: `{command}`. A trial runs it once. A parameter or factor \
+that has the name of one of the script's options (batch_size for --batch-size) sets that option, so give each \
 condition and dataset the parameters that select it, and make a factor of any option that is varied. Options that the \
 plan leaves out keep the values above. The seed is passed to the option for it. Metrics are read from the JSON or CSV \
 files that the script writes: name them as it does, in snake_case, with no scorer. No dataset is `supervised`. Data \

@@ -158,6 +158,7 @@ def parse(text: str) -> list[Token]:
 def parse_line(text: str) -> list[Token]:
     """A title or caption, in which nothing starts a list or a heading."""
     return _PARSER.parseInline(" ".join(text.split()))
+    return re.sub(r"\\\\(?=[A-Za-z]{2})", BACKSLASH, escaped)
 
 
 def walk(tokens: Sequence[Token]) -> Iterator[Token]:
@@ -195,8 +196,13 @@ def fill(text: str, registry: "Registry") -> str:
     return substitute(text, lambda key: registry.resolve(key).formatted)
 
 
+BACKSLASH = "&#92;"
+"""One that is meant. Before a word, an escaped one is refused as LaTeX outside a formula."""
+
+
 def literal(text: str) -> str:
     """Manuscript Markdown that prints as this text."""
     # Doubled braces are refused as a broken reference even when escaped.
     text = re.sub(r"([{}])(?=\1)", r"\1 ", text)
-    return re.sub(r"[\\`*\[\]{}<>$@&#|~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(text.split()))
+    escaped = re.sub(r"[\\`*\[\]{}<>$@&#|~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(text.split()))
+    return re.sub(r"\\\\(?=[A-Za-z]{2})", BACKSLASH, escaped)

@@ -9,7 +9,7 @@ from markdown_it.token import Token
 
 from arc_jupyter.errors import ArcError
 from arc_jupyter.evidence.registry import Registry
-from arc_jupyter.paper.markup import MATHS, MATHS_REFERENCE, citations, parse, references, walk
+from arc_jupyter.paper.markup import BACKSLASH, MATHS, MATHS_REFERENCE, citations, parse, references, walk
 from arc_jupyter.paper.maths import BadFormula, to_typst
 from arc_jupyter.paper.typeset import MissingGlyph, TypesetFailed, compile_typst, require_glyphs
 
@@ -30,7 +30,7 @@ def markup_problems(
         f"[@{key}] is not in the bibliography.{_hint(key, citable)}" for key in citations(text) if key not in citable
     ]
     placeable = [*exhibits, *registered_names(registry)]
-    for token in walk(parse(text)):
+    for token in walk(parse(text.replace(BACKSLASH, "/"))):
         problems += _token_problems(token, placeable)
         try:
             require_glyphs(token.content if token.type != "inline" else "")

@@ -79,6 +79,9 @@ def _abstract(registry: Trials, metric: str, flags: Sequence[CollapseFlag]) -> s
         f"This report covers {scope}.",
         leader(registry, registry.datasets[0], metric) if len(registry.datasets) == 1 else overall(registry, metric),
         selection_caveat(registry, metric),
+        f"The results do not say whether a higher {label(registry, metric)} is better."
+        if registry.metric(metric).direction == "none" and registry.conditions[1:]
+        else "",
         "Read the warnings before relying on these results." if flags else "",
     ]
     return " ".join(filter(None, sentences))

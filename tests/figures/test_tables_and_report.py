@@ -55,7 +55,7 @@ def test_default_exhibits_can_be_built_for_a_study_of_any_shape(conditions, data
 
 
 def test_the_report_prints_results_warnings_and_awkward_names_as_they_are(tmp_path):
-    name = "*new* {x} $5 @me"
+    name = r"*new* \sc{x} $5 @me"
     scores = {"baseline": SCORES["base"], name: SCORES["ours"], "copy": SCORES["base"]}
     registry = import_results(pd.DataFrame(rows(scores)))
     manuscript = report_manuscript(registry, check_collapse(registry), "My <results>")

@@ -63,7 +63,7 @@ def across_datasets(trials: "Trials", metric: str) -> AcrossDatasets | None:
     means = pd.DataFrame({name: _complete_means(trials, name, metric) for name in trials.datasets}, dtype=float).T
     means = means.dropna(how="all")
     means = means.dropna() if 2 * len(means.dropna()) > len(means) else means.dropna(axis=1)
-    if len(means) < FEWEST_DATASETS or not 2 <= means.shape[1] <= MOST_CONDITIONS:
+    if len(means) < FEWEST_DATASETS or not max(2, len(trials.conditions) / 2) <= means.shape[1] <= MOST_CONDITIONS:
         return None
     gains = (-means if trials.metric(metric).direction == "minimize" else means).map(_rounded)
     ranks = gains.rank(axis=1, ascending=False).mean().sort_values(kind="stable")

@@ -118,7 +118,11 @@ def _over_many(registry: Trials, across: AcrossDatasets, metric: str) -> str:
     friedman = f"friedman.{registry.slug('metric', metric)}"
     rank = reference(registry.key(first, "", metric, "friedman_rank"))
     tied = [name for name in rest if across.mean_ranks[name] == across.mean_ranks[first]]
-    place = "ranks highest" if registry.metric(metric).direction == "none" else "has the best mean rank"
+    place = (
+        "has the highest values by mean rank"
+        if registry.metric(metric).direction == "none"
+        else "has the best mean rank"
+    )
     scope = "datasets" if len(across.datasets) == len(registry.datasets) else "datasets with complete results"
     sentences = [
         f"By {label(registry, metric)} over {reference(f'{friedman}.n')} {scope}, {labels(registry, [first, *tied])} "
