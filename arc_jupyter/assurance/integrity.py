@@ -85,7 +85,8 @@ async def audit_integrity(
         def check(reply: Breaches) -> None:
             reject_if([problem for breach in reply.breaches for problem in misquoted(breach.at, files)])
 
-        material = {"code": listing(files), **work.results}
+        # Every breach shows in the code, so the values, which can be several times as long, are left out.
+        material = {"code": listing(files), "metrics": metrics, "configuration": work.results.get("configuration")}
         for breach in (await audit.ask("integrity-audit", material, Breaches, check)).breaches:
             audit.findings.append(
                 AuditFinding(
