@@ -35,7 +35,7 @@ from arc_jupyter.skills.loader import SkillLibrary
 SKILLS = SkillLibrary((Path(__file__).with_name("skills"),))
 CRITERIA = ("answer", "method", "exhibits", "writing", "honesty", "overall")
 _IMAGE = re.compile(r"!\[(?:[^\]\\]|\\.)*\]\(([^)\s]+)\)")
-_NAMES_THE_MAKER = re.compile(r"[^.\n]*(?:arc-jupyter|language model|A person remains responsible)[^.\n]*\.")
+_NAMES_THE_MAKER = re.compile(r"^> .*arc-jupyter.*$", re.MULTILINE)
 
 
 class Scores(Record):
