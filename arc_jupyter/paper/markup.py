@@ -158,7 +158,6 @@ def parse(text: str) -> list[Token]:
 def parse_line(text: str) -> list[Token]:
     """A title or caption, in which nothing starts a list or a heading."""
     return _PARSER.parseInline(" ".join(text.split()))
-    return re.sub(r"\\\\(?=[A-Za-z]{2})", BACKSLASH, escaped)
 
 
 def walk(tokens: Sequence[Token]) -> Iterator[Token]:
