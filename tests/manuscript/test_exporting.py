@@ -10,6 +10,7 @@ from PIL import Image
 from arc_jupyter import BadInput, StageFailed, Study
 from arc_jupyter.paper.inspection import pdf_text
 from tests.manuscript.editing import add_section, printed, rewrite, set_section, set_title
+from tests.support.notebooks import save_notebook
 from tests.support.studies import LIBRARY, arc
 
 STORED = Path(__file__).parents[1] / "fixtures/v1/study.zip"
@@ -94,3 +95,25 @@ def test_a_study_stored_by_the_first_release_gains_its_manuscript_and_exports(tm
     assert "Ada Lovelace" in printed(study)
     assert study.show("paper_revision").output.manuscript.abstract in (tmp_path / "manuscript.md").read_text()
     assert study.verify().ok
+
+
+def test_the_author_prints_an_attached_result_that_no_model_may_be_shown(study, model, tmp_path):
+    rows = "".join(f"Patient {name},{place * 7.31:.2f}\n" for place, name in enumerate("ABCDEFGHIJKLMNOPQRST"))
+    (tmp_path / "visits.csv").write_text(f"name,marker\n{rows}")
+    cells = [
+        "import pandas as pd\nrows = pd.read_csv('visits.csv')",
+        "register('n', len(rows))\nregister('rows', rows)",
+    ]
+    save_notebook(tmp_path / "mine.ipynb", *cells)
+    study.attach(tmp_path / "mine.ipynb", data=[tmp_path / "visits.csv"])
+    add_section(study, "Visits", "We saw {{n}} patients.\n\n{{table:rows}}")
+
+    study.export()
+
+    assert "We saw 20 patients." in printed(study)
+    assert "Patient T" in printed(study)
+    study.rerun("peer_review")
+    for ask_a_model in (study.run, lambda: study.export(read=True)):
+        with pytest.raises(BadInput, match=r"line \d+: This shows a result that is held back"):
+            ask_a_model()
+    assert model.calls == []

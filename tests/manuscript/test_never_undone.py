@@ -6,8 +6,10 @@ from itertools import count
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from typer.testing import CliRunner
 
-from arc_jupyter import BadInput, Study
+from arc_jupyter import BadInput, ReplayStopped, Study
+from arc_jupyter.cli.main import app
 from arc_jupyter.paper.source.parts import named_parts
 from arc_jupyter.schema.authorship import Authorship
 from arc_jupyter.schema.literature import Paper, Screened
@@ -134,11 +136,12 @@ def test_a_co_authors_copy_suggests_only_what_they_changed_and_never_over_a_newe
 
     thanks, conclusion = study.manuscript.suggest(returned, by="Bob", sent=sent)
     set_section(study, "Conclusion", "Newer words.")
-    study.manuscript.accept(thanks.id)
 
     with pytest.raises(BadInput, match="You have changed Conclusion"):
         study.manuscript.accept(conclusion.id)
-    assert "-Newer words." in study.manuscript.suggestions[0].diff
+    listed = CliRunner().invoke(app, ["suggestions", str(study.directory), "--accept", str(thanks.id)]).output
+    assert "Bob would change Conclusion" in listed
+    assert "-Newer words." in listed
     assert "## Thanks\n\nTo Bob.\n\n## Conclusion\n\nNewer words." in study.manuscript.text
     assert "title: Mine since" in study.manuscript.text
 
@@ -164,3 +167,22 @@ def test_new_queries_keep_the_papers_that_a_person_added_and_dropped_and_their_q
     assert "my own query" in study.show("literature_collect").output.queries
     with front_end() as notebook:
         assert "Why these?" in notebook.show(study.show("literature_screen")).text
+
+
+def test_a_recorded_review_is_not_replayed_for_a_text_that_it_never_saw(study, tmp_path):
+    replay = Study(tmp_path / "replay", recording=study.directory, sandbox="none")
+    replay.step("paper_draft")
+    set_section(replay, "Conclusion", "My conclusion.")
+
+    with pytest.raises(ReplayStopped, match="peer_review"):
+        replay.run()
+
+
+def test_a_section_whose_result_is_gone_stays_and_the_study_asks(study, model):
+    set_section(study, "Conclusion", "It is {{dropped.waves.score.mean}}.")
+    study.rerun("paper_draft")
+
+    decision = study.run().decision
+
+    assert (decision.stage_name, "manuscript.md, line" in decision.reason) == ("paper_draft", True)
+    assert "{{dropped.waves.score.mean}}" in study.manuscript.text
