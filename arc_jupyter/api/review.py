@@ -12,13 +12,16 @@ from arc_jupyter.errors import BadInput
 from arc_jupyter.experiment.user_code import users_code
 from arc_jupyter.journal.history import History
 from arc_jupyter.models.provider import Provider
+from arc_jupyter.paper.source.problems import problems_for_models
 from arc_jupyter.pipeline.inputs import latest_output
+from arc_jupyter.pipeline.manuscript.checking import CurrentPaper
+from arc_jupyter.pipeline.manuscript.store import read_manuscript
+from arc_jupyter.pipeline.session import Session
 from arc_jupyter.schema.claims import Readings
 from arc_jupyter.schema.figures import ImportedFigure
 from arc_jupyter.schema.writing import Draft
 from arc_jupyter.settings import load_settings
 from arc_jupyter.study import Study
-from arc_jupyter.workflows.catalog import process_for
 from arc_jupyter.workflows.handover import as_documents, hand_over
 from arc_jupyter.workflows.review.stages import MANUSCRIPT, ORIGINAL, READINGS
 
@@ -55,9 +58,10 @@ def review_paper(
 
 def _of_study(earlier: History) -> _Start:
     handover, manifest = hand_over(earlier), earlier.manifest
-    process = process_for(manifest.workflow, load_settings(manifest.settings), manifest.inputs)
-    if (draft := latest_output(process, earlier, Draft)) is None:
+    session = Session(earlier.root, manifest, load_settings(manifest.settings))
+    if latest_output(session.process, earlier, Draft) is None:
         raise BadInput(f"The study in {earlier.root} wrote no paper.", "Give a paper's file, or run `arc write` first.")
+    draft = _as_its_author_left_it(session, earlier)
     documents = as_documents(handover, earlier.root)
     for figure in draft.manuscript.figures:
         if isinstance(figure, ImportedFigure):
@@ -68,6 +72,15 @@ def _of_study(earlier: History) -> _Start:
     if draft.readings:
         documents[READINGS] = Readings(readings=draft.readings).model_dump_json().encode()
     return {"given": handover.parts, "executors": sorted(executors_of(earlier))}, documents
+
+
+def _as_its_author_left_it(session: Session, history: History) -> Draft:
+    store = read_manuscript(session)
+    paper = CurrentPaper(session, history, store.record, store.source)
+    edited = store.record.parts
+    if edited and (problems := problems_for_models(paper.manuscript, paper.source, paper.registry, session.root)):
+        raise BadInput(problems[0], "Correct it, then start the review again.")
+    return Draft(manuscript=paper.manuscript, readings=paper.readings)
 
 
 def _of_file(main: Path) -> _Start:

@@ -117,6 +117,8 @@ class Replayer:
             return f"The recording has no reply for {name}."
         if name in self._withdrawn:
             return f"The recorded reply for {name} does not pass today's checks."
+        if exchange.evidence.partition("+")[2] != evidence.partition("+")[2]:  # after it stands a hash of the edits
+            return f"The recorded reply for {name} is about another version of manuscript.md."
         if exchange.evidence != evidence:
             return f"The measurements differ from those that the recorded reply for {name} saw."
         if exchange.prompt != prompt and generation < self._newest:

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from typer.testing import CliRunner
 
-from arc_jupyter import BadInput, ReplayStopped, Study
+from arc_jupyter import BadInput, ReplayStopped, Study, review_paper
 from arc_jupyter.cli.main import app
 from arc_jupyter.paper.source.parts import named_parts
 from arc_jupyter.schema.authorship import Authorship
@@ -174,7 +174,7 @@ def test_a_recorded_review_is_not_replayed_for_a_text_that_it_never_saw(study, t
     replay.step("paper_draft")
     set_section(replay, "Conclusion", "My conclusion.")
 
-    with pytest.raises(ReplayStopped, match="peer_review"):
+    with pytest.raises(ReplayStopped, match="another version of manuscript"):
         replay.run()
 
 
@@ -186,3 +186,11 @@ def test_a_section_whose_result_is_gone_stays_and_the_study_asks(study, model):
 
     assert (decision.stage_name, "manuscript.md, line" in decision.reason) == ("paper_draft", True)
     assert "{{dropped.waves.score.mean}}" in study.manuscript.text
+
+
+def test_a_later_review_starts_from_the_authors_version(study, model, tmp_path):
+    set_section(study, "Conclusion", "My conclusion.")
+
+    review_paper(study.directory, tmp_path / "review", model=model, run=False)
+
+    assert any("My conclusion." in file.read_text() for file in (tmp_path / "review/inputs").glob("*.json"))
