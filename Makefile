@@ -15,7 +15,7 @@ test: .venv/.installed-dev
 # The model client against a real server. It needs micromamba, and downloads llama.cpp and a 270 MB model.
 LLAMA = build/llama
 test-llama: .venv/.installed-dev $(LLAMA)/env/bin/llama-server $(LLAMA)/smollm2.gguf
-	ARC_TEST_LLAMA=$(LLAMA) $(BIN)/pytest tests/real_server/check_llama_cpp.py
+	ARC_TEST_LLAMA=$(LLAMA) nice $(BIN)/pytest tests/real_server/check_llama_cpp.py
 
 $(LLAMA)/env/bin/llama-server:
 	micromamba create --yes --prefix $(abspath $(LLAMA))/env --override-channels --channel conda-forge 'llama.cpp=*=cpu*'

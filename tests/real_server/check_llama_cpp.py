@@ -40,7 +40,7 @@ def address():
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
-    command = ["nice", folder / "env/bin/llama-server", "--model", folder / "smollm2.gguf", "--host", "127.0.0.1"]
+    command = [folder / "env/bin/llama-server", "--model", folder / "smollm2.gguf", "--host", "127.0.0.1"]
     command += f"--port {port} --ctx-size {CONTEXT} --parallel 1 --threads 1 --temp 0".split()
     url = f"http://127.0.0.1:{port}"
     with (folder / "server.log").open("w") as log, subprocess.Popen(command, stdout=log, stderr=log) as server:
@@ -60,11 +60,11 @@ def is_ready(url):
     return False
 
 
-def ask(question, returns=None, images=(), on_text=lambda _: None, **settings):
+def ask(question, returns=None, images=(), on_text=lambda _: None, model=MODEL):
     async def run():
         schema = returns and returns.model_json_schema()
         request = Request("test", "executor", "Answer.", [Message(role="user", text=question)], schema, images)
-        async with aclosing(ModelPool(load_settings(executor=MODEL, **settings), Usage())) as pool:
+        async with aclosing(ModelPool(load_settings(executor=model, max_output_tokens=256), Usage())) as pool:
             return await pool.complete(request, on_text)
 
     return asyncio.run(run())
@@ -72,7 +72,7 @@ def ask(question, returns=None, images=(), on_text=lambda _: None, **settings):
 
 def test_a_reply_is_streamed_and_counted_as_the_server_counts(address):
     chunks = []
-    reply = ask("What is the capital of France?", on_text=chunks.append)
+    reply = ask("Complete in one word: the capital of France is", on_text=chunks.append)
     assert ("Paris" in reply.text, reply.stop, reply.notes) == (True, "complete", [])
     assert len(chunks) > 1
     assert "".join(chunks) == reply.text
@@ -86,14 +86,17 @@ def test_the_server_holds_the_reply_to_a_schema():
     assert (Capital.model_validate_json(reply.text).city in ("Paris", "Rome"), reply.notes) == (True, [])
 
 
-def test_the_schema_of_a_plan_is_taken():
-    reply = ask("Plan a study of ridge regression.", Plan, max_output_tokens=256)
+def test_the_schema_of_a_plan_is_taken(address, monkeypatch):
+    monkeypatch.setenv(
+        "OPENAI_BASE_URL", f"{address}/v1"
+    )  # which leaves it out of the prompt, so only the grammar acts
+    reply = ask("Plan a study of ridge regression.", Plan, model="openai:smollm2")
     assert reply.notes == []
     assert reply.text.partition("{")[2].lstrip().startswith(json.dumps(next(iter(Plan.model_fields))))
 
 
 def test_a_reply_that_is_cut_off_says_so():
-    reply = ask("Write a very long story about a lighthouse, in ten chapters.", max_output_tokens=256)
+    reply = ask("Write a very long story about a lighthouse, in ten chapters.")
     assert (reply.stop, reply.usage.output_tokens) == ("length", 256)
 
 
