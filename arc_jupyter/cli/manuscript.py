@@ -15,7 +15,7 @@ _SENTENCES_SHOWN = 10
 _COLOURS = {"+": "green", "-": "red"}
 
 
-@shared.takes_settings("library", "reviewer")
+@shared.takes_settings("reviewer")
 def export(
     settings: shared.Given,
     directory: shared.Folder,
