@@ -14,6 +14,7 @@ from arc_jupyter.paper.reporting.exhibits import report_figures, report_tables
 from arc_jupyter.paper.reporting.findings import findings, label, labels, leader, overall, reference, selection_caveat
 from arc_jupyter.schema.base import StoredFile
 from arc_jupyter.schema.evidence import CollapseFlag
+from arc_jupyter.schema.figures import FigureSpec
 from arc_jupyter.schema.manuscript import Manuscript, Section
 
 _MOST_METRICS = 4
@@ -24,10 +25,8 @@ def report_manuscript(
 ) -> Manuscript:
     primary = registry.plan.primary_metric
     metrics = sorted(measured_metrics(registry), key=lambda name: (name != primary, prominence(registry.metric(name))))
-    tables, figures = (
-        report_tables(registry, metrics),
-        [*report_figures(registry, metrics), *imported_figures(own_figures)],
-    )
+    tables = report_tables(registry, metrics)
+    figures: list[FigureSpec] = [*report_figures(registry, metrics), *imported_figures(own_figures)]
     names = {f"table:{table.id}": table.kind for table in tables} | {f"figure:{f.id}": f.kind for f in figures}
     tests = [reference(name) for name, kind in names.items() if kind in ("comparisons", "differences")]
     over_datasets = [reference(name) for name, kind in names.items() if kind in ("signed_ranks", "ranks")]

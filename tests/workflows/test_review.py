@@ -58,6 +58,23 @@ def test_a_requested_baseline_is_run_and_filled_into_a_copy_and_replays(tmp_path
     assert (tmp_path / "again/paper/paper.tex").read_text() == revised
 
 
+SCRIPT = """import json, sys
+given = dict(word.split("=") for word in sys.argv[1:])
+json.dump({"mse": {"ridge": 1, "lasso": 4}[given["--model"]] + int(given["--seed"]) / 20}, open("out.json", "w"))
+"""
+
+
+def test_a_plain_script_gives_the_seeds_that_a_reviewer_asks_for(tmp_path, model):
+    rows = [f"{name},toy,{s},mse,{mse + s / 20}" for name, mse in (("ridge", 1), ("lasso", 4)) for s in range(3)]
+    (tmp_path / "results.csv").write_text("\n".join(["condition,dataset,seed,metric,value", *rows]))
+    (tmp_path / "train.py").write_text(SCRIPT)
+    (tmp_path / "paper.tex").write_text(PAPER)
+    model.once("peer-review", asking_for("More seeds."))
+    own = {"results": tmp_path / "results.csv", "code": f"{tmp_path / 'train.py'} --model ridge --seed 0"}
+    study = review_paper(tmp_path / "paper.tex", tmp_path / "run", model=model, **own, **QUICK)
+    assert study.registry.trials.values("lasso", "toy", "mse")[4] == pytest.approx(4.2)
+
+
 def test_without_code_it_says_that_no_experiment_ran(tmp_path, model):
     (tmp_path / "paper.tex").write_text(PAPER)
     model.once("peer-review", asking_for("Add OLS."))

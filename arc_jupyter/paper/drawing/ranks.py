@@ -1,6 +1,7 @@
 """The critical-difference diagram: mean ranks on a line, and bars that join conditions that cannot be told apart."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from matplotlib.figure import Figure
 
@@ -33,9 +34,9 @@ def rank_diagram(
         end = 1 - overhang if is_left else count + overhang
         axes.plot([rank, rank, end], [0, row, row], color=INK, linewidth=0.7, clip_on=False)
         text = f"{wrapped(labels[name], 22)} ({rank:.2f})"
-        side = {"xytext": (-3, 0), "ha": "right"} if is_left else {"xytext": (3, 0), "ha": "left"}
+        beside: dict[str, Any] = {"xytext": (-3, 0), "ha": "right"} if is_left else {"xytext": (3, 0), "ha": "left"}
         axes.annotate(
-            text, (end, row), textcoords="offset points", va="center", annotation_clip=False, size=7.5, **side
+            text, (end, row), textcoords="offset points", va="center", annotation_clip=False, size=7.5, **beside
         )
     for place, clique in enumerate(cliques):
         ends = [ranks[clique[0]] - overhang / 3, ranks[clique[-1]] + overhang / 3]

@@ -26,7 +26,7 @@ _QUALIFIERS = word_set("train training val valid validation eval test dev epoch 
 
 def _drawn(frame: pd.DataFrame, **fields: Any) -> Subplot:
     plot = Plot(table="", **fields)
-    names = {column: {level: level for level in frame[column].unique()} for column in frame.select_dtypes(object)}
+    names = {str(column): {level: level for level in frame[column].unique()} for column in frame.select_dtypes(object)}
     layer = layer_of(plot, Rows(Source("", frame, level_labels=names), []), None)
     # The values are printed in a table.
     return subplot(plot, [replace(layer, data=layer.data.assign(text=""))])
@@ -80,7 +80,7 @@ def factor_chart(trials: Trials, shown: Selection, factor: str) -> Subplot:
     panels = [name for name in others if name != colour]
     titles = grid[panels].apply(lambda row: ", ".join(_titled(trials, n, row[n]) for n in panels), axis=1)
     is_crossed = not panels or titles.nunique() <= min(_MOST_PANELS, len(grid) / 2)
-    summaries = [trials.summary(*cell, metric) for cell in grid[NAMES].itertuples(index=False)]
+    summaries = [trials.summary(name, dataset, metric) for name, dataset in grid[NAMES].itertuples(index=False)]
     spread = given_spread(trials, metric)
     given = [trials.means(dataset, spread).get(name, np.nan) for name, dataset in grid[NAMES].itertuples(index=False)]
     frame = pd.DataFrame(

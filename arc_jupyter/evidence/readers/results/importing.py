@@ -86,9 +86,9 @@ def _read(
     metrics_named = set(map(plain, filter(None, [*minimize, *maximize, primary_metric])))
     choices.roles |= {name: "value" for name in in_file if plain(name) in metrics_named and name not in choices.roles}
     table = _Table(raw, choices)
-    doubts = table.doubts()
+    of_columns = table.doubts()
     roles = table.settled_roles()
-    doubts = [doubt for name, doubt in doubts.items() if roles.get(name, "value") in ("value", "factor", "step")]
+    doubts = [doubt for name, doubt in of_columns.items() if roles.get(name, "value") in ("value", "factor", "step")]
     rows = on_one_scale(LongRows(table.columns, roles, known).build(), choices.notations, known, doubts)
     if doubts:
         raise ask(doubts)
@@ -151,7 +151,9 @@ class _Table:
                 mark = "" if "thousands" in said else "."
                 raw.cells = raw.cells.assign(**{name: raw.cells[name].replace(r"[.,]", mark, regex=True)})
         settled = {name for name, said in self._choices.notations.items() if said & {"thousands", "decimals"}}
-        return {name: Column(name, raw.cells[name], "." if name in settled else raw.decimal) for name in raw.cells}
+        return {
+            name: Column(name, raw.cells[name], "." if name in settled else raw.decimal) for name in raw.cells.columns
+        }
 
 
 def _how_read(roles: Mapping[str, Role], writer: str) -> str:

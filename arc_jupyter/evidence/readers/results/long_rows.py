@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Mapping
+from functools import reduce
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.directions import words_of
@@ -50,7 +52,7 @@ class LongRows:
         if len(columns) < 2:
             return columns[0].names if columns else _constant(otherwise, len(self._index))
         texts = [pd.Series(column.names).astype(object) for column in columns]
-        return pd.Categorical(texts[0].str.cat(texts[1:], sep=" / "))
+        return pd.Categorical(reduce(lambda first, second: first + " / " + second, texts))
 
     def _keys(self) -> pd.DataFrame:
         units = self._having("unit")
@@ -124,27 +126,28 @@ class LongRows:
                 raise BadInput(
                     f"Row {lost.idxmax()} has a value but no {role}.", "Fill in every row, or delete that one."
                 )
-        rows = rows[~np.logical_or.reduce([blank.to_numpy() for blank in blanks.values()])]
+        rows = rows.loc[~reduce(lambda first, second: first | second, blanks.values())]
         if not rows["value"].hasnans:
             return rows
         finite = rows["value"].notna().to_numpy()
-        cells = rows.groupby(self._cell, observed=True).ngroup().to_numpy()
-        keep = np.bincount(cells, finite)[cells] > 0
+        # With replicates, a condition that lacks every value where others have theirs has failed there.
+        beside = ["dataset", "metric", "split"] if self._having(*REPLICATES) else self._cell
+        cells = rows.groupby(beside, observed=True).ngroup().to_numpy()
+        keep: NDArray[np.bool_] = np.bincount(cells, finite)[cells] > 0
         if rows["step"].notna().any():
             runs = rows.groupby([*self._cell, "seed"], observed=True).ngroup().to_numpy()
             last = rows["step"].where(finite).groupby(runs).transform("max").to_numpy()
             is_sparse = np.bincount(runs, ~finite & (rows["step"].to_numpy() <= last))[runs] > 0
             keep &= finite | ~is_sparse
-        if lost_names := [
-            name for name in rows["condition"].unique() if name not in set(rows["condition"][keep].unique())
-        ]:
+        measured = set(rows["condition"][finite].unique())
+        if lost_names := [name for name in rows["condition"].unique() if name not in measured]:
             self._known.notes.append(f"There is no value at all for {listed(lost_names)}.")
         return rows[keep]
 
     def _with_seeds(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Whole numbers stay as they are. Other labels, such as fold_a, are numbered in order of appearance."""
-        codes, labels = pd.factorize(rows["seed"])
-        labels = [label or "0" for label in labels] if any(labels) else labels
+        codes, given = pd.factorize(rows["seed"])
+        labels = [label or "0" for label in given] if any(given) else list(given)
         if all(re.fullmatch(r"-?\d{1,18}([.,]0+)?", label) for label in labels):
             return rows.assign(seed=np.array([int(re.split("[.,]", label)[0]) for label in labels], np.int64)[codes])
         if self._having(*REPLICATES) or self._known.is_log:

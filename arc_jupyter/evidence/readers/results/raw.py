@@ -41,14 +41,14 @@ class RawResults:
 
     def without_prefixes(self, prefixes: Mapping[str, Hint]) -> None:
         """Columns such as params.lr take the hint of their prefix, and lose it unless two would then be alike."""
-        names = {}
+        names: dict[str, str] = {}
         for name in self.cells.columns:
             if prefix := next((prefix for prefix in prefixes if name.startswith(prefix) and name != prefix), ""):
                 short = name.removeprefix(prefix)
                 is_taken = short in self.cells or short in names.values() or prefixes[prefix] == "ignore"
                 names[name] = name if is_taken else short
                 self.known.hints.setdefault(names[name], self.known.hints.get(name, prefixes[prefix]))
-        self.cells = self.cells.rename(columns=names, copy=False)
+        self.cells = self.cells.rename(columns=names)
 
     def hint(self, hint: Hint, *names: str) -> None:
         self.known.hints |= {name: hint for name in names if name in self.cells}

@@ -25,8 +25,8 @@ Columns = Mapping[str, Column]
 def first_roles(columns: Columns, chosen: Mapping[str, Role], hints: Mapping[str, Hint]) -> dict[str, Hint | None]:
     """What each column shows by itself. None where that depends on which rows it tells apart."""
     if list(columns)[: len(COLUMNS)] == COLUMNS:  # a study's results.csv, whose further columns are factors
-        own: dict[str, Hint] = {name: role[0] for name in COLUMNS if (role := names.usual_role(name))}
-        hints = dict.fromkeys(columns, "factor") | own | {"trial": "ignore"}
+        own: dict[str, Hint] = {name: (names.usual_role(name) or ("factor",))[0] for name in COLUMNS}
+        hints = {name: "ignore" if name == "trial" else own.get(name, "factor") for name in columns}
     roles = {name: chosen.get(name) or _own_role(column, hints.get(name)) for name, column in columns.items()}
     for name, role in chosen.items():
         if role == "metric" and columns[name].is_numeric:

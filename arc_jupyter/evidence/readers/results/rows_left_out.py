@@ -52,14 +52,14 @@ def unfinished(columns: Mapping[str, Column], roles: Mapping[str, Hint | None], 
         bad = [
             level for level, state in states.items() if state in _UNFINISHED or (knows_the_good and state not in good)
         ]
-        stopped = np.asarray(column.levels.isin(bad))
+        stopped = np.asarray(column.levels.isin([*bad, ""] if knows_the_good else bad))
         if stopped.all():
             raise BadInput(
                 f'No run has finished: "{column.name}" says {listed(bad)}.',
                 f'To read them as they stand, add --column "ignore={column.name}".',
             )
         runs = dict.fromkeys(
-            f"{_run(columns, naming, row) or f'row {column.cells.index[row]}'} ({column.levels[row].lower()})"
+            f"{_run(columns, naming, row) or f'row {column.cells.index[row]}'} ({column.levels[row].lower() or 'no status'})"
             for row in np.flatnonzero(stopped)[:1000].tolist()
         )
         if runs:
@@ -69,7 +69,7 @@ def unfinished(columns: Mapping[str, Column], roles: Mapping[str, Hint | None], 
 
 
 def _run(columns: Mapping[str, Column], naming: list[str], row: int) -> str:
-    parts = ((columns[name], columns[name].levels[row]) for name in naming)
+    parts = ((columns[name], str(columns[name].levels[row])) for name in naming)
     return " ".join(f"{column.name} {level}" if column.is_numeric else level for column, level in parts).strip()
 
 

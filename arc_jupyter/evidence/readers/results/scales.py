@@ -21,8 +21,8 @@ def on_one_scale(
     finite = np.isfinite(rows["value"].to_numpy())
     wanted = rows[["value", "symbol", "source", "dataset", "condition"]]
     for metric, positions in rows.groupby("metric", observed=True, sort=False).indices.items():
-        name, at = str(metric), positions[finite[positions]]
-        own = wanted.iloc[at]
+        name, at = str(metric), np.asarray(positions)[finite[positions]]
+        own = wanted.take(at)
         symbols = [str(symbol) for symbol in own["symbol"].unique()]
         if "%" in symbols and set(symbols) <= {"%", ""}:
             factors[at] = _beside_percent_signs(name, own, known)

@@ -46,7 +46,7 @@ def read_raw(source: Path | pd.DataFrame) -> RawResults:
 
 def _require_header(cells: pd.DataFrame) -> None:
     """Columns may be called 2019 or 0.5, but then the others have names that are not among their values."""
-    worded = [name for name in cells if not is_number(name)]
+    worded = [name for name in cells.columns if not is_number(name)]
     are_values = all(cells[name].eq(name).any() for name in worded)
     if len(worded) < cells.shape[1] and are_values and list(cells) != list(map(str, range(cells.shape[1]))):
         raise BadInput(

@@ -58,7 +58,11 @@ class Design:
             if not self._columns[name].is_blank.any() and not self._columns[name].all_match("true|false|yes|no")
         ]
         if worded := sorted(worded, key=lambda name: not any(map(names.is_method, self._columns[name].distinct))):
-            self.roles |= dict.fromkeys(named, "setting") | {worded[0]: "condition"}
+            self._make_condition(worded[0], named)
+
+    def _make_condition(self, name: str, displaced: list[str]) -> None:
+        self.roles.update(dict.fromkeys(displaced, "setting"))
+        self.roles[name] = "condition"
 
     def _drop_row_numbers(self) -> None:
         """A run or trial beside a seed only names the row."""
@@ -125,13 +129,13 @@ class Design:
         is_one_run = _count(_refined(cells, [column])) == len(column.levels.unique())
         is_a_seed = self._has_a_seed_each(column) and (is_serial or not _splits(cells, serial))
         if _count(self.groups("condition", "factor")) == 1 and not is_a_seed:
-            self.roles |= dict.fromkeys(self.having("condition"), "setting") | {column.name: "condition"}
+            self._make_condition(column.name, self.having("condition"))
         elif not _splits(self.groups(*_CELL, *REPLICATES), column):
             return
         elif is_serial or not _splits(cells, serial):
             self.roles[column.name] = "replicate"
         elif is_one_run and not self.having("dataset"):
-            self.roles |= dict.fromkeys(self.having("condition", "factor"), "setting") | {column.name: "condition"}
+            self._make_condition(column.name, self.having("condition", "factor"))
         else:
             self.roles[column.name] = "factor" if self.having("dataset") else "dataset"
 

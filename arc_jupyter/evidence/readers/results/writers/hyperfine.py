@@ -29,7 +29,7 @@ def wrote(raw: RawResults) -> bool:
 
 
 def explain(raw: RawResults) -> None:
-    parameters = [name for name in raw.cells if name.startswith("parameter_")]
+    parameters = [name for name in raw.cells.columns if name.startswith("parameter_")]
     commands = [
         _template(row["command"], {name.removeprefix("parameter_"): row[name] for name in parameters})
         for _, row in raw.cells.iterrows()

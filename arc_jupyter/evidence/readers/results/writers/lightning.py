@@ -13,5 +13,5 @@ def wrote(raw: RawResults) -> bool:
 
 
 def explain(raw: RawResults) -> None:
-    raw.hint("ignore", *(name for name in raw.cells if name.startswith("lr-")))
+    raw.hint("ignore", *(name for name in raw.cells.columns if name.startswith("lr-")))
     raw.known.is_log = True

@@ -18,7 +18,8 @@ def records(content: Record) -> tuple[list[Record], Known] | None:
     ]
     hints: dict[str, Hint] = {name: "deviation" if "_stderr" in name else "value" for row in rows for name in row}
     known = Known("lm-eval", hints | {"model": "condition", "task": "dataset"}, headline="acc")
-    known.directions = dict.fromkeys(("acc_norm", "exact_match", "mc1", "mc2"), "maximize") | _stated(content)
+    known.directions = dict.fromkeys(("acc_norm", "exact_match", "mc1", "mc2"), "maximize")
+    known.directions |= _stated(content)
     return rows, known
 
 

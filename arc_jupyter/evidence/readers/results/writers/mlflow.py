@@ -15,7 +15,9 @@ _STATES = {"1": "running", "2": "scheduled", "3": "finished", "4": "failed", "5"
 
 
 def wrote(raw: RawResults) -> bool:
-    return raw.has("Run ID", "Source Type") or (raw.has("run_id") and any(n.startswith("metrics.") for n in raw.cells))
+    return raw.has("Run ID", "Source Type") or (
+        raw.has("run_id") and any(n.startswith("metrics.") for n in raw.cells.columns)
+    )
 
 
 def explain(raw: RawResults) -> None:

@@ -15,10 +15,10 @@ def wrote(raw: RawResults) -> bool:
 
 
 def explain(raw: RawResults) -> None:
-    raw.hint("ignore", *_FILLED_IN.split(), *(name for name in raw.cells if name.startswith("folder")))
+    raw.hint("ignore", *_FILLED_IN.split(), *(name for name in raw.cells.columns if name.startswith("folder")))
     raw.hint("serial", "trial_id")
     raw.without_prefixes({"config/": "parameter", "config.": "parameter"})
     is_log = not raw.has("trial_id") or raw.cells["trial_id"].duplicated().any()
     raw.hint("step" if is_log else "ignore", "training_iteration")
     raw.known.is_log = bool(is_log)
-    raw.known.hints = dict.fromkeys(raw.cells.columns, "logged") | raw.known.hints
+    raw.hint("logged", *(name for name in raw.cells.columns if name not in raw.known.hints))

@@ -12,9 +12,11 @@ _OF_A_FOLD = re.compile(r"split(\d+)_((?:test|train)_.+)")
 
 
 def wrote(raw: RawResults) -> bool:
-    is_search = any(name.startswith("mean_test_") for name in raw.cells)
-    is_search &= any(name.startswith(("param_", "rank_test_")) or name == "params" for name in raw.cells)
-    return is_search or (raw.has("fit_time", "score_time") and any(name.startswith("test_") for name in raw.cells))
+    is_search = any(name.startswith("mean_test_") for name in raw.cells.columns)
+    is_search &= any(name.startswith(("param_", "rank_test_")) or name == "params" for name in raw.cells.columns)
+    return is_search or (
+        raw.has("fit_time", "score_time") and any(name.startswith("test_") for name in raw.cells.columns)
+    )
 
 
 def explain(raw: RawResults) -> None:
@@ -34,5 +36,5 @@ def explain(raw: RawResults) -> None:
     elif raw.has("fit_time") and len(names) == sum(bool(re.match(r"test_|train_|\w+_time|column ", n)) for n in names):
         raw.cells = raw.cells.assign(fold=pd.RangeIndex(len(raw.cells)))
     raw.without_prefixes({"param_": "parameter"})
-    scores = [name for name in raw.cells if re.match(r"(mean_)?(test|train)_", name)]
+    scores = [name for name in raw.cells.columns if re.match(r"(mean_)?(test|train)_", name)]
     raw.known.directions |= dict.fromkeys(scores, "maximize")
