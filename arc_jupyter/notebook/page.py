@@ -19,7 +19,8 @@ from arc_jupyter.journal.steps import Journal
 from arc_jupyter.notebook.templating import fragment, viewed_as
 from arc_jupyter.paper.figures import render_figure
 from arc_jupyter.paper.html import text_to_html, to_html
-from arc_jupyter.paper.tables import Table, build_table
+from arc_jupyter.paper.tables import build_table
+from arc_jupyter.paper.tabular.cells import Table
 from arc_jupyter.pipeline.inputs import latest_output
 from arc_jupyter.pipeline.manuscript.store import read_authorship
 from arc_jupyter.pipeline.plan_checks import Criterion, completeness

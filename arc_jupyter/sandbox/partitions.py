@@ -61,7 +61,8 @@ class Splitter:
     def _periods(self, times: Array) -> dict[str, Array]:
         """Each cut lies between two times, as near to the planned share of the rows as that allows."""
         rows_before = np.concatenate([[0], np.cumsum(np.bincount(times))])
-        end, share_before, parts = len(rows_before) - 1, 1.0, {}
+        end, share_before = len(rows_before) - 1, 1.0
+        parts: dict[str, Array] = {}
         for part, share in self._held_out.items():
             share_before -= share
             earliest = len(self._held_out) - len(parts)

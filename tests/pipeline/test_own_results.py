@@ -70,11 +70,13 @@ def test_a_dataframe_given_as_data_is_kept_in_the_study_and_described_to_the_pla
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda lines: [*lines, "Total,18,9.9"], "last row .* is a total"),
-        (lambda lines: [lines[0], "name,,fraction", *lines[1:]], 'row 2 has "fraction"'),
+        (lambda lines: [*lines, "Total,18,9.9"], "a table of 12 rows"),
+        (lambda lines: [lines[0], "name,,fraction", *lines[1:]], "in 1 of its cells, first in row 1"),
     ],
 )
-def test_a_row_of_totals_or_units_is_named_and_not_counted_as_data(tmp_path, model, change, cause):
+def test_a_row_of_totals_or_units_is_left_out_or_pointed_at(tmp_path, model, change, cause):
     (tmp_path / "data.csv").write_text("\n".join(change(FRAME.to_csv(index=False).splitlines())))
-    with pytest.raises(BadInput, match=cause):
-        new_study(tmp_path / "study", model, data=tmp_path / "data.csv").step()
+
+    new_study(tmp_path / "study", model, data=tmp_path / "data.csv").step()
+
+    assert cause in model.asked("scope")[0].material["user_data"]

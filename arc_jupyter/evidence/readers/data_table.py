@@ -74,7 +74,7 @@ class DataTable:
                 self.run(f"for column in {self._listed(columns)}:{comment}\n    data[column] = {expression}")
 
     def _listed(self, columns: Sequence[str]) -> str:
-        others = self.frame.columns.difference(columns, sort=False).tolist()
+        others = self.frame.columns.difference(list(columns), sort=False).tolist()
         return f"data.columns.drop({others!r})" if len(columns) > len(others) + 10 else repr(columns)
 
     def note(self, column: str, text: str) -> None:

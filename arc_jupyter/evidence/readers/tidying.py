@@ -162,9 +162,10 @@ def _doubt_strays(table: DataTable, name: str, kind: str, strays: list[str], dis
         return
     stray = table.frame[name].astype(str).isin(strays)
     limits = ", some of them limits written with < or >" if any(text[:1] in "<>≤≥" for text in strays) else ""
-    table.note(name, f"{kind}s left as text, because {stray.sum()} cells hold something else{limits}")
+    first = int(stray.argmax()) + 1
+    table.note(name, f"{kind}s left as text: other things in {stray.sum()} of its cells, first in row {first}{limits}")
     table.doubts[name] = BadInput(
-        f'The column "{name}" holds {kind}s, but row {int(stray.argmax()) + 1} of the data has "{strays[0]}".',
+        f'The column "{name}" holds {kind}s, but row {first} of the data has "{strays[0]}".',
         f"Make it a plain {kind}, or empty the cell.",
     )
 
