@@ -106,7 +106,8 @@ async def assess(task: Path, study: Study, judges: list[str]) -> tuple[list[Judg
     topic = (task / "topic.txt").read_text(encoding="utf-8")
     judgements = await asyncio.gather(judge(0), judge(1))
     # After the scores, since the code and the results show whose paper it is.
-    grounds = {"code": code_listing(study.show("iterative_refine").output), "results": briefing(study.registry)}
+    evidence = study.show("paper_revision").output.evidence or study.show("iterative_refine").output
+    grounds = {"code": code_listing(evidence), "results": briefing(study.registry)}
     return list(judgements), await ask(
         judges[-1], "facts", "fact-check", {"paper": blinded(ours, "p")}, FactCheck, **grounds
     )
