@@ -59,7 +59,7 @@ def unfinished(columns: Mapping[str, Column], roles: Mapping[str, Hint | None], 
                 f'To read them as they stand, add --column "ignore={column.name}".',
             )
         runs = dict.fromkeys(
-            f"{_run(columns, naming, row) or f'row {column.cells.index[row]}'} ({column.levels[row].lower() or 'no status'})"
+            f"{_run(columns, naming, row)} ({column.levels[row].lower() or 'no status'})"
             for row in np.flatnonzero(stopped)[:1000].tolist()
         )
         if runs:
@@ -70,7 +70,8 @@ def unfinished(columns: Mapping[str, Column], roles: Mapping[str, Hint | None], 
 
 def _run(columns: Mapping[str, Column], naming: list[str], row: int) -> str:
     parts = ((columns[name], str(columns[name].levels[row])) for name in naming)
-    return " ".join(f"{column.name} {level}" if column.is_numeric else level for column, level in parts).strip()
+    name = " ".join(f"{column.name} {level}" if column.is_numeric else level for column, level in parts).strip()
+    return name or f"row {next(iter(columns.values())).cells.index[row]}"
 
 
 def summary_rows(columns: Mapping[str, Column], notes: list[str]) -> Flags:
