@@ -21,6 +21,7 @@ _SPLITS = {
     "validation": word_set("val valid validation dev eval cv oof oob"),
     "train": word_set("train training"),
 }
+_ENDS_IN_A_RATIO = re.compile(r"[(\[][^)\]]*/[^)\]]*[)\]]$")
 _DECIBELS = word_set("snr psnr sdr sisdr sinr")
 _CAPITALS = word_set(
     "auc auroc auprc ap mrr nmi ndcg ari ami mcc bleu rouge psnr ssim mse rmse mae mape nll wer fid ece f1 r2 "
@@ -46,7 +47,7 @@ def describe_metric(name: str, lowest: float, highest: float, unit: str = "") ->
     label = name.strip("↑↓ ") or name
     if rate := DATA_RATE.search(label):
         unit, label = unit or f"{rate[1].upper()}/s", label[: rate.start()].strip("_ (") or label
-    elif len(words) > 1 and words[-1] in _UNITS and "per" not in words:
+    elif len(words) > 1 and words[-1] in _UNITS and "per" not in words and not _ENDS_IN_A_RATIO.search(label):
         unit = unit or _UNITS[words[-1]]
         label = re.sub(rf"[\s_(\[]*{words[-1]}[)\]]?$", "", label, flags=re.IGNORECASE)
     elif "per" not in words[1:2]:

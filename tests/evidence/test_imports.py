@@ -121,6 +121,7 @@ def test_nested_settings_belong_to_the_condition_that_they_name(load):
         ("neg_log_loss", "none", ""),
         ("accuracy_std", "none", ""),
         ("bias", "none", ""),
+        ("Growth (mm/h)", "none", ""),
     ],
 )
 def test_well_known_names_give_direction_and_unit(name, direction, unit):
