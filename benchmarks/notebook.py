@@ -30,11 +30,12 @@ def click_milliseconds(folder: Path) -> list[float]:
         opening = 'from tests.support.studies import new_study\nstudy = new_study("study", mode="copilot")'
         lab.new_notebook("study.ipynb", opening, "study.run()")
         lab.run_all()
-        for name in ("Approve", "Continue") * ANSWERS:
-            button = lab.page.get_by_role("button", name=name, exact=True)
+        for _ in range(ANSWERS):
+            button = lab.page.get_by_role("button", name="Approve", exact=True)
             expect(button).to_be_visible()
             lab.page.wait_for_timeout(500)
             times.append(button.evaluate(TIME_CLICK))
+            expect(lab.page.get_by_text("Approving…")).to_have_count(0)
     return times
 
 

@@ -4,8 +4,7 @@ import os
 import subprocess
 import sys
 import threading
-from collections import deque
-from itertools import islice
+import time
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -20,12 +19,9 @@ from arc_jupyter.journal.manifest import MANIFEST, read_manifest
 from arc_jupyter.journal.status import Status, read_status
 from arc_jupyter.schema.base import Record
 
-MOST_FOLDERS = 5000
-DEEPEST = 6
-_MOST_ENTRIES_OF_A_FOLDER = 10_000
-_NEVER_SEARCHED = {"node_modules", "site-packages", "__pycache__"}
 RUN_FILES = _PROCESS, _ERRORS, _LAUNCH_LOCK = ".background.json", ".background.log", ".background.lock"
 _LONGEST_COMPLAINT = 2000
+_LEAVING_SECONDS = 30
 
 
 class _Launched(Record):
@@ -53,26 +49,6 @@ def path_under(root: Path, name: str) -> Path:
     if not path.is_relative_to(root.resolve()):
         raise BadInput(f"{name} lies outside the served folder.", f"Give a path below {root}.")
     return path
-
-
-def holds_study(folder: Path) -> bool:
-    return os.path.lexists(folder / MANIFEST)
-
-
-def find_studies(root: Path) -> tuple[list[Path], bool]:
-    """The studies, nearest first, and whether the search ended within its limit. Links are not followed."""
-    studies = []
-    waiting = deque([(root, 0)])
-    for _ in range(MOST_FOLDERS):
-        if not waiting:
-            break
-        folder, depth = waiting.popleft()
-        is_study = holds_study(folder)
-        if is_study:
-            studies.append(folder)
-        if depth == 0 or (depth < DEEPEST and not is_study):
-            waiting.extend((child, depth + 1) for child in _subfolders(folder))
-    return studies, not waiting
 
 
 def last_change(study: Path) -> float:
@@ -122,6 +98,13 @@ def polled_status(study: Path) -> Status:
     return status
 
 
+def wait_for_runner(study: Path) -> None:
+    """A decision shows a moment before the process that paused at it has gone."""
+    deadline = time.monotonic() + _LEAVING_SECONDS
+    while last_run(study).alive and time.monotonic() < deadline:
+        time.sleep(0.05)
+
+
 def stop_runner(study: Path) -> bool:
     """Stop whichever process runs the study, or is starting to. False if there is none."""
     launched = read_if_present(study / _PROCESS, _Launched)
@@ -132,16 +115,6 @@ def stop_runner(study: Path) -> bool:
         (study / _ERRORS).unlink(missing_ok=True)
         process.terminate()
     return True
-
-
-def _subfolders(folder: Path) -> list[Path]:
-    try:
-        with os.scandir(folder) as scan:
-            entries = islice(scan, _MOST_ENTRIES_OF_A_FOLDER)
-            names = sorted(entry.name for entry in entries if entry.is_dir(follow_symlinks=False))
-    except OSError:  # gone, or not ours to read
-        return []
-    return [folder / name for name in names if not name.startswith(".") and name not in _NEVER_SEARCHED]
 
 
 def _require_resumable(study: Path) -> None:

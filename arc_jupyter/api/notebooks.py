@@ -48,7 +48,8 @@ def study_notebook(
     lines = [f"    {name}={value!r}," for name, value in arguments.items() if value not in (None, "", [])]
     opening = ["from arc_jupyter import Study", "", "study = Study(", f"    {str(directory)!r},", *lines, ")"]
     introduction = (
-        "Run the cells in order. At a decision, answer in its panel and go on. A finished stage is only shown."
+        "Run the cells in order. At a decision, answer in its panel. A finished stage is only shown. "
+        "The settings are kept in the study's folder: change them under **Settings** in the Studies sidebar."
     )
     return python_notebook([new_markdown_cell(introduction), new_code_cell("\n".join(opening)), *stage_cells()])
 

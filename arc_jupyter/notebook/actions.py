@@ -6,13 +6,19 @@ from functools import partial
 from typing import Any
 
 import ipywidgets as widgets
+from pydantic import BaseModel
 
 from arc_jupyter.errors import DecisionClosed
 from arc_jupyter.journal.decisions import Answer, Decision
 from arc_jupyter.notebook.controls import button, hint, row
+from arc_jupyter.notebook.drafts import DraftKeeper
 from arc_jupyter.notebook.editors import editor
+from arc_jupyter.notebook.forms import Form
 from arc_jupyter.notebook.manuscript import ManuscriptEditor
+from arc_jupyter.notebook.templating import render
+from arc_jupyter.pipeline.briefs import replay_warning, where_reject_leads
 from arc_jupyter.pipeline.results import StageResult
+from arc_jupyter.privacy.keys import saved_models
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.writing import Draft
 from arc_jupyter.study import Study
@@ -28,6 +34,8 @@ _REQUESTS = {
 }
 # An earlier stage's output that is best changed from here.
 _EARLIER_EDITS = {"literature_screen": ("Change queries", "search_strategy")}
+_SUGGESTED_CAP = 500_000
+_NO_CHANGE = ("Budget", "Discuss", "Abort")
 
 
 @dataclass(frozen=True)
@@ -36,31 +44,46 @@ class Actions:
     result: StageResult
     decision: Decision
     submit: Submit
-
-    def approve(self) -> None:
-        self._answer("approve")
+    drafts: DraftKeeper
+    approve: Callable[[str], None]
+    """Takes guidance for later stages."""
 
     def drawers(self) -> dict[str, Callable[[], Drawer]]:
         name, offered = self.result.name, dict[str, Callable[[], Drawer]]()
         if self.result.built_on(Draft):
-            offered["Edit" if isinstance(self.result.output, Draft) else "Edit the paper"] = self._edit_manuscript
+            title = "Edit" if isinstance(self.result.output, Draft) else "Edit the paper"
+            offered[title] = partial(self._edit_manuscript, title)
         elif self.result.process[name].accept_edit:
             offered["Edit"] = self._edit
         if name in _REQUESTS:
-            offered[_REQUESTS[name][0]] = partial(self._guide, _REQUESTS[name][1])
+            offered[_REQUESTS[name][0]] = partial(self._guide, *_REQUESTS[name])
         if name in _EARLIER_EDITS and _EARLIER_EDITS[name][1] in self.result.history.manifest.stages:
-            offered[_EARLIER_EDITS[name][0]] = partial(self._edit_earlier, _EARLIER_EDITS[name][1])
+            offered[_EARLIER_EDITS[name][0]] = partial(self._edit_earlier, *_EARLIER_EDITS[name])
         if name == "result_analysis" and (evidence := self.result.built_on(Evidence)) and evidence.flags:
-            offered["Explain a warning"] = partial(self._edit_earlier, "iterative_refine")
+            offered["Explain a warning"] = partial(self._edit_earlier, "Explain a warning", "iterative_refine")
         if name == "experiment_design":
             offered["Budget"] = self._budget
-        return offered | {
-            "Guide": self._guide,
+        offered |= {
+            "Guide": partial(self._guide, "Guide"),
             "Discuss": partial(question_drawer, self.study, self.result, self.submit),
             "Reject": self._reject,
             "Roll back": self._roll_back,
             "Abort": self._abort,
         }
+        return {title: each if title in _NO_CHANGE else partial(self._warned, each) for title, each in offered.items()}
+
+    def _warned(self, build: Callable[[], Drawer]) -> Drawer:
+        if not (warning := replay_warning(self.result)):
+            return build()
+        return [widgets.HTML(render("message.html", tone="warn", message="", detail=warning, diff="")), *build()]
+
+    def _form(self, title: str, output: BaseModel) -> Form:
+        form = editor(output)
+        untouched = form.read()
+        if draft := self.drafts.edit(title):
+            form = editor(output, draft)
+        self.drafts.watch_edit(title, lambda: None if (edited := form.read()) == untouched else edited)
+        return form
 
     def _answer(self, action: str, text: str = "", **details: Any) -> None:
         self.submit(partial(self.study.decide, self.decision.id, action, text, **details))
@@ -76,15 +99,17 @@ class Actions:
         self.submit(checked)
 
     def _edit(self) -> Drawer:
-        form = editor(self.result.output)
+        form = self._form("Edit", self.result.output)
         return [form.widget, row(button("Save the edit", lambda: self._answer("edit", edited=form.read()), "primary"))]
 
-    def _edit_manuscript(self) -> Drawer:
-        return ManuscriptEditor(self.study, self.submit).controls
+    def _edit_manuscript(self, title: str) -> Drawer:
+        manuscript = ManuscriptEditor(self.study, self.submit, self.drafts.edit(title))
+        self.drafts.watch_edit(title, manuscript.draft)
+        return manuscript.controls
 
-    def _edit_earlier(self, stage: str) -> Drawer:
+    def _edit_earlier(self, title: str, stage: str) -> Drawer:
         earlier = self.study.show(stage)
-        form = editor(earlier.output)
+        form = self._form(title, earlier.output)
         save = button(
             "Save the edit", lambda: self._while_open(partial(self.study.edit, stage, form.read())), "primary"
         )
@@ -100,21 +125,23 @@ class Actions:
         save = button("Save the budget", lambda: self._while_open(change), "primary")
         return [hint("Time for one pass over all trials. A plan that needs more is scaled down."), seconds, row(save)]
 
-    def _guide(self, suggestion: str = "") -> Drawer:
-        text = widgets.Textarea(suggestion, description="Guidance", rows=3)
+    def _guide(self, title: str, suggestion: str = "") -> Drawer:
+        text = self.drafts.words(title, widgets.Textarea(suggestion, description="Guidance", rows=3))
         redo = button("Redo this stage", lambda: self._answer("guide", text.value), "primary")
-        return [text, row(redo, button("Approve, and guide later stages", lambda: self._answer("approve", text.value)))]
+        return [text, row(redo, button("Approve, and guide later stages", lambda: self.approve(text.value)))]
 
     def _reject(self) -> Drawer:
-        text = widgets.Textarea(description="Reason", rows=3, placeholder="What should change?")
+        text = self.drafts.words(
+            "Reject", widgets.Textarea(description="Reason", rows=3, placeholder="What should change?")
+        )
         send = button("Send it back", lambda: self._answer("reject", text.value), "danger")
-        return [hint("The work that led here is done again, with your reason in the prompt."), text, row(send)]
+        return [hint(where_reject_leads(self.result)), text, row(send)]
 
     def _roll_back(self) -> Drawer:
         passed = self.result.history.stages[: self.result.number]
         options = [(f"{at.number}. {at.title}", at.name) for at in reversed(passed) if at.state != "not_applicable"]
         to = widgets.Dropdown(options=options, description="Return to")
-        text = widgets.Textarea(description="Guidance", rows=2, placeholder="Optional")
+        text = self.drafts.words("Roll back", widgets.Textarea(description="Guidance", rows=2, placeholder="Optional"))
         go = button("Return to that stage", lambda: self._answer("rollback", text.value, to=to.value), "danger")
         return [hint("Earlier attempts are kept."), to, text, row(go)]
 
@@ -138,3 +165,18 @@ def question_drawer(study: Study, result: StageResult, submit: Submit) -> Drawer
         return "The answer is above, and is kept with the stage."
 
     return [*([role] if roles else []), question, row(button("Ask", lambda: submit(ask), "primary"))]
+
+
+def live_drawer(study: Study, go_live: Callable[[dict[str, Any]], None]) -> Drawer:
+    """`go_live` is given the settings that were chosen."""
+    settings = study.settings
+    model = widgets.Text(
+        settings.executor or saved_models().executor, description="Model", placeholder="PROVIDER:MODEL"
+    )
+    cap = widgets.IntText(settings.max_tokens or _SUGGESTED_CAP, description="Token cap")
+
+    def pay() -> None:
+        go_live({"live": True, "executor": model.value.strip() or None, "max_tokens": cap.value})
+
+    explained = hint("The recording ends here. A live model can go on, up to this cap.")
+    return [explained, model, cap, row(button("Pay for live calls", pay, "primary"))]

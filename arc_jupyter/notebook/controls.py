@@ -9,6 +9,9 @@ from IPython.display import display
 from arc_jupyter.notebook.templating import stylesheet
 
 _WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+WHEN_ENDED = "arc_when_ended"
+"""In an output's metadata: what the Lab extension shows in its place once its kernel has gone."""
+_SAVED_COPY = "This is a saved copy. Run the cell again to see the study as it is now, and to bring back the controls."
 
 
 def button(text: str, clicked: Callable[[], object], style: str = "", tooltip: str = "") -> widgets.Button:
@@ -30,4 +33,5 @@ def show_controls(*children: widgets.Widget, fallback: str) -> None:
     style = widgets.HTML(f"<style>{stylesheet('controls.css')}</style>", layout={"display": "none"})
     box = widgets.VBox([style, *children], _dom_classes=["arc-controls"])
     view = {"version_major": 2, "version_minor": 0, "model_id": box.model_id}
-    display({_WIDGET_VIEW: view, "text/html": f"<small>{escape(fallback)}</small>", "text/plain": fallback}, raw=True)
+    shown = {_WIDGET_VIEW: view, "text/html": f"<small>{escape(fallback)}</small>", "text/plain": fallback}
+    display(shown, raw=True, metadata={WHEN_ENDED: _SAVED_COPY})

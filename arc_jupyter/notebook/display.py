@@ -7,6 +7,7 @@ from typing import Any
 
 from IPython import get_ipython
 
+from arc_jupyter.errors import AwaitingDecision
 from arc_jupyter.study import Study
 
 _STATIC = {
@@ -40,7 +41,15 @@ def install() -> None:
     ):
         for kind, view in views.items():
             formatter.for_type(f"arc_jupyter.{kind}", _deferred(view))
+    if not shell.custom_exceptions:  # a shell has one such handler, and the user's own comes first
+        shell.set_custom_exc((AwaitingDecision,), _on_pause)
     Study._watch = _deferred("progress.watch_in_cell")
+
+
+def _on_pause(shell: Any, _kind: type, pause: AwaitingDecision, *_: object, **__: object) -> None:
+    from arc_jupyter.notebook.pauses import show_pause
+
+    show_pause(shell, pause)
 
 
 def _deferred(name: str) -> Callable[[Any], Any]:

@@ -41,15 +41,16 @@ _PAGES: dict[type[BaseModel], dict[str, str]] = {
 _NEW_PAPER = ("title", "authors", "year", "venue", "doi", "abstract")
 
 
-def editor(output: BaseModel) -> Form:
-    """A form whose `read` gives the whole output, as edited."""
+def editor(output: BaseModel, draft: dict[str, Any] | None = None) -> Form:
+    """A form whose `read` gives the whole output, as edited. `draft` is what an earlier one gave."""
     if isinstance(output, Shortlist):
-        return _shortlist_form(output)
+        return _shortlist_form(output, draft)
+    values = draft or output.model_dump(mode="json")
     pages = next((pages for kind, pages in _PAGES.items() if isinstance(output, kind)), None)
     if pages is None:
-        return record_form(type(output), output.model_dump(mode="json"))
+        return record_form(type(output), values)
     pages = {title: paths for title, paths in pages.items() if _owner(output, paths.split()[0]) is not None}
-    forms = {path: _form_at(output, path) for paths in pages.values() for path in paths.split()}
+    forms = {path: _form_at(output, path, values) for paths in pages.values() for path in paths.split()}
 
     def read() -> dict[str, Any]:
         edited = output.model_dump(mode="json")
@@ -66,9 +67,9 @@ def _owner(output: BaseModel, path: str) -> Any:
     return reduce(getattr, path.split(".")[:-1], output)
 
 
-def _form_at(output: BaseModel, path: str) -> Form:
-    owner, name = _owner(output, path), path.rpartition(".")[2]
-    return field_form(type(owner), name, owner.model_dump(mode="json")[name])
+def _form_at(output: BaseModel, path: str, values: dict[str, Any]) -> Form:
+    names = path.split(".")
+    return field_form(type(_owner(output, path)), names[-1], reduce(getitem, names, values))
 
 
 def _paged(pages: dict[str, list[widgets.Widget]]) -> widgets.VBox:
@@ -85,14 +86,16 @@ def _paged(pages: dict[str, list[widgets.Widget]]) -> widgets.VBox:
     return widgets.VBox([row(*tabs), body] if len(tabs) > 1 else [body])
 
 
-def _shortlist_form(shortlist: Shortlist) -> Form:
+def _shortlist_form(shortlist: Shortlist, draft: dict[str, Any] | None) -> Form:
     papers = [*shortlist.kept, *shortlist.dropped]
-    ticks = [widgets.Checkbox(item in shortlist.kept, description=item.paper.title, indent=False) for item in papers]
+    chosen = [item["paper"] for item in (draft or shortlist.model_dump(mode="json"))["kept"]]
+    keys = {paper["key"] for paper in chosen}
+    ticks = [widgets.Checkbox(item.paper.key in keys, description=item.paper.title, indent=False) for item in papers]
     added: list[Form] = []
     drawers = widgets.VBox()
 
-    def add() -> None:
-        added.append(record_form(Paper, {"key": ""}, _NEW_PAPER))
+    def add(paper: dict[str, Any] | None = None) -> None:
+        added.append(record_form(Paper, paper or {"key": ""}, _NEW_PAPER))
         drawers.children = [form.widget.add_class("arc-drawer") for form in added]
 
     def read() -> dict[str, Any]:
@@ -100,5 +103,8 @@ def _shortlist_form(shortlist: Shortlist) -> Form:
         own = [paper for form in added if any((paper := form.read()).values())]
         return {"kept": kept + [{"paper": p, "relevance": 1, "quality": 1, "reason": "Added by you."} for p in own]}
 
+    for paper in chosen:
+        if not paper["key"]:
+            add(paper)
     parts = [hint("Ticked papers are read, and may be cited."), *ticks, drawers, row(button("Add a paper", add))]
     return Form(widgets.VBox(parts), read)

@@ -11,10 +11,13 @@ from pydantic import BaseModel
 
 from arc_jupyter.notebook.controls import button, hint, row
 from arc_jupyter.notebook.wording import label
+from arc_jupyter.schema.plan import Condition
 
 _ONE_LINE = {"id", "name", "label", "title", "heading", "key", "unit", "location", "scorer", "target", "hypothesis"}
 _ONE_LINE |= {"metric", "primary_metric", "condition", "against", "venue", "doi", "url", "replication_unit"}
 _NAMING = ("id", "hypothesis", "label", "heading", "statement", "question", "text", "gap", "claim", "verdict", "metric")
+# What people add to a plan is nearly always something to compare with.
+_NEW_ITEMS: dict[type[BaseModel], dict[str, str]] = {Condition: {"role": "baseline"}}
 _CHARACTERS_PER_ROW, _MOST_ROWS = 110, 16
 
 
@@ -132,7 +135,7 @@ class _Items:
         self.form = Form(widgets.VBox(parts), lambda: [item.read() for item in self._items])
 
     def _add(self) -> None:
-        item = _Item(self._kind, {}, self._remove)
+        item = _Item(self._kind, dict(_NEW_ITEMS.get(self._kind, {})), self._remove)
         item.toggle()
         self._show([*self._items, item])
 

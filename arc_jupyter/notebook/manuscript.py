@@ -35,10 +35,10 @@ def manuscript_view(manuscript: ManuscriptFile) -> str:
 class ManuscriptEditor:
     """Text that is being typed is never replaced, and never replaces what another editor has saved."""
 
-    def __init__(self, study: Study, submit: Submit) -> None:
+    def __init__(self, study: Study, submit: Submit, draft: Sequence[str] | None = None) -> None:
         self._study, self._submit = study, submit
-        self._opened = study.manuscript.text
-        self._text = widgets.Textarea(self._opened, description="Manuscript", rows=24)
+        self._opened, typed = draft or [study.manuscript.text] * 2
+        self._text = widgets.Textarea(typed, description="Manuscript", rows=24)
         self._suggestions = widgets.VBox()
         self._list_suggestions()
 
@@ -51,6 +51,10 @@ class ManuscriptEditor:
         )
         explained = hint(f"This is {FILE}. What you change stays yours, and makes no stage run again.")
         return [self._suggestions, explained, self._text, buttons]
+
+    def draft(self) -> list[str] | None:
+        """The text that was opened and what has become of it; None if they are the same."""
+        return None if self._text.value == self._opened else [self._opened, self._text.value]
 
     def _save(self) -> str:
         if self._text.value != self._opened:

@@ -10,20 +10,24 @@ from uuid import uuid4
 import ipywidgets as widgets
 from IPython.display import display
 
-from arc_jupyter.errors import ArcError, DecisionClosed
+from arc_jupyter.api.background import last_change
+from arc_jupyter.errors import ArcError, DecisionClosed, ReplayStopped
 from arc_jupyter.journal.decisions import Answer
+from arc_jupyter.journal.history import History
 from arc_jupyter.journal.status import Status
-from arc_jupyter.notebook.actions import Actions, Drawer, question_drawer
-from arc_jupyter.notebook.controls import button, hint, row, show_controls
+from arc_jupyter.notebook.actions import Actions, Drawer, live_drawer, question_drawer
+from arc_jupyter.notebook.controls import button, row, show_controls
+from arc_jupyter.notebook.drafts import DraftKeeper
+from arc_jupyter.notebook.following import keep_looking
 from arc_jupyter.notebook.progress import watch
 from arc_jupyter.notebook.reading import show_reading
-from arc_jupyter.notebook.studies import remember, study_at
+from arc_jupyter.notebook.studies import remember, study_at, turn_to_run
 from arc_jupyter.notebook.templating import render
 from arc_jupyter.notebook.views import stage_view
 from arc_jupyter.pipeline.results import StageResult
+from arc_jupyter.pipeline.rewinding import departure
 from arc_jupyter.study import Study
 
-_SUGGESTED_CAP = 500_000
 _SAID = {
     "approve": "Approved.",
     "edit": "Your edit is saved.",
@@ -49,13 +53,19 @@ def show_result(result: StageResult) -> None:
     Panel(study_at(result.history.root), result, None).show()
 
 
+def _standing(status: Status) -> tuple[object, ...]:
+    return status.state, status.interruption, status.decision
+
+
 class Panel:
     """Shows a stage, the study's map or both, and follows the study from one decision to the next."""
 
     def __init__(self, study: Study, result: StageResult | None, status: Status | None) -> None:
         self._study, self._result, self._status = study, result, status
         self._id = f"arc{uuid4().hex[:8]}"
-        self._busy = threading.Lock()
+        self._busy, self._drawing = threading.Lock(), threading.Lock()
+        self._drafts: DraftKeeper | None = None
+        self._seen, self._changed = _standing(status or study.status()), 0.0
 
     def show(self) -> None:
         self._output = display(self._saved_copy(self._html()), raw=True, display_id=True)
@@ -67,14 +77,60 @@ class Panel:
         elif self._needs_live():
             fallback = "To go on with a live model: Study(folder, live=True, max_tokens=…).run()"
         else:
+            if self._status and self._status.state != "done":
+                keep_looking(self._follow_without_controls)
             return
         self._view, self._message, self._progress = widgets.HTML(), widgets.HTML(), widgets.HTML()
         self._bar, self._drawer = row(), widgets.VBox(_dom_classes=["arc-drawer"])
         # Always in the page, since a button that is still being drawn cannot take the focus.
         self._onward = button("Continue", self._continue, "primary", "Run on to the next decision")
+        self._approval = button("Approve", self._approve, "primary", "Approve, and run on to the next decision")
         self._offer_choices()
-        controls = (self._view, self._progress, row(self._onward, self._bar), self._drawer, self._message)
-        show_controls(*controls, fallback=fallback)
+        bar = row(self._approval, self._onward, self._bar)
+        show_controls(self._view, self._progress, bar, self._drawer, self._message, fallback=fallback)
+        if result is None or result.decision:
+            keep_looking(self._follow)
+
+    def _news(self) -> Status | None:
+        """The study's status, if it stands otherwise than when this panel last looked."""
+        changed = last_change(self._study.directory)
+        if changed == self._changed and self._seen[0] != "running":
+            return None
+        status, self._changed = self._study.status(), changed
+        before, self._seen = self._seen, _standing(status)
+        return status if self._seen != before else None
+
+    def _follow_without_controls(self) -> bool:
+        if status := self._news():
+            self._status = status
+            self._output.update(self._saved_copy(self._html()), raw=True)
+        return self._seen[0] != "done"
+
+    def _follow(self) -> bool:
+        """Keep what is being typed, and show what was decided or run elsewhere."""
+        with self._drawing:
+            if self._drafts:
+                self._drafts.save_edits()
+            if status := self._news():
+                self._catch_up(status)
+        return self._seen[0] != "done"
+
+    def _catch_up(self, status: Status) -> None:
+        self._status = self._status and status
+        if self._status and status.decision:
+            self._result = self._study.show(status.decision.stage)
+        elif self._result:
+            self._result = self._study.show(self._result.name)
+        self._redraw()
+        self._message.value = ""
+        if self._result and self._result.decision:
+            self._offer_choices()
+        elif status.state in ("ready", "failed"):
+            self._offer_to_continue()
+        else:
+            self._offer()
+            if status.decision:
+                self._say("plain", f"The study now waits at stage {status.decision.stage} ({status.decision.title}).")
 
     def _html(self) -> str:
         overview = render("status.html", status=self._status) if self._status else ""
@@ -102,14 +158,19 @@ class Panel:
 
     def _offer(self, *controls: widgets.Widget) -> None:
         self._bar.children, self._drawer.children = controls, []
-        self._onward.layout.display = "none"
+        self._onward.layout.display = self._approval.layout.display = "none"
+        self._drafts = None
 
     def _offer_choices(self) -> None:
         result = self._result
         if result and result.decision:
-            actions = Actions(self._study, result, result.decision, self._submit)
-            openers = [self._opener(title, build) for title, build in actions.drawers().items()]
-            self._offer(button("Approve", actions.approve, "primary"), *openers)
+            drafts = DraftKeeper(self._study.directory, result.decision.id)
+            actions = Actions(self._study, result, result.decision, self._submit, drafts, self._approve)
+            openers = {title: self._opener(title, build) for title, build in actions.drawers().items()}
+            self._offer(*openers.values(), *self._way_back())
+            self._approval.layout.display, self._drafts = None, drafts
+            if begun := [title for title in drafts.begun if title in openers]:
+                openers[begun[0]].click()
         elif self._needs_live():
             self._offer_to_continue()
         elif result:
@@ -117,27 +178,45 @@ class Panel:
 
     def _offer_to_continue(self) -> None:
         if self._needs_live():
-            self._offer(self._opener("Go on live", self._live_drawer))
+            self._offer(self._opener("Go on live", partial(live_drawer, self._study, self._go_live)), *self._way_back())
         else:
-            self._offer()
+            self._offer(*self._way_back())
             self._onward.layout.display = None
+
+    def _way_back(self) -> list[widgets.Button]:
+        def go_back() -> None:
+            kept = self._study.return_to_recording()
+            self._show_where_it_stands(self._study.status())
+            self._say("good", "Your answer is taken back.", f"It is kept in {kept.relative_to(self._study.directory)}.")
+
+        back = button("Back to the recording", partial(self._start, "Going back…", go_back))
+        return [back] if departure(History(self._study.directory)) else []
+
+    def _approve(self, guidance: str = "", *, without_the_edit: bool = False) -> None:
+        if not (self._result and (decision := self._result.decision)):
+            return
+        if not without_the_edit and self._drafts and self._drafts.has_unsaved_edit:
+            confirm = button("Approve without the edit", partial(self._approve, guidance, without_the_edit=True))
+            self._bar.children = [*(each for each in self._bar.children if each.tooltip != confirm.tooltip), confirm]
+            self._say("warn", "Your edit is not saved.", "Save it first, or approve without it.")
+            return
+
+        def approve() -> None:
+            self._carry_out(partial(self._study.decide, decision.id, "approve", guidance))
+            self._run_on()
+
+        self._start("Approving…", approve)
 
     def _needs_live(self) -> bool:
         failure = self._study.status().failure
         return failure is not None and failure.needs_live
 
-    def _live_drawer(self) -> Drawer:
-        settings = self._study.settings
-        model = widgets.Text(settings.executor, description="Model", placeholder="PROVIDER:MODEL")
-        cap = widgets.IntText(settings.max_tokens or _SUGGESTED_CAP, description="Token cap")
-
+    def _go_live(self, chosen: dict[str, Any]) -> None:
         def run_live() -> None:
-            chosen: dict[str, Any] = {"live": True, "executor": model.value.strip() or None, "max_tokens": cap.value}
             self._study = Study(self._study.directory, model=self._study._model, **chosen)
             self._run_on()
 
-        pay = button("Pay for live calls", lambda: self._start("Running live…", run_live), "primary")
-        return [hint("The recording ends here. A live model can go on, up to this cap."), model, cap, row(pay)]
+        self._start("Running live…", run_live)
 
     def _opener(self, title: str, build: Callable[[], Drawer]) -> widgets.Button:
         """A drawer keeps what was typed while another is open."""
@@ -166,13 +245,17 @@ class Panel:
     def _guarded(self, work: Callable[[], None]) -> None:
         explained = False
         try:
-            work()
+            with self._drawing:
+                try:
+                    work()
+                finally:
+                    self._news()  # what this panel did is no news to it
             explained = True
         except ArcError as error:
             explained = True
             if isinstance(error, DecisionClosed):
                 self._offer_to_continue()
-            self._say("bad", error.message, error.remedy)
+            self._say("warn" if isinstance(error, ReplayStopped) else "bad", error.message, error.remedy)
         finally:
             if not explained:
                 self._say("bad", "Something unexpected went wrong.", "The log console has the traceback.")
@@ -196,7 +279,10 @@ class Panel:
             detail = f'To take it up again: study.rerun("{name}")'
         elif self._result.decision:
             self._offer_choices()
+            self._approval.focus()  # which also brings the panel back into view, now that its form has closed
             detail = "Approve it to go on."
+        elif answer.action == "approve":
+            detail = "Running to the next decision…"
         else:
             self._offer_to_continue()
             self._onward.focus()
@@ -212,13 +298,16 @@ class Panel:
         ended = threading.Event()
         self._offer(button("Stop", partial(self._stop, ended), "danger"))
         try:
-            with watch(self._study, partial(setattr, self._progress, "value")) as listener:
+            with turn_to_run(self._study), watch(self._study, partial(setattr, self._progress, "value")) as listener:
                 status = self._study.run(on_event=listener)
         except BaseException:
             self._offer_to_continue()
             raise
         finally:
             ended.set()
+        self._show_where_it_stands(status)
+
+    def _show_where_it_stands(self, status: Status) -> None:
         self._result = self._study.show(status.decision.stage) if status.decision else None
         self._status = status if self._status or not status.decision else None
         self._offer()

@@ -14,11 +14,13 @@ from pydantic_core import from_json
 from arc_jupyter.journal.live import Tracker
 from arc_jupyter.journal.progress import Event, Listener
 from arc_jupyter.journal.status import Status
-from arc_jupyter.notebook.studies import remember
+from arc_jupyter.notebook.controls import WHEN_ENDED
+from arc_jupyter.notebook.studies import remember, turn_to_run
 from arc_jupyter.notebook.templating import render
 from arc_jupyter.study import Study
 
 _REDRAW_SECONDS = 0.25
+_INTERRUPTED = "This run has ended. Run the cell again to go on: finished work is kept."
 _STEPS_SHOWN, _NOTES_SHOWN, _CHARACTERS_SHOWN = 4, 3, 700
 _STRING = re.compile(r'("(?:[^"\\]|\\.)*"?)(\s*:)?')
 
@@ -138,7 +140,11 @@ def watch_in_cell(study: Study) -> Iterator[Listener]:
     output = display({"text/plain": ""}, raw=True, display_id=True)
 
     def draw(html: str) -> None:
-        output.update({"text/html": html, "text/plain": "Running…" if html else ""}, raw=True)
+        output.update(
+            {"text/html": html, "text/plain": "Running…" if html else ""},
+            raw=True,
+            metadata={WHEN_ENDED: _INTERRUPTED} if html else {},
+        )
 
-    with watch(study, draw) as listener:
+    with turn_to_run(study), watch(study, draw) as listener:
         yield listener

@@ -1,5 +1,6 @@
 """Finding the user's own `Study` for a folder, since only it knows a `model=` object."""
 
+import threading
 from pathlib import Path
 
 from IPython import get_ipython
@@ -7,10 +8,16 @@ from IPython import get_ipython
 from arc_jupyter.study import Study
 
 _last_used: dict[Path, Study] = {}
+_turns: dict[Path, "threading.RLock"] = {}
 
 
 def remember(study: Study) -> None:
     _last_used[study.directory] = study
+
+
+def turn_to_run(study: Study) -> "threading.RLock":
+    """A cell waits for the run that a panel's button started, where it would otherwise find the study busy."""
+    return _turns.setdefault(study.directory, threading.RLock())
 
 
 def study_at(directory: Path) -> Study:

@@ -5,9 +5,9 @@ from pathlib import Path
 _TONES = {
     "good": "done supported verified passed approve proceed keep positive harness-scored labels_withheld"
     " pass ready resolved novel",
-    "warn": "stale inconclusive suspicious unchecked unverifiable refine pivot fix mixed self-reported"
+    "warn": "stale stopped inconclusive suspicious unchecked unverifiable refine pivot fix mixed self-reported"
     " warn partly_resolved major almost partial incremental could_not_check",
-    "bad": "failed aborted abort reject refuted unsupported hallucinated replace remove negative banned"
+    "bad": "failed crashed aborted abort reject refuted unsupported hallucinated replace remove negative banned"
     " fail blocked error critical not_ready invalidated already_done",
     "info": "running awaiting_input proposed pinned",
 }

@@ -6,6 +6,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from arc_jupyter.privacy.keys import user_environment
 from arc_jupyter.privacy.secrets import Redactor, is_credential_file, masked, secrets_in
 from arc_jupyter.schema.trials import SourceFile
 from arc_jupyter.settings import Settings
@@ -34,7 +35,7 @@ def is_configuration(path: str) -> bool:
 
 
 def without_secrets(file: SourceFile) -> SourceFile:
-    return SourceFile(path=file.path, text=masked(Redactor(os.environ).scrub(file.text), file.path))
+    return SourceFile(path=file.path, text=masked(Redactor(user_environment()).scrub(file.text), file.path))
 
 
 def shareable_files(files: Iterable[SourceFile]) -> list[SourceFile]:
@@ -75,4 +76,4 @@ def study_redactor(settings: Settings) -> Redactor:
         if path.is_file() and os.access(path, os.R_OK):
             with path.open(encoding="utf-8", errors="replace") as file:
                 found |= secrets_in(file.read(_BYTES_SEARCHED), path.name)
-    return Redactor(os.environ, found)
+    return Redactor(user_environment(), found)

@@ -3,16 +3,29 @@
 import asyncio
 from collections.abc import Callable
 from http import HTTPStatus
+from pathlib import Path
 from typing import TypeVar
 
+from jupyter_core.utils import ensure_async
 from jupyter_server.auth.decorator import authorized
 from jupyter_server.base.handlers import APIHandler
 from pydantic import BaseModel, ValidationError
 from tornado import web
 
-from arc_jupyter.errors import ArcError, AwaitingDecision, BadInput, DecisionClosed, StudyBusy
-from arc_jupyter.server import notebooks
-from arc_jupyter.server.messages import GoLive, NewStudy, Target, Verdict
+from arc_jupyter.errors import ArcError, AwaitingDecision, BadInput, DecisionClosed, ProviderUnavailable, StudyBusy
+from arc_jupyter.schema.problems import field_problems
+from arc_jupyter.server import details, models, notebooks, options, readiness
+from arc_jupyter.server.messages import (
+    LABELS,
+    GoLive,
+    ModelChoice,
+    Named,
+    NewStudy,
+    Outlook,
+    StudyOptions,
+    Target,
+    Verdict,
+)
 from arc_jupyter.server.root import NotFound
 from arc_jupyter.server.workspace import Workspace
 
@@ -27,6 +40,8 @@ def _status_of(error: ArcError) -> HTTPStatus:
             return HTTPStatus.CONFLICT
         case BadInput():
             return HTTPStatus.BAD_REQUEST
+        case ProviderUnavailable():
+            return HTTPStatus.BAD_GATEWAY
     return HTTPStatus.INTERNAL_SERVER_ERROR
 
 
@@ -40,8 +55,14 @@ class _Handler(APIHandler):
         try:
             return kind.model_validate_json(self.request.body)
         except ValidationError as error:
-            problem = error.errors()[0]
-            raise BadInput(f"{'.'.join(map(str, problem['loc'])) or 'The request'}: {problem['msg']}.") from None
+            raise BadInput(field_problems(error, LABELS)) from None
+
+    def posted_study(self) -> Path:
+        return self.workspace.root.study(self.body_as(Target).path)
+
+    @property
+    def asked_path(self) -> str:
+        return self.get_query_argument("path", strip=False)
 
     async def reply_with(self, work: Callable[[], BaseModel | None]) -> None:
         try:
@@ -68,7 +89,7 @@ class NewStudyHandler(_Handler):
     @web.authenticated
     @authorized
     async def get(self) -> None:
-        await self.reply_with(notebooks.choices)
+        await self.reply_with(lambda: options.choices(self.workspace.root, None))
 
     @web.authenticated
     @authorized
@@ -81,14 +102,23 @@ class NotebookHandler(_Handler):
     @authorized
     async def post(self) -> None:
         root = self.workspace.root
-        await self.reply_with(lambda: notebooks.notebook_of(root, root.study(self.body_as(Target).path)))
+        await self.reply_with(lambda: notebooks.notebook_of(root, self.posted_study()))
 
 
 class DecideHandler(_Handler):
     @web.authenticated
     @authorized
     async def post(self) -> None:
-        await self.reply_with(lambda: self.workspace.decide(self.body_as(Verdict)))
+        may_run = await ensure_async(
+            self.authorizer.is_authorized(self, self.current_user, "execute", self.auth_resource)
+        )
+
+        def decide() -> None:
+            verdict = self.body_as(Verdict)
+            verdict.then_run &= bool(may_run)
+            self.workspace.decide(verdict)
+
+        await self.reply_with(decide)
 
 
 class ResumeHandler(_Handler):
@@ -112,6 +142,79 @@ class StopHandler(_Handler):
         await self.reply_with(lambda: self.workspace.stop(self.body_as(Target).path))
 
 
+class SettingsHandler(_Handler):
+    @web.authenticated
+    @authorized
+    async def get(self) -> None:
+        await self.reply_with(lambda: options.choices(self.workspace.root, self.asked_path))
+
+    @web.authenticated
+    @authorized
+    async def post(self) -> None:
+        await self.reply_with(lambda: options.change_options(self.workspace.root, self.body_as(StudyOptions)))
+
+
+class ReadinessHandler(_Handler):
+    @web.authenticated
+    @authorized(action="execute")  # type: ignore[untyped-decorator]
+    async def post(self) -> None:
+        await self.reply_with(lambda: readiness.readiness(self.workspace.root, self.body_as(Outlook)))
+
+
+class ModelHandler(_Handler):
+    @web.authenticated
+    @authorized
+    async def post(self) -> None:
+        await self.reply_with(lambda: models.keep_model(self.body_as(ModelChoice)))
+
+
+class ModelTestHandler(_Handler):
+    @web.authenticated
+    @authorized(action="execute")  # type: ignore[untyped-decorator]
+    async def post(self) -> None:
+        await self.reply_with(lambda: readiness.try_model(self.body_as(Named).name))
+
+
+class ForgetKeyHandler(_Handler):
+    @web.authenticated
+    @authorized
+    async def post(self) -> None:
+        await self.reply_with(lambda: models.forget_key(self.body_as(Named).name))
+
+
+class DetailsHandler(_Handler):
+    @web.authenticated
+    @authorized
+    async def get(self) -> None:
+        await self.reply_with(lambda: details.details(self.workspace.root.study(self.asked_path)))
+
+
+class RecordingHandler(_Handler):
+    @web.authenticated
+    @authorized
+    async def post(self) -> None:
+        await self.reply_with(lambda: self.workspace.return_to_recording(self.body_as(Target).path))
+
+
+class ManuscriptHandler(_Handler):
+    @web.authenticated
+    @authorized
+    async def get(self) -> None:
+        await self.reply_with(lambda: details.preview(self.workspace.root.study(self.asked_path)))
+
+    @web.authenticated
+    @authorized
+    async def post(self) -> None:
+        await self.reply_with(lambda: details.manuscript_file(self.workspace.root, self.posted_study()))
+
+
+class ExportHandler(_Handler):
+    @web.authenticated
+    @authorized
+    async def post(self) -> None:
+        await self.reply_with(lambda: details.export(self.posted_study()))
+
+
 ROUTES = {
     "studies": StudiesHandler,
     "new": NewStudyHandler,
@@ -120,4 +223,13 @@ ROUTES = {
     "resume": ResumeHandler,
     "live": GoLiveHandler,
     "stop": StopHandler,
+    "settings": SettingsHandler,
+    "readiness": ReadinessHandler,
+    "model": ModelHandler,
+    "test-model": ModelTestHandler,
+    "forget-key": ForgetKeyHandler,
+    "details": DetailsHandler,
+    "recording": RecordingHandler,
+    "manuscript": ManuscriptHandler,
+    "export": ExportHandler,
 }

@@ -1,12 +1,36 @@
 """What the routes take and give. `labextension/src/client.ts` holds the same shapes. Paths start at the root."""
 
-from typing import Literal
+import re
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
 
 from arc_jupyter.journal.decisions import Decision
-from arc_jupyter.journal.status import Loop, StageStatus, StudyState
+from arc_jupyter.journal.status import Interruption, Loop, StageStatus, StudyState
 from arc_jupyter.schema.base import Record
 from arc_jupyter.schema.effort import Effort
 from arc_jupyter.settings import Mode
+
+LABELS = {
+    "max_cost": "Budget in US dollars",
+    "max_tokens": "Budget in tokens",
+    "executor": "Model",
+    "url": "Address",
+}
+_THOUSANDS = re.compile(r"(?<=\d)[,_\s](?=\d{3}(?!\d))")
+
+
+def _typed_amount(value: object) -> object:
+    """As people write amounts: $5, 500,000 or 500 000. A comma before fewer digits is refused, never dropped."""
+    if not isinstance(value, str):
+        return value
+    amount = value.strip().strip("$").strip()
+    return (amount if amount.startswith("0") else _THOUSANDS.sub("", amount)) or None
+
+
+Dollars = Annotated[Annotated[float, Field(gt=0)] | None, BeforeValidator(_typed_amount)]
+Tokens = Annotated[Annotated[int, Field(gt=0)] | None, BeforeValidator(_typed_amount)]
+Paths = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 
 
 class StageMap(Record):
@@ -17,7 +41,7 @@ class StageMap(Record):
 class Listed(Record):
     path: str
     topic: str = ""
-    state: StudyState | Literal["starting", "damaged"]
+    state: StudyState | Interruption | Literal["starting", "damaged"]
     stage: StageStatus | None = None
     """Where the study stands; None once it is finished."""
     stages_done: int = 0
@@ -33,7 +57,10 @@ class Listed(Record):
     needs_live: bool = False
     """The replay has stopped, and only a live model can go on."""
     map: StageMap | None = None
-    """Only for the study that the request names."""
+    """This and the next three only for the study that the request names."""
+    id: str = ""
+    has_manuscript: bool = False
+    has_unsaved_edit: bool = False
 
 
 class Listing(Record):
@@ -42,28 +69,95 @@ class Listing(Record):
     """False if the root holds more than is searched."""
 
 
-class Choices(Record):
-    """What the New study dialog offers, and the settings that it starts from."""
+class Options(Record):
+    """The settings that the dialogs show. One that a request leaves out stays as it is."""
 
-    modes: list[Mode]
-    efforts: list[Effort]
-    mode: Mode
-    effort: Effort
-    executor: str
-    reviewer: str
-
-
-class NewStudy(Record):
-    folder: str = ""
-    question: str = ""
-    demo: bool = False
     mode: Mode | None = None
     effort: Effort | None = None
     executor: str | None = None
     reviewer: str | None = None
-    max_cost: float | None = None
-    max_tokens: int | None = None
-    library: str | None = None
+    max_cost: Dollars = None
+    max_tokens: Tokens = None
+    data: Paths = []
+    code: Paths = []
+    results: Paths = []
+    library: Paths = []
+    share_data: bool = False
+
+
+class ProviderAccess(Record):
+    name: str
+    is_program: bool = False
+    """It signs in by itself."""
+    needs_key: bool = False
+    key_variable: str = ""
+    """Set if this variable holds a key."""
+    has_saved_key: bool = False
+    url: str = ""
+    default_url: str = ""
+
+
+class Providers(Record):
+    providers: list[ProviderAccess]
+
+
+class Choices(Providers):
+    """What a dialog offers, and the settings that it starts from."""
+
+    modes: list[Mode]
+    efforts: list[Effort]
+    options: Options
+
+
+class NewStudy(Options):
+    folder: str = ""
+    question: str = ""
+    demo: bool = False
+
+
+class StudyOptions(Options):
+    path: str
+
+
+class Outlook(Options):
+    path: str | None = None
+    """Of the study that the options are for, if it exists."""
+
+
+class Readiness(Record):
+    estimate: str
+    missing: list[str]
+
+
+class ModelChoice(Record):
+    executor: str
+    key: str = Field("", repr=False)
+    url: str = ""
+
+
+class Named(Record):
+    name: str
+
+
+class Said(Record):
+    message: str
+
+
+class Details(Record):
+    """The first five are those of the waiting decision's brief."""
+
+    question: str = ""
+    essence: list[str] = []
+    blockers: list[str] = []
+    on_reject: str = ""
+    warning: str = ""
+    notice: str
+    left_recording: bool
+
+
+class Preview(Record):
+    html: str = ""
+    problem: str = ""
 
 
 class Target(Record):
@@ -74,12 +168,13 @@ class Verdict(Target):
     id: str
     action: Literal["approve", "reject"]
     text: str = ""
+    then_run: bool = False
 
 
 class GoLive(Target):
     executor: str = ""
     """Empty for the model that is set already."""
-    max_tokens: int
+    max_tokens: Annotated[int, Field(gt=0), BeforeValidator(_typed_amount)]
 
 
 class Opened(Target):

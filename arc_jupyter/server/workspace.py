@@ -3,19 +3,17 @@
 from contextlib import suppress
 from pathlib import Path
 
-from arc_jupyter.api.background import (
-    find_studies,
-    holds_study,
-    last_change,
-    last_run,
-    resume_in_background,
-    stop_runner,
-)
+from arc_jupyter.api.background import last_change, last_run, resume_in_background, stop_runner, wait_for_runner
 from arc_jupyter.errors import ArcError, BadInput
+from arc_jupyter.journal.drafts import read_drafts
+from arc_jupyter.journal.locating import find_studies, holds_study
+from arc_jupyter.journal.manifest import read_manifest
 from arc_jupyter.journal.status import Status
 from arc_jupyter.models.specs import parse_spec
+from arc_jupyter.privacy.keys import saved_models
 from arc_jupyter.server.messages import GoLive, Listed, Listing, StageMap, Verdict
 from arc_jupyter.server.notebooks import notebook_beside
+from arc_jupyter.server.opening_cells import require_applied
 from arc_jupyter.server.root import NotFound, Root
 from arc_jupyter.server.statuses import Statuses
 from arc_jupyter.study import Study
@@ -43,15 +41,26 @@ class Workspace:
         return Listing(studies=studies, complete=complete)
 
     def decide(self, verdict: Verdict) -> None:
-        Study(self.root.study(verdict.path)).decide(verdict.id, verdict.action, verdict.text)
+        folder = self.root.study(verdict.path)
+        study = Study(folder)
+        study.decide(verdict.id, verdict.action, verdict.text)
+        if verdict.then_run:
+            wait_for_runner(folder)
+            if study.next_stage and not study.pending:
+                self.resume(verdict.path)
+
+    def return_to_recording(self, name: str) -> None:
+        Study(self.root.study(name)).return_to_recording()
 
     def resume(self, name: str) -> None:
         folder = self.root.study(name)
-        resume_in_background(folder, notebook_beside(self.root, folder).parent)
+        notebook = notebook_beside(self.root, folder)
+        require_applied(notebook, folder)
+        resume_in_background(folder, notebook.parent)
 
     def go_live(self, choice: GoLive) -> None:
         folder = self.root.study(choice.path)
-        executor = choice.executor.strip() or Study(folder).settings.executor
+        executor = choice.executor.strip() or Study(folder).settings.executor or saved_models().executor
         parse_spec(executor)
         Study(folder, live=True, executor=executor, max_tokens=choice.max_tokens)
         self.resume(choice.path)
@@ -70,12 +79,20 @@ class Workspace:
             return Listed(path=path, state="damaged", problem=str(error))
         listed = _summary(path, status)
         listed.paper = self.root.name_of(status.paper) if status.paper else None
-        listed.map = StageMap(stages=status.stages, loops=status.loops) if with_map else None
+        if with_map:
+            listed.id, listed.map = read_manifest(folder).id, StageMap(stages=status.stages, loops=status.loops)
+            listed.has_manuscript = any(
+                stage.name == "paper_draft" and stage.state == "done" for stage in status.stages
+            )
+            listed.has_manuscript |= (folder / "manuscript.md").is_file()
+            listed.has_unsaved_edit = bool(status.decision and read_drafts(folder, status.decision.id).edits)
         if status.state in ("ready", "failed"):
             if run.alive:
                 listed.state, listed.problem, listed.needs_live = "starting", "", False
-            elif run.complaint and not run.stopped:
-                listed.problem = run.complaint
+            elif run.stopped and status.state == "ready" and (status.interruption or not status.usage.calls):
+                listed.state = "stopped"
+            elif run.complaint and not run.stopped and listed.state != "stopped" and not listed.needs_live:
+                listed.state, listed.problem = "crashed" if listed.state == "crashed" else "failed", run.complaint
         return listed
 
 
@@ -85,7 +102,7 @@ def _summary(path: str, status: Status) -> Listed:
     return Listed(
         path=path,
         topic=status.topic,
-        state=status.state,
+        state=status.interruption or status.state,
         stage=status.stages[status.decision.stage - 1] if status.decision else next(unfinished, None),
         stages_done=sum(stage.state in _PASSED for stage in status.stages),
         stages_total=len(status.stages),

@@ -48,8 +48,7 @@ def shoot_sidebar(lab: Lab, path: Path) -> None:
     page.get_by_role("button", name="Create", exact=True).click()
     sidebar.get_by_role("button", name="Run in notebook").click()
     sidebar.get_by_role("button", name="Approve").click()
-    sidebar.get_by_role("button", name="Run in notebook").click()
-    expect(page.get_by_role("heading", name="Idea Workshop")).to_be_visible()
+    expect(sidebar).to_contain_text("the hypotheses to test")
     sidebar.get_by_role("button", name="Read it").click()
     expect(page.get_by_role("heading", name="Idea Workshop")).to_be_in_viewport()
     page.mouse.move(0, 0)
@@ -79,7 +78,6 @@ def main(folder: Path, everything: bool, scripted: bool) -> None:
                 elif panel in KEPT:
                     shoot_panel(lab, panel, KEPT[panel], folder / f"{name}.png")
                 lab.page.get_by_role("button", name="Approve", exact=True).click()
-                lab.page.get_by_role("button", name="Continue").click()
 
 
 if __name__ == "__main__":

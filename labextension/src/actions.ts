@@ -1,15 +1,17 @@
 /** What the sidebar, the palette and the notifications can do to a study. A refusal is thrown with its reason. */
 
+import type { JupyterFrontEnd } from '@jupyterlab/application';
 import { Notification } from '@jupyterlab/apputils';
 import type { IDocumentManager } from '@jupyterlab/docmanager';
 import { NotebookPanel } from '@jupyterlab/notebook';
 
 import { runFrom, showDecision, showStage } from './cells';
-import { type Client, messageOf, type Study } from './client';
-import { askForStudy } from './dialog';
+import { type Client, type Details, messageOf, type Study } from './client';
+import { askForModel, askForSettings, askForStudy, type Services } from './dialogs';
+import { openManuscript } from './manuscript';
 import type { Store } from './store';
 
-export const canContinue = (study: Study): boolean => study.state === 'ready' || study.state === 'failed';
+export const canContinue = (study: Study): boolean => ['ready', 'stopped', 'crashed', 'failed'].includes(study.state);
 export const canStop = (study: Study): boolean => study.state === 'running' || study.state === 'starting';
 
 /** For work that has no place of its own to show a failure. */
@@ -22,16 +24,37 @@ export class Actions {
     private readonly client: Client,
     private readonly store: Store,
     private readonly documents: IDocumentManager,
+    private readonly shell: JupyterFrontEnd.IShell,
   ) {}
 
   /** False if the dialog was cancelled. */
   async create(folder: string): Promise<boolean> {
-    const opened = await askForStudy(await this.client.choices(), (study) => this.client.create(folder, study));
+    const opened = await askForStudy(this.services, folder);
     if (opened) {
       this.store.select(opened.path);
       await this.open(opened.notebook);
     }
     return opened !== null;
+  }
+
+  chooseModel(): Promise<void> {
+    return askForModel(this.services);
+  }
+
+  changeSettings({ path }: Study): Promise<void> {
+    return this.change(askForSettings(this.services, path));
+  }
+
+  details({ path }: Study): Promise<Details> {
+    return this.client.details(path);
+  }
+
+  returnToRecording({ path }: Study): Promise<void> {
+    return this.change(this.client.returnToRecording(path));
+  }
+
+  editPaper({ path }: Study): Promise<void> {
+    return openManuscript(this.client, this.documents, this.shell, path);
   }
 
   async answer({ path, decision }: Study, action: 'approve' | 'reject', text = ''): Promise<void> {
@@ -73,6 +96,10 @@ export class Actions {
     if (paper) {
       this.documents.openOrReveal(paper);
     }
+  }
+
+  private get services(): Services {
+    return { client: this.client, contents: this.documents.services.contents };
   }
 
   private async openNotebook(path: string): Promise<NotebookPanel> {

@@ -3,6 +3,7 @@
 import { NotebookActions, type NotebookPanel } from '@jupyterlab/notebook';
 
 import type { Decision } from './client';
+import { retire, WHEN_ENDED } from './outputs';
 
 const STAGE_CALL = /\.(?:step|show)\(\s*["'](\w+)["']/;
 
@@ -42,10 +43,13 @@ export async function runFrom(panel: NotebookPanel, stage: string): Promise<void
   await runStages(panel, (index) => index >= from);
 }
 
-/** A study that ran elsewhere has left no panel here. Running a finished stage's cell only shows it. */
+/** A study that ran elsewhere has left no panel here, and a restart only a copy. Running a finished stage's cell only shows it. */
 export async function showDecision(panel: NotebookPanel, { id, stage_name }: Decision): Promise<void> {
   const at = cellOf(panel, stage_name);
-  if (!JSON.stringify(panel.content.widgets[at]?.model.toJSON()).includes(id)) {
+  await panel.sessionContext.ready;
+  await retire(panel);
+  const shown = JSON.stringify(panel.content.widgets[at]?.model.toJSON());
+  if (!(shown.includes(id) && shown.includes(WHEN_ENDED))) {
     await runStages(panel, (index) => index === at);
   }
   await showStage(panel, stage_name);

@@ -4,7 +4,16 @@ import { URLExt } from '@jupyterlab/coreutils';
 import { ServerConnection } from '@jupyterlab/services';
 
 export type StudyState =
-  'ready' | 'starting' | 'running' | 'awaiting_input' | 'failed' | 'aborted' | 'done' | 'damaged';
+  | 'ready'
+  | 'starting'
+  | 'running'
+  | 'awaiting_input'
+  | 'stopped'
+  | 'crashed'
+  | 'failed'
+  | 'aborted'
+  | 'done'
+  | 'damaged';
 export type StageState = 'pending' | 'running' | 'done' | 'stale' | 'failed' | 'not_applicable';
 
 export interface Stage {
@@ -45,6 +54,9 @@ export interface Study {
   went_live: boolean;
   needs_live: boolean;
   map: { stages: Stage[]; loops: Loop[] } | null;
+  id: string;
+  has_manuscript: boolean;
+  has_unsaved_edit: boolean;
 }
 
 export interface Listing {
@@ -52,22 +64,57 @@ export interface Listing {
   complete: boolean;
 }
 
-export interface Choices {
-  modes: string[];
-  efforts: string[];
+export interface Details {
+  question: string;
+  essence: string[];
+  blockers: string[];
+  on_reject: string;
+  warning: string;
+  notice: string;
+  left_recording: boolean;
+}
+
+export type Input = 'data' | 'code' | 'results' | 'library';
+
+/** Budgets go as they were typed. The server reads the numbers, and names any field that it cannot use. */
+export interface Options extends Record<Input, string[]> {
   mode: string;
   effort: string;
   executor: string;
   reviewer: string;
+  max_cost: string | number | null;
+  max_tokens: string | number | null;
+  share_data: boolean;
 }
 
-/** As typed in the dialog. The server reads the numbers, and names any field that it cannot use. */
-export type NewStudy = Partial<
-  Record<
-    'question' | 'demo' | 'mode' | 'effort' | 'executor' | 'reviewer' | 'max_cost' | 'max_tokens' | 'library',
-    string
-  >
->;
+export type NewStudy = Partial<Options> & { question?: string; demo?: boolean };
+
+export interface Provider {
+  name: string;
+  is_program: boolean;
+  needs_key: boolean;
+  key_variable: string;
+  has_saved_key: boolean;
+  url: string;
+  default_url: string;
+}
+
+export interface Choices {
+  modes: string[];
+  efforts: string[];
+  providers: Provider[];
+  options: Options;
+}
+
+export interface Readiness {
+  estimate: string;
+  missing: string[];
+}
+
+export interface Preview {
+  html: string;
+  problem: string;
+}
 
 export interface Opened {
   path: string;
@@ -77,6 +124,8 @@ export interface Opened {
 const NO_SERVER_EXTENSION =
   'The arc-jupyter server extension is not running. Restart JupyterLab if you have just installed arc-jupyter. ' +
   'Otherwise run:\njupyter server extension enable arc_jupyter.server.extension';
+
+const about = (route: string, path: string): string => `${route}${URLExt.objectToQueryString({ path })}`;
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
@@ -93,6 +142,50 @@ export class Client {
     return this.request('new');
   }
 
+  settingsOf(path: string): Promise<Choices> {
+    return this.request(about('settings', path));
+  }
+
+  async changeSettings(path: string, options: Options): Promise<void> {
+    await this.request('settings', { path, ...options });
+  }
+
+  readiness(options: Options, path?: string): Promise<Readiness> {
+    return this.request('readiness', { path, ...options });
+  }
+
+  keepModel(executor: string, key: string, url: string): Promise<{ providers: Provider[] }> {
+    return this.request('model', { executor, key, url });
+  }
+
+  testModel(name: string): Promise<{ message: string }> {
+    return this.request('test-model', { name });
+  }
+
+  forgetKey(name: string): Promise<{ providers: Provider[] }> {
+    return this.request('forget-key', { name });
+  }
+
+  details(path: string): Promise<Details> {
+    return this.request(about('details', path));
+  }
+
+  async returnToRecording(path: string): Promise<void> {
+    await this.request('recording', { path });
+  }
+
+  manuscript(path: string): Promise<{ path: string }> {
+    return this.request('manuscript', { path });
+  }
+
+  preview(path: string): Promise<Preview> {
+    return this.request(about('manuscript', path));
+  }
+
+  export(path: string): Promise<{ message: string }> {
+    return this.request('export', { path });
+  }
+
   create(folder: string, study: NewStudy): Promise<Opened> {
     return this.request('new', { folder, ...study });
   }
@@ -102,7 +195,7 @@ export class Client {
   }
 
   async decide(path: string, id: string, action: 'approve' | 'reject', text: string): Promise<void> {
-    await this.request('decide', { path, id, action, text });
+    await this.request('decide', { path, id, action, text, then_run: true });
   }
 
   async resume(path: string): Promise<void> {

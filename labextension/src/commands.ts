@@ -41,6 +41,7 @@ export function addCommands({ commands }: JupyterFrontEnd, { store, actions, cur
       icon: studyIcon,
       execute: ({ cwd }) => notifyFailure(create(cwd)),
     }),
+    add('arc:model', { label: 'Choose a model and key', execute: () => notifyFailure(actions.chooseModel()) }),
     add('arc:show-studies', { label: 'Show studies', execute: () => show(store.selectedPath) }),
     add('arc:show-decision', {
       label: 'Show the next waiting decision',

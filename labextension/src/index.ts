@@ -3,17 +3,20 @@ import { ICommandPalette } from '@jupyterlab/apputils';
 import { IDocumentManager } from '@jupyterlab/docmanager';
 import { IDefaultFileBrowser } from '@jupyterlab/filebrowser';
 import { ILauncher } from '@jupyterlab/launcher';
+import { INotebookTracker } from '@jupyterlab/notebook';
 
 import { Actions } from './actions';
 import { Client } from './client';
 import { addCommands, NEW_STUDY } from './commands';
 import { notifyOfDecisions } from './notifications';
+import { retireDeadOutputs } from './outputs';
 import { Sidebar } from './sidebar';
 import { Store } from './store';
 
 function activate(
   app: JupyterFrontEnd,
   documents: IDocumentManager,
+  notebooks: INotebookTracker,
   browser: IDefaultFileBrowser | null,
   launcher: ILauncher | null,
   palette: ICommandPalette | null,
@@ -21,7 +24,7 @@ function activate(
 ): void {
   const client = new Client(app.serviceManager.serverSettings);
   const store = new Store(client);
-  const actions = new Actions(client, store, documents);
+  const actions = new Actions(client, store, documents, app.shell);
   const sidebar = new Sidebar(store, actions, () => void app.commands.execute(NEW_STUDY));
   const show = (path: string | null): void => {
     store.select(path);
@@ -34,6 +37,7 @@ function activate(
     palette?.addItem({ command, category: 'Studies' });
   }
   launcher?.add({ command: NEW_STUDY, category: 'Research', categoryRank: 1 });
+  notebooks.widgetAdded.connect((_, panel) => retireDeadOutputs(panel));
   void app.restored.then(() => notifyOfDecisions(store, show));
 }
 
@@ -41,7 +45,7 @@ const plugin: JupyterFrontEndPlugin<void> = {
   id: 'arc-jupyter:studies',
   description: 'Starts, lists and steers studies.',
   autoStart: true,
-  requires: [IDocumentManager],
+  requires: [IDocumentManager, INotebookTracker],
   optional: [IDefaultFileBrowser, ILauncher, ICommandPalette, ILayoutRestorer],
   activate,
 };

@@ -9,6 +9,8 @@ const STATES: Record<StudyState, string> = {
   starting: 'Starting',
   running: 'Running',
   awaiting_input: 'Your decision',
+  stopped: 'Stopped',
+  crashed: 'Crashed',
   failed: 'Failed',
   aborted: 'Aborted',
   done: 'Done',

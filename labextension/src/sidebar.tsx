@@ -3,7 +3,7 @@
 import { ReactWidget } from '@jupyterlab/apputils';
 import * as React from 'react';
 
-import type { Actions } from './actions';
+import { type Actions, notifyFailure } from './actions';
 import { Details } from './details';
 import { studyIcon } from './icon';
 import { Row } from './row';
@@ -29,6 +29,7 @@ export class Sidebar extends ReactWidget {
       <>
         <div className="arclab-header">
           <h2>Studies</h2>
+          <button onClick={() => void notifyFailure(this.actions.chooseModel())}>Model</button>
           <button onClick={this.onNewStudy}>New study</button>
         </div>
         {store.error && (

@@ -1,15 +1,19 @@
 """The example notebooks, in real kernels and with no model."""
 
+import ast
+import re
 from pathlib import Path
 
 import nbformat
 import pytest
 from nbclient import NotebookClient
 
+import arc_jupyter
 from arc_jupyter import Study
 from arc_jupyter.pipeline.study_notebook import own_kernel
 
 EXAMPLES = sorted((Path(__file__).parents[2] / "example_notebooks").glob("*.ipynb"))
+STATES = {"03_debates": {"ready"}, "10_your_data": {"ready"}, "12_audit": set()}
 
 
 @pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)
@@ -22,4 +26,18 @@ def test_an_example_runs_with_no_key(path, tmp_path, monkeypatch):
     shown = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert any("text/html" in output.get("data", {}) for output in shown)
     studies = [Study(manifest.parent) for manifest in tmp_path.rglob("study.toml")]
-    assert {study.status().state for study in studies} == {"ready" if "debates" in path.stem else "done"}
+    assert {study.status().state for study in studies} == STATES.get(path.stem, {"done"})
+    made = re.findall(r"\]\((runs/[^)]+)\)", notebook.cells[-1].source)
+    assert made
+    assert [link for link in made if not (tmp_path / link).is_file()] == []
+
+
+@pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)
+def test_a_snippet_imports_what_it_calls(path):
+    prose = "\n".join(cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "markdown")
+    for snippet in re.findall(r"```python\n(.*?)```", prose, re.DOTALL):
+        nodes = list(ast.walk(ast.parse(snippet)))
+        imported = {name.name for node in nodes if isinstance(node, ast.ImportFrom) for name in node.names}
+        assert (
+            {node.id for node in nodes if isinstance(node, ast.Name)} - {"study"} <= imported <= {*arc_jupyter.__all__}
+        )

@@ -1,5 +1,6 @@
-"""From the launcher card to the PDF, in real JupyterLab, on the scripted model over loopback HTTP."""
+"""Two journeys by the screens alone, on one real JupyterLab that was told of no model, key or address."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -8,20 +9,31 @@ from jupyter_core.paths import jupyter_path
 from playwright.sync_api import expect
 
 from arc_jupyter import Study
+from arc_jupyter.journal.drafts import read_drafts
 from arc_jupyter.journal.history import History
 from arc_jupyter.paper.inspection import pdf_text
+from tests.notebook.front_end import wait_for
 from tests.support.lab import open_lab
-from tests.support.model_server import serve_model
-from tests.support.studies import LIBRARY
+from tests.support.model_server import KEY, serve_model
+from tests.support.observational import fields, observational_model
+from tests.support.studies import LIBRARY, new_study
 
-QUESTION = "Which estimator does best on <b>small</b> samples?"
-HYPOTHESIS = "pooling rescues scarce samples."
-BASELINE = "Coin toss"
+QUESTION = "Does <b>rain</b> raise the yield?"
+HYPOTHESIS = "wetter fields bear more."
+SENTENCE = "We thank the farmers who lent us their fields."
 
 pytestmark = pytest.mark.skipif(
     not any((Path(folder) / "arc-jupyter").is_dir() for folder in jupyter_path("labextensions")),
     reason="the Lab extension is not installed",
 )
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("lab")
+    settings = {"ARC_SANDBOX": "none", "ARC_SAVE_NOTEBOOK": "0", "XDG_CONFIG_HOME": str(folder / "config")}
+    with open_lab(folder, settings) as session:
+        yield session
 
 
 def press(within, name):
@@ -33,74 +45,143 @@ def fill(within, **values):
         within.get_by_label(label, exact=True).fill(value)
 
 
-def create_study(page):
+def choose(dialog, field, name):
+    group = dialog.get_by_role("group", name=field)
+    press(group, "Choose…")
+    press(group, name)
+
+
+def create_study(page, models):
     page.locator(".jp-LauncherCard", has_text="New study").click()
     dialog = page.locator(".jp-Dialog")
-    fill(dialog, Question=QUESTION, Library="missing.bib")
+    outlook = dialog.get_by_role("region", name="Before you start")
+    expect(outlook).to_contain_text("No model is chosen")
+    fill(dialog, Question=QUESTION)
+    choose(dialog, "Data", "fields.csv")
+    expect(dialog.get_by_label("Let the model see rows")).not_to_be_checked()
+    choose(dialog, "Library", "fields.csv")
+    expect(outlook).to_contain_text("fields.csv is no library")
+    press(dialog.get_by_role("group", name="Library"), "Remove fields.csv")
+    choose(dialog, "Library", LIBRARY.name)
+
+    dialog.get_by_label("Provider").select_option("openai")
+    fill(dialog, Model="gpt-scripted", Key=KEY, Address=models.env["OPENAI_BASE_URL"])
+    dialog.get_by_role("button", name="Save and test").press("Enter")
+    expect(dialog.get_by_role("status")).to_contain_text("answered in")
+    expect(dialog.get_by_label("Key", exact=True)).to_have_value("")
     dialog.get_by_label("Effort").select_option("lite")
+    fill(dialog, **{"Budget in tokens": "5,000,000"})
+    expect(outlook).to_have_text(re.compile("^Estimate at lite effort"))
+
+    size = page.viewport_size
+    page.set_viewport_size({"width": 420, "height": 768})
+    for box in (each.bounding_box() for each in dialog.locator("input, select, button").all()):
+        assert box is None or 0 <= box["x"] <= box["x"] + box["width"] <= 420
     press(dialog, "Create")
-    expect(dialog.get_by_role("alert")).to_contain_text("missing.bib")
-    fill(dialog, Library=LIBRARY.name)
-    page.keyboard.press("Enter")
+    page.set_viewport_size(size)
 
 
-def run_to_decision(page, sidebar, stage):
-    """One click runs on. Returns the controls of the panel at which the study then waits."""
-    press(sidebar, "Run in notebook")
-    controls = page.locator(".jp-CodeCell", has_text=f'study.step("{stage}")').locator(".arc-controls")
-    expect(controls.get_by_role("button", name="Approve", exact=True)).to_be_visible()
-    expect(sidebar).to_contain_text("Your decision")
-    expect(page.locator(".jp-InputPrompt", has_text="*")).to_have_count(0)
-    return controls
+def approve(sidebar, question):
+    expect(sidebar.get_by_role("region", name="Decision")).to_contain_text(question)
+    press(sidebar, "Approve")
 
 
-def save_edit(controls):
-    press(controls, "Save the edit")
-    expect(controls).to_contain_text("Approve it to go on.")
+def edit_the_paper(page, sidebar):
+    press(sidebar, "Edit paper")
+    preview = page.locator(".arclab-preview")
+    expect(preview.locator("[data-key]").first).to_contain_text(re.compile(r"\d"))
+    page.locator(".jp-FileEditor .cm-content").click()
+    page.keyboard.press("Control+End")
+    page.keyboard.insert_text(f"\n\n## Acknowledgements\n\n{SENTENCE}\n")
+    page.keyboard.press("Control+s")
+    expect(preview).to_contain_text(SENTENCE)
+    press(preview, "Build the PDF")
+    expect(page.locator(".lm-DockPanel-tabBar .lm-mod-current", has_text="paper.pdf")).to_be_visible()
 
 
-def test_a_copilot_study_goes_from_the_launcher_to_a_paper_that_holds_the_users_changes(tmp_path, model):
-    settings = {"ARC_SANDBOX": "none", "ARC_SAVE_NOTEBOOK": "0"}
-    with serve_model(model) as models, open_lab(tmp_path, models.env | settings) as lab:
-        page, sidebar = lab.page, lab.page.locator("#arc-studies")
-        shutil.copy(LIBRARY, lab.root)
-        create_study(page)
+def test_from_no_model_through_a_table_and_a_library_to_an_edited_pdf(lab):
+    page, sidebar = lab.page, lab.page.locator("#arc-studies")
+    model = observational_model()
+    model.once("doctor", {"ready": True})
+    shutil.copy(LIBRARY, lab.root)
+    fields(lab.root)
+    with serve_model(model) as models:
+        create_study(page, models)
         expect(sidebar).to_contain_text(QUESTION)
 
-        literature = run_to_decision(page, sidebar, "literature_screen")
+        press(sidebar, "Run in notebook")
         expect(page.locator('[data-id="arc-studies"]')).to_have_attribute("data-arc-waiting", "1")
-        press(literature, "Approve")
+        expect(page.locator(".jp-OutputArea").get_by_text("waits for your decision")).to_be_attached()
+        expect(page.locator(".jp-InputPrompt", has_text="*")).to_have_count(0)
+        expect(page.locator("[data-mime-type='application/vnd.jupyter.stderr']")).to_have_count(0)
+        panel = page.locator(".arc-controls").first
+        press(panel, "Approve")
 
-        ideas = run_to_decision(page, sidebar, "hypothesis_gen")
-        press(ideas, "Edit…")
-        ideas.get_by_role("button", name="H1").click()
-        fill(ideas, Statement=HYPOTHESIS)
-        save_edit(ideas)
-        press(ideas, "Approve")
+        expect(panel).to_contain_text("Idea Workshop")
+        press(panel, "Edit…")
+        panel.get_by_role("button", name="H1").click()
+        fill(panel, Statement=HYPOTHESIS)
+        press(panel, "Save the edit")
+        expect(panel.get_by_role("button", name="Approve", exact=True)).to_be_in_viewport()
+        expect(sidebar).to_contain_text(HYPOTHESIS)
 
-        plan = run_to_decision(page, sidebar, "experiment_design")
-        press(plan, "Edit…")
-        press(plan, "Add to conditions")
-        fill(plan, Name="coin", Label=BASELINE)
-        plan.get_by_label("Role").select_option(label="baseline")
-        save_edit(plan)
-        press(plan, "Approve")
-
-        run_to_decision(page, sidebar, "result_analysis")
-        sidebar.get_by_role("button", name="Approve").press("Enter")
-        expect(sidebar.get_by_role("button", name="Run in notebook")).to_be_focused()
-
-        press(run_to_decision(page, sidebar, "paper_draft"), "Approve")
-        press(run_to_decision(page, sidebar, "quality_gate"), "Approve")
-        press(sidebar, "Run in background")
+        approve(sidebar, "the hypotheses to test")
+        expect(sidebar).to_contain_text("Reject goes back to stage 8")
+        for question in ("the plan to carry out", "reading of the results", "ready to go on", "to be exported"):
+            approve(sidebar, question)
         expect(sidebar.get_by_text("Done", exact=True)).to_be_visible()
-        press(sidebar, "Open paper")
-        expect(page.locator(".lm-DockPanel-tabBar .lm-mod-current")).to_have_text("paper.pdf")
+        expect(page.get_by_text("waiting for you").locator("visible=true")).to_have_count(0)
+        assert {entry.headers["authorization"] for entry in models.log} == {f"Bearer {KEY}"}
 
-    study = Study(next(lab.root.glob("*/study.toml")).parent)
+    edit_the_paper(page, sidebar)
+
+    study = Study(lab.root / "does-b-rain-b-raise-the")
     answers = History(study.directory).answers.values()
     assert [answer.id[:2] for answer in answers if answer.action == "approve"] == ["05", "08", "09", "14", "17", "20"]
     paper = " ".join(pdf_text(study.status().paper).split())
     assert HYPOTHESIS in paper
-    assert BASELINE in paper
-    assert "coin" in study.registry.trials.conditions
+    assert SENTENCE in paper
+    assert not any(KEY.encode() in path.read_bytes() for path in lab.root.rglob("*") if path.is_file())
+
+
+def test_typing_survives_another_study_a_restart_a_reload_and_a_renamed_folder(lab, tmp_path):
+    page, sidebar = lab.page, lab.page.locator("#arc-studies")
+    new_study(tmp_path / "recorded", topic="Is it kept?").step("problem_decompose")
+    study = Study(lab.root / "first", recording=tmp_path / "recorded", mode="step-by-step")
+    decision = study.run().decision
+    new_study(lab.root / "second", topic="Another one?")
+    lab.visit()
+    row, reason = sidebar.get_by_role("button", name="Is it kept?"), sidebar.get_by_label("Reason or guidance")
+    lab.command("arc:show-studies")
+    row.click()
+    reason.fill("Looks good")
+    sidebar.get_by_role("button", name="Another one?").click()
+    row.click()
+    expect(reason).to_have_value("Looks good")
+
+    press(sidebar, "Read it")
+    panel = page.locator(".arc-controls")
+    press(panel, "Edit…")
+    fill(panel, Goal="Half a goa")
+    wait_for(lambda: read_drafts(study.directory, decision.id).edits)
+    lab.save()
+    page.evaluate("async () => { await window.jupyterapp.shell.currentWidget.sessionContext.restartKernel() }")
+    expect(page.get_by_text("bring back the controls")).to_be_visible()
+    lab.save()
+    moved = study.directory.rename(lab.root / "renamed")
+    lab.visit()
+    lab.command("arc:show-studies")
+    row.click()
+    expect(reason).to_have_value("Looks good")
+    press(sidebar, "Read it")
+    expect(panel.get_by_label("Goal", exact=True)).to_have_value("Half a goa")
+    expect(page.get_by_text("model not found")).to_have_count(0)
+
+    press(sidebar, "Approve")
+    expect(sidebar.get_by_role("alert")).to_contain_text("have not saved it")
+    press(sidebar, "Approve without it")
+
+    expect(sidebar).to_contain_text("Are these the questions to ask?")
+    expect(panel).to_contain_text("The study now waits at stage 2")
+    assert Study(moved).show(1).answers[0].text == "Looks good"
+    assert not study.directory.exists()

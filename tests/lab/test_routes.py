@@ -1,7 +1,9 @@
 """The routes, over HTTP, on a real Jupyter server that was told nothing about the extension."""
 
+import json
 import os
 import shutil
+import signal
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,14 +13,16 @@ import nbformat
 import pytest
 
 from arc_jupyter import ReplayStopped, Study
-from arc_jupyter.api.background import DEEPEST, MOST_FOLDERS
 from arc_jupyter.journal.live import study_lock
+from arc_jupyter.journal.locating import DEEPEST, MOST_FOLDERS
 from tests.support.lab import serve_lab
-from tests.support.model_server import serve_model
+from tests.support.model_server import KEY, Refusal, serve_model
 from tests.support.scripted import ScriptedModel
 from tests.support.studies import LIBRARY, TOPIC, new_study
 
-ACTIONS = ("notebook", "decide", "resume", "live", "stop")
+ACTIONS = ("notebook", "decide", "resume", "live", "stop", "settings", "recording", "manuscript", "export")
+READINGS = ("studies", "new", "settings", "details", "manuscript")
+SETTING_UP = ("new", "readiness", "model", "test-model", "forget-key")
 
 
 @dataclass
@@ -48,7 +52,8 @@ def running_server(tmp_path_factory):
     folder = tmp_path_factory.mktemp("server")
     (root := folder / "root").mkdir()
     with serve_model(ScriptedModel()) as models:
-        addresses = {name: value for name, value in models.env.items() if not name.startswith("ARC_")}
+        addresses = {name: value for name, value in models.env.items() if not name.startswith(("ARC_", "OPENAI_"))}
+        addresses |= {"XDG_CONFIG_HOME": str(folder / "config"), "ARC_SANDBOX": "none"}
         with (
             serve_lab(root, folder / "jupyter", addresses | {"ARC_MAX_TOKENS": "1"}) as (url, token),
             httpx2.Client(base_url=f"{url}arc/", headers={"Authorization": f"token {token}"}, timeout=None) as http,
@@ -77,7 +82,9 @@ def live_study(server, name):
     return new_study(server.root / name, executor=executor, pause_after="topic_init", max_tokens=1_000_000)
 
 
-@pytest.mark.parametrize("route", ["GET studies", "GET new", "POST new", *(f"POST {name}" for name in ACTIONS)])
+@pytest.mark.parametrize(
+    "route", [*(f"GET {name}" for name in READINGS), *(f"POST {name}" for name in (*SETTING_UP, *ACTIONS))]
+)
 def test_every_route_refuses_a_request_with_no_token(server, waiting, route):
     shutil.copytree(waiting, server.root / "study")
     method, name = route.split()
@@ -181,7 +188,14 @@ def test_a_new_study_gets_a_folder_and_a_notebook_that_opens_it(server, monkeypa
     (server.root / "work").mkdir()
     shutil.copy(LIBRARY, server.root / "my papers.bib")
     question = 'Is "ridge" better\nthan lasso?'
-    wanted = {"folder": "work", "question": question, "mode": "copilot", "max_cost": "2.5", "library": "my papers.bib"}
+    wanted = {
+        "folder": "work",
+        "question": question,
+        "mode": "copilot",
+        "max_cost": "$2.5",
+        "max_tokens": "500,000",
+        "library": "my papers.bib",
+    }
 
     first, second = (server.post("new", **wanted).json() for _ in range(2))
 
@@ -193,7 +207,7 @@ def test_a_new_study_gets_a_folder_and_a_notebook_that_opens_it(server, monkeypa
     exec(next(cell.source for cell in cells if cell.cell_type == "code"), names := {})
     study = names["study"]
     assert (study.directory, study.topic) == (server.root / first["path"], question)
-    assert (study.settings.mode, study.settings.max_cost) == ("copilot", 2.5)
+    assert (study.settings.mode, study.settings.max_cost, study.settings.max_tokens) == ("copilot", 2.5, 500_000)
     assert study.settings.library[0].samefile(server.root / "my papers.bib")
 
 
@@ -201,11 +215,12 @@ def test_a_new_study_gets_a_folder_and_a_notebook_that_opens_it(server, monkeypa
     ("wanted", "status", "named"),
     [
         ({"question": " "}, 400, "State a question"),
-        ({"mode": "autopilot"}, 400, "mode"),
-        ({"max_cost": -1}, 400, "max_cost"),
-        ({"max_tokens": "many"}, 400, "max_tokens"),
+        ({"mode": "autopilot"}, 400, "Mode: choose"),
+        ({"max_cost": -1}, 400, "Budget in US dollars: give more than 0"),
+        ({"max_cost": "5,50"}, 400, "Budget in US dollars: give a number"),
+        ({"max_tokens": "many"}, 400, "Budget in tokens: give a whole number"),
         ({"executor": "gpt"}, 400, "PROVIDER:MODEL"),
-        ({"home": "elsewhere"}, 400, "home"),
+        ({"home": "elsewhere"}, 400, "Home"),
         ({"folder": ".."}, 404, ".."),
         ({"library": str(LIBRARY)}, 404, "library.bib"),
     ],
@@ -240,7 +255,7 @@ def test_a_resumed_study_runs_under_its_own_cap_and_can_be_stopped_and_resumed(s
 
     assert server.act("stop", "study").status_code == 200
 
-    assert server.wait_for("study", lambda study: study["state"] == "ready")["problem"] == ""
+    assert server.wait_for("study", lambda study: study["state"] == "stopped")["problem"] == ""
     assert server.act("stop", "study").status_code == 400
     server.models.delay = 0
     server.act("resume", "study")
@@ -269,7 +284,7 @@ def test_a_study_can_be_stopped_while_its_process_starts(server):
     server.models.delay = 300
     server.act("resume", "study")
     server.act("stop", "study")
-    assert server.wait_for("study", lambda study: study["state"] == "ready")["problem"] == ""
+    assert server.wait_for("study", lambda study: study["state"] == "stopped")["problem"] == ""
     with study_lock(server.root / "study"):
         assert Study(server.root / "study").status().usage.calls == 0
 
@@ -277,6 +292,103 @@ def test_a_study_can_be_stopped_while_its_process_starts(server):
 def test_a_study_that_cannot_start_says_why_until_it_is_worked_on(server):
     study = new_study(server.root / "study")
     server.act("resume", "study")
-    assert "ARC_EXECUTOR" in server.wait_for("study", lambda study: study["state"] == "ready")["problem"]
+    assert "ARC_EXECUTOR" in server.wait_for("study", lambda study: study["state"] == "failed")["problem"]
     study.step()
     assert server.listed()["study"]["problem"] == ""
+
+
+def test_a_crashed_study_is_told_from_a_stopped_one(server):
+    study = live_study(server, "study")
+    server.models.delay = 300
+    server.act("resume", "study")
+    assert server.wait_for("study", lambda study: study["steps"] or study["problem"])["state"] == "running"
+
+    os.kill(json.loads((study.directory / ".background.json").read_text())["pid"], signal.SIGKILL)
+
+    assert server.wait_for("study", lambda study: study["state"] not in ("running", "starting"))["state"] == "crashed"
+
+
+def test_a_study_inside_another_is_listed_and_a_russian_question_names_its_folder(server):
+    new_study(server.root / "outer")
+    made = server.post("new", folder="outer", question="Помогает ли сон памяти?").json()
+    assert list(server.listed()) == ["outer", made["path"]] == ["outer", "outer/помогает-ли-сон-памяти"]
+
+
+def test_a_renamed_study_keeps_its_notebook(server, monkeypatch):
+    made = server.post("new", question=TOPIC).json()
+    (server.root / made["path"]).rename(server.root / "renamed")
+
+    assert server.act("notebook", "renamed").json()["notebook"] == made["notebook"]
+    monkeypatch.chdir(server.root)
+    exec(nbformat.read(made["notebook"], as_version=4).cells[1].source, names := {})
+    assert names["study"].directory == server.root / "renamed"
+    assert list(server.listed()) == ["renamed"]
+
+
+def test_no_background_run_ignores_settings_that_were_typed_into_the_notebook(server):
+    made = server.post("new", question=TOPIC).json()
+    (server.root / "churn.csv").write_text("age,left\n30,1\n")
+    notebook = nbformat.read(server.root / made["notebook"], as_version=4)
+    notebook.cells[1].source = notebook.cells[1].source.removesuffix(")") + "data=['churn.csv'], max_tokens=1000)"
+    nbformat.write(notebook, server.root / made["notebook"])
+
+    assert "sets data and max_tokens" in server.act("resume", made["path"]).json()["message"]
+
+    server.post("settings", path=made["path"], data=["churn.csv"], max_tokens="1,000")
+    assert server.act("resume", made["path"]).status_code == 200
+    server.act("stop", made["path"])
+    server.wait_for(made["path"], lambda study: study["state"] not in ("running", "starting"))
+
+
+def test_settings_are_changed_in_the_folder_and_another_input_makes_its_stages_stale(server, waiting):
+    study = Study(shutil.copytree(waiting, server.root / "study"), max_cost=3)
+    (server.root / "churn.csv").write_text("age,left\n30,1\n")
+    options = server.http.get("settings", params={"path": "study"}).json()["options"]
+
+    assert server.post("settings", path="study", **options | {"max_cost": "", "effort": "max"}).status_code == 200
+    assert (study.settings.max_cost, study.settings.effort, study.pending.stage) == (None, "max", 2)
+    assert "no library" in server.post("settings", path="study", library=["churn.csv"]).json()["message"]
+
+    server.post("settings", path="study", data=["churn.csv"])
+    stages = server.listed(selected="study")["study"]["map"]["stages"]
+    assert [stage["state"] for stage in stages[:3]] == ["pending", "stale", "pending"]
+    assert study.settings.library == [LIBRARY]
+
+
+def test_a_key_is_kept_for_the_user_alone_and_serves_background_runs(server):
+    executor, url = "openai:gpt-scripted", server.models.env["OPENAI_BASE_URL"]
+    assert "No model is chosen" in server.post("readiness", executor="").json()["missing"][0]
+    assert "needs a key" in server.post("readiness", executor=executor).json()["missing"][0]
+
+    replies = [server.post("model", executor=executor, key=KEY, url=url), server.http.get("new")]
+    server.models.queued = [Refusal(401, f"Incorrect key {KEY}")]
+    replies += [server.post("test-model", name=executor), server.post("readiness", executor=executor)]
+    study = new_study(server.root / "study", executor=executor, pause_after="topic_init", max_tokens=1_000_000)
+    server.act("resume", "study")
+
+    assert server.wait_for("study", lambda study: study["decision"] or study["problem"])["decision"]
+    assert server.models.log[-1].headers["authorization"] == f"Bearer {KEY}"
+    assert replies[1].json()["options"]["executor"] == executor
+    assert "Incorrect key" in replies[2].json()["message"]
+    assert "price" in replies[3].json()["missing"][0]
+    assert not any(KEY in reply.text for reply in replies)
+    assert not any(KEY.encode() in path.read_bytes() for path in study.directory.rglob("*") if path.is_file())
+    (kept,) = (server.root.parent / "config").rglob("models.json")
+    assert (kept.stat().st_mode & 0o777, KEY in kept.read_text()) == (0o600, True)
+    server.post("model", executor=executor, url=f"{url}/elsewhere")
+    assert KEY not in kept.read_text()
+    server.post("forget-key", name="openai")
+
+
+def test_a_decision_says_what_it_is_about_and_its_answer_runs_on(server):
+    study = live_study(server, "study")
+    Study(study.directory, pause_after=["literature_screen", "knowledge_extract"])
+    decision = study.run().decision
+
+    brief = server.http.get("details", params={"path": "study"}).json()
+    server.post("decide", path="study", id=decision.id, action="approve", then_run=True)
+
+    assert brief["question"] == "Are these the papers to read and cite?"
+    assert study.show(5).output.kept[0].paper.title in brief["essence"]
+    assert "back to stage 4" in brief["on_reject"]
+    assert server.wait_for("study", lambda study: study["decision"] or study["problem"])["decision"]["stage"] == 6

@@ -45,22 +45,19 @@ def interrupt_during_a_slow_call(lab, server):
 
 def run_all_stops_at_the_gate_and_the_keyboard_approves(lab, server):
     lab.command("notebook:run-all-cells")
-    expect(lab.page.get_by_text("AwaitingDecision")).to_be_visible()
+    expect(lab.page.get_by_text("waits for your decision")).to_be_visible()
     lab.wait_until_idle()
     assert not server.model.asked("synthesis")
-    calls = len(server.log)
+    server.delay = 1000
 
     control(lab, "Approve").press("Enter")
 
-    expect(control(lab, "Continue")).to_be_focused()
-    assert (Study(lab.root / "study").pending, len(server.log)) == (None, calls)
+    expect(lab.page.get_by_text("Stage 6 of 23")).to_be_visible()
     lab.save()
 
 
 def close_the_tab_during_a_run(lab, server):
-    study, server.delay = Study(lab.root / "study"), 1000
-    lab.page.keyboard.press("Space")
-    expect(lab.page.get_by_text("Stage 6 of 23")).to_be_visible()
+    study = Study(lab.root / "study")
 
     lab.page.goto("about:blank")
 

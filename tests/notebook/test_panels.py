@@ -6,6 +6,7 @@ import ipywidgets as widgets
 import pytest
 
 from arc_jupyter import ReplayStopped, Study
+from arc_jupyter.journal.drafts import read_drafts
 from arc_jupyter.notebook.editors import editor
 from tests.notebook.front_end import WIDGET_VIEW, text_of, wait_for
 from tests.support.model_server import serve_model
@@ -22,15 +23,63 @@ def paused_at(notebook, tmp_path, model):
     return pause
 
 
-def test_approve_and_continue_lead_to_the_next_panel_in_place(paused_at):
+def test_approve_leads_to_the_next_panel_in_place(paused_at):
     study, panel = paused_at("literature_screen", "hypothesis_gen")
 
-    panel.click("Approve", "Continue")
+    panel.click("Approve")
 
     assert study.pending.stage == 8
     assert "Idea Workshop" in panel.text
     assert "Literature review" not in panel.text
     assert {"Approve", "Edit…", "Guide…", "Discuss…", "Reject…", "Roll back…", "Abort…"} < set(panel.buttons)
+
+
+def test_a_panel_shows_what_was_decided_elsewhere(paused_at, notebook):
+    study, panel = paused_at("topic_init", "problem_decompose")
+    overview = notebook.show(study)
+
+    study.decide(study.pending.id, "approve")
+    study.run()
+
+    wait_for(lambda: "waits at stage 2" in panel.message and "Stage 2 of 23" in overview.text)
+    assert "waiting for you" not in panel.text
+    assert panel.buttons == []
+
+
+def test_typing_comes_back_in_a_new_panel_and_approving_over_it_asks(paused_at, notebook):
+    study, first = paused_at("literature_screen", "knowledge_extract")
+    first.click("Reject")
+    first.fill(Reason="Half a thou")
+    first.click("Edit", "Add a paper")
+    first.widgets(widgets.Checkbox)[0].value = False
+    first.fill(Title="My own no")
+    wait_for(lambda: "My own no" in str(read_drafts(study.directory, study.pending.id).edits))
+
+    again = notebook.panel(study, "literature_screen")
+
+    assert not again.widgets(widgets.Checkbox)[0].value
+    assert "My own no" in [text.value for text in again.widgets(widgets.Text)]
+    again.click("Reject")
+    assert again.widgets(widgets.Textarea)[0].value == "Half a thou"
+    again.click("Approve")
+    assert ("not saved" in again.message, study.pending.stage) == (True, 5)
+    again.click("Approve without")
+    assert study.pending.stage == 6
+
+
+def test_a_replay_warns_before_an_edit_and_offers_the_way_back(notebook, tmp_path):
+    new_study(tmp_path / "recorded").step("problem_decompose")
+    study = Study(tmp_path / "study", recording=tmp_path / "recorded", mode="step-by-step")
+    panel = notebook.panel(study, "topic_init")
+    panel.click("Edit")
+    assert any("This is a replay" in each.value for each in panel.widgets(widgets.HTML))
+    panel.fill(Goal="Another goal")
+    panel.click("Save the edit", "Approve")
+    assert "The replay stops here" in panel.message
+
+    panel.click("Back to the recording", "Approve")
+
+    assert study.pending.stage == 2
 
 
 def test_a_stopped_replay_goes_live_at_a_click_under_the_cap_typed_there(notebook, tmp_path, model):
@@ -53,7 +102,8 @@ def test_a_stopped_replay_goes_live_at_a_click_under_the_cap_typed_there(noteboo
 
 
 @pytest.mark.parametrize("clicks", [["Approve"], ["Change queries", "Save the edit"]])
-def test_an_old_panel_cannot_answer_the_next_gate(paused_at, clicks):
+def test_an_old_panel_cannot_answer_the_next_gate(paused_at, clicks, monkeypatch):
+    monkeypatch.setattr("arc_jupyter.notebook.panel.keep_looking", lambda _: None)  # the click comes before its look
     study, old = paused_at("literature_screen", "hypothesis_gen")
     study.decide(study.pending.id, "approve")
     waiting = study.run().decision
@@ -83,15 +133,16 @@ def test_an_edit_is_validated_shown_as_a_diff_and_then_approved(paused_at):
     panel.click("Edit", "H1")
     panel.fill(Statement="Bagging halves the error.", Novelty="11")
     panel.click("Save the edit")
-    assert "hypotheses.0.novelty" in panel.message
+    assert "Hypotheses, no. 1, Novelty: give 10 or less." in panel.message
 
     panel.fill(Novelty="9")
     panel.click("Save the edit")
     assert "+ statement: Bagging halves the error." in panel.message
     assert study.pending.id in panel.text
+    Study(study.directory, pause_after="experiment_design")
     panel.click("Approve")
 
-    assert study.pending is None
+    assert study.pending.stage == 9
     assert study.show(8).output.hypotheses[0].novelty == 9
 
 
@@ -123,7 +174,7 @@ def test_changed_queries_make_the_search_stale(paused_at):
 def test_a_baseline_seeds_and_the_budget_can_be_changed(paused_at):
     study, panel = paused_at("experiment_design")
     panel.click("Edit", "Add to conditions")
-    panel.fill(Name="median", Label="Median", Role="baseline")
+    panel.fill(Name="median", Label="Median")
     panel.click("Seeds")
     panel.fill(Seeds="1, 2, 3, 4")
     panel.click("Save the edit", "Budget")
@@ -175,8 +226,7 @@ def test_stop_ends_a_slow_call_and_no_later_one_starts(notebook, tmp_path):
     model = Slow()
     study = new_study(tmp_path, model, mode="step-by-step")
     panel = notebook.panel(study, 1)
-    panel.click("Approve")
-    panel.press("Continue")
+    panel.press("Approve")
     wait_for(lambda: any("writing…" in text_of(html.value) for html in panel.widgets(widgets.HTML)))
 
     panel.click("Stop")
@@ -200,7 +250,7 @@ def test_verdicts_and_sections_can_be_edited_but_a_typed_result_is_refused(noteb
     panel = notebook.panel(study, "result_analysis")
     panel.click("Edit", "H1")
     panel.fill(Verdict="inconclusive", Reasoning="Too few seeds.")
-    panel.click("Save the edit", "Approve", "Continue", "Edit", "Results")
+    panel.click("Save the edit", "Approve", "Edit", "Results")
     text = panel.widgets(widgets.Textarea)[-1].value
 
     panel.fill(Text=f"{text}\n\nThe mean Score of Plain is 123.45.")
@@ -231,6 +281,6 @@ def test_a_changed_model_address_takes_effect_without_a_restart(notebook, tmp_pa
         panel = notebook.panel(study, 1)
 
         monkeypatch.setenv("OPENAI_BASE_URL", second.env["OPENAI_BASE_URL"])
-        panel.click("Approve", "Continue")
+        panel.click("Approve")
 
     assert (len(first.log), len(second.log)) == (1, 1)

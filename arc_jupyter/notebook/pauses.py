@@ -1,0 +1,19 @@
+"""A pause ends Run All as an error would, and is shown as the invitation that it is."""
+
+from typing import Any
+
+from IPython.display import display
+
+from arc_jupyter.errors import AwaitingDecision
+from arc_jupyter.notebook.templating import render
+
+
+def show_pause(shell: Any, pause: AwaitingDecision) -> None:
+    """Programs that run a notebook take no keyboard input, and look for the error among its outputs."""
+    request = getattr(shell, "parent_header", None) or {}
+    if not request.get("content", {}).get("allow_stdin"):
+        shell.showtraceback()
+        return
+    paused = pause.message.partition(" Answer in")[0]
+    html = render("message.html", tone="info", message=paused, detail="Answer in its panel or the sidebar.", diff="")
+    display({"text/html": html, "text/plain": pause.message}, raw=True)

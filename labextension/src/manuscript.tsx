@@ -1,0 +1,108 @@
+/** `manuscript.md` in Lab's editor, beside the paper as it would be printed. */
+
+import type { JupyterFrontEnd } from '@jupyterlab/application';
+import { ReactWidget } from '@jupyterlab/apputils';
+import { PathExt } from '@jupyterlab/coreutils';
+import type { IDocumentManager } from '@jupyterlab/docmanager';
+import type { DocumentRegistry } from '@jupyterlab/docregistry';
+import * as React from 'react';
+
+import { type Client, messageOf, type Preview } from './client';
+import { studyIcon } from './icon';
+
+const previews = new WeakMap<DocumentRegistry.Context, PaperPreview>();
+let opened = 0;
+
+class PaperPreview extends ReactWidget {
+  private shown: Preview = { html: '', problem: '' };
+  private status = 'Filling in the references…';
+  private requests = 0;
+
+  constructor(
+    private readonly client: Client,
+    private readonly documents: IDocumentManager,
+    private readonly source: DocumentRegistry.Context,
+  ) {
+    super();
+    this.id = `arc-preview-${++opened}`;
+    this.addClass('arclab-preview');
+    Object.assign(this.title, { label: 'Paper preview', icon: studyIcon, closable: true });
+    source.fileChanged.connect(() => void this.refresh(), this);
+    source.disposed.connect(() => this.dispose(), this);
+    void this.refresh();
+  }
+
+  render(): React.JSX.Element {
+    const { html, problem } = this.shown;
+    return (
+      <>
+        <div className="arclab-buttons">
+          <button className="arclab-primary" onClick={() => void this.build()}>
+            Build the PDF
+          </button>
+          <span className="arclab-quiet" role="status">
+            {this.status}
+          </span>
+        </div>
+        {problem && (
+          <p className="arclab-problem" role="alert">
+            {problem}
+          </p>
+        )}
+        {/* The server writes this HTML, and escapes all of the manuscript's text. */}
+        <div className="arclab-sheet" dangerouslySetInnerHTML={{ __html: html }} />
+      </>
+    );
+  }
+
+  private get study(): string {
+    return PathExt.dirname(this.source.path);
+  }
+
+  private report(status: string, change: Partial<Preview>): void {
+    [this.status, this.shown] = [status, { ...this.shown, ...change }];
+    this.update();
+  }
+
+  /** While the file has an error, the last paper that could be made stays on show. */
+  private async refresh(): Promise<void> {
+    const request = ++this.requests;
+    const latest = await this.client.preview(this.study).catch((error: unknown) => ({ problem: messageOf(error) }));
+    if (request === this.requests) {
+      this.report('Save the file to see your changes.', latest.problem ? { problem: latest.problem } : latest);
+    }
+  }
+
+  private async build(): Promise<void> {
+    this.report('Building…', { problem: '' });
+    try {
+      if (this.source.model.dirty) {
+        await this.source.save();
+      }
+      this.requests++; // a preview that is under way must not hide a refusal
+      this.report('Building…', await this.client.preview(this.study));
+      this.report((await this.client.export(this.study)).message, {});
+      const pdf = PathExt.join(this.study, 'paper', 'paper.pdf');
+      await this.documents.findWidget(pdf)?.context.revert();
+      this.documents.openOrReveal(pdf);
+    } catch (error) {
+      this.report('The PDF was not built.', { problem: messageOf(error) });
+    }
+  }
+}
+
+export async function openManuscript(
+  client: Client,
+  documents: IDocumentManager,
+  shell: JupyterFrontEnd.IShell,
+  study: string,
+): Promise<void> {
+  const editor = documents.openOrReveal((await client.manuscript(study)).path, 'Editor');
+  if (editor) {
+    await editor.context.ready;
+    previews.get(editor.context)?.dispose();
+    const preview = new PaperPreview(client, documents, editor.context);
+    previews.set(editor.context, preview);
+    shell.add(preview, 'main', { ref: editor.id, mode: 'split-right', activate: false });
+  }
+}
