@@ -14,6 +14,10 @@ def show_pause(shell: Any, pause: AwaitingDecision) -> None:
     if not request.get("content", {}).get("allow_stdin"):
         shell.showtraceback()
         return
-    paused = pause.message.partition(" Answer in")[0]
-    html = render("message.html", tone="info", message=paused, detail="Answer in its panel or the sidebar.", diff="")
+    # In the past tense, since it stays under its cell after the answer.
+    message, detail = (
+        "This cell was held back for your decision.",
+        "Answer in the panel or the sidebar; the study goes on from there.",
+    )
+    html = render("message.html", tone="info", message=message, detail=detail, diff="")
     display({"text/html": html, "text/plain": pause.message}, raw=True)

@@ -45,7 +45,11 @@ def readiness(root: Root, options: Outlook) -> Readiness:
 def try_model(executor: str) -> Said:
     from arc_jupyter.models.probing import probe_model
 
-    return Said(message=probe_model("executor", (), load_settings(executor=executor, reviewer="")))
+    return Said(
+        message=probe_model(
+            "executor", (), load_settings(executor=executor, reviewer="", max_tokens=None, max_cost=None)
+        )
+    )
 
 
 def _check_models(settings: Settings) -> None:

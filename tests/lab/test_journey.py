@@ -21,6 +21,12 @@ from tests.support.studies import LIBRARY, new_study
 QUESTION = "Does <b>rain</b> raise the yield?"
 HYPOTHESIS = "wetter fields bear more."
 SENTENCE = "We thank the farmers who lent us their fields."
+DECISIONS = {
+    "Reject goes back to stage 8": "Baseline Navigator",
+    "Do you accept this reading of the results?": "Results review",
+    "Is the paper ready to go on?": "Paper Co-Writer",
+    "Is the paper to be exported?": "Final review",
+}
 
 pytestmark = pytest.mark.skipif(
     not any((Path(folder) / "arc-jupyter").is_dir() for folder in jupyter_path("labextensions")),
@@ -81,11 +87,6 @@ def create_study(page, models):
     page.set_viewport_size(size)
 
 
-def approve(sidebar, question):
-    expect(sidebar.get_by_role("region", name="Decision")).to_contain_text(question)
-    press(sidebar, "Approve")
-
-
 def edit_the_paper(page, sidebar):
     press(sidebar, "Edit paper")
     preview = page.locator(".arclab-preview")
@@ -111,7 +112,7 @@ def test_from_no_model_through_a_table_and_a_library_to_an_edited_pdf(lab):
 
         press(sidebar, "Run in notebook")
         expect(page.locator('[data-id="arc-studies"]')).to_have_attribute("data-arc-waiting", "1")
-        expect(page.locator(".jp-OutputArea").get_by_text("waits for your decision")).to_be_attached()
+        expect(page.locator(".jp-OutputArea").get_by_text("held back for your decision")).to_be_attached()
         expect(page.locator(".jp-InputPrompt", has_text="*")).to_have_count(0)
         expect(page.locator("[data-mime-type='application/vnd.jupyter.stderr']")).to_have_count(0)
         panel = page.locator(".arc-controls").first
@@ -125,10 +126,11 @@ def test_from_no_model_through_a_table_and_a_library_to_an_edited_pdf(lab):
         expect(panel.get_by_role("button", name="Approve", exact=True)).to_be_in_viewport()
         expect(sidebar).to_contain_text(HYPOTHESIS)
 
-        approve(sidebar, "the hypotheses to test")
-        expect(sidebar).to_contain_text("Reject goes back to stage 8")
-        for question in ("the plan to carry out", "reading of the results", "ready to go on", "to be exported"):
-            approve(sidebar, question)
+        press(panel, "Approve")
+        for question, title in DECISIONS.items():
+            expect(sidebar).to_contain_text(question)
+            expect(panel.get_by_role("heading", name=title)).to_be_visible()
+            press(sidebar if title == "Final review" else panel, "Approve")
         expect(sidebar.get_by_text("Done", exact=True)).to_be_visible()
         expect(page.get_by_text("waiting for you").locator("visible=true")).to_have_count(0)
         assert {entry.headers["authorization"] for entry in models.log} == {f"Bearer {KEY}"}

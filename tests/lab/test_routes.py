@@ -370,7 +370,7 @@ def test_a_key_is_kept_for_the_user_alone_and_serves_background_runs(server):
     assert server.models.log[-1].headers["authorization"] == f"Bearer {KEY}"
     assert replies[1].json()["options"]["executor"] == executor
     assert "Incorrect key" in replies[2].json()["message"]
-    assert "price" in replies[3].json()["missing"][0]
+    assert replies[3].json()["missing"] == []
     assert not any(KEY in reply.text for reply in replies)
     assert not any(KEY.encode() in path.read_bytes() for path in study.directory.rglob("*") if path.is_file())
     (kept,) = (server.root.parent / "config").rglob("models.json")

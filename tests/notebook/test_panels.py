@@ -8,6 +8,7 @@ import pytest
 from arc_jupyter import ReplayStopped, Study
 from arc_jupyter.journal.drafts import read_drafts
 from arc_jupyter.notebook.editors import editor
+from arc_jupyter.pipeline.briefs import brief_of
 from tests.notebook.front_end import WIDGET_VIEW, text_of, wait_for
 from tests.support.model_server import serve_model
 from tests.support.scripted import ScriptedModel
@@ -243,24 +244,32 @@ def test_an_untouched_form_gives_back_the_same_output(finished):
     assert all(type(output).model_validate(editor(output).read()) == output for output in outputs)
 
 
-def test_verdicts_and_sections_can_be_edited_but_a_typed_result_is_refused(notebook, finished, tmp_path):
+def test_a_verdict_can_be_edited_and_a_half_written_manuscript_outlives_its_panel(notebook, finished, tmp_path):
     shutil.copytree(finished.directory, tmp_path / "study")
     study = Study(tmp_path / "study", model=ScriptedModel(), mode="post-experiment", home=tmp_path / "home")
     study.rerun("result_analysis")
     panel = notebook.panel(study, "result_analysis")
     panel.click("Edit", "H1")
     panel.fill(Verdict="inconclusive", Reasoning="Too few seeds.")
-    panel.click("Save the edit", "Approve", "Edit", "Results")
-    text = panel.widgets(widgets.Textarea)[-1].value
-
-    panel.fill(Text=f"{text}\n\nThe mean Score of Plain is 123.45.")
-    panel.click("Save the edit")
+    panel.click("Save the edit", "Approve", "Edit")
+    typed = study.manuscript.text.replace("## Results\n", "## Results\n\nWe looked twice.\n")
+    panel.fill(Manuscript=typed)
+    panel.click("Approve")
     assert "not saved" in panel.message
-    panel.fill(Text=text, Locked=True)
-    panel.click("Save the edit")
+
+    again = notebook.panel(study, "paper_draft")
+    again.click("Save the manuscript")
 
     assert study.show(14).output.findings.verdicts[0].reasoning == "Too few seeds."
-    assert "Locked Results" in panel.text
+    assert "We looked twice." in study.manuscript.text
+
+
+def test_a_brief_names_the_audit_that_was_blocked(finished):
+    result = finished.show("paper_revision")
+    audit = result.output.audits.records[0]
+    audit.state, audit.summary = "BLOCKED", "The reviewer may not read the code."
+
+    assert any(line.endswith(": blocked. The reviewer may not read the code.") for line in brief_of(result).blockers)
 
 
 def test_without_widgets_the_fallback_is_python_that_answers(paused_at):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from arc_jupyter import Study, report
 from arc_jupyter.notebook.views import stage_view
+from arc_jupyter.server.details import details
 
 STORED = Path(__file__).parents[1] / "fixtures" / "v1" / "study.zip"
 
@@ -33,6 +34,7 @@ def test_a_stored_report_on_folds_says_how_to_recompute_and_is_quiet_afterwards(
 
     assert "folds of a cross-validation" in caplog.text
     assert study.status().notice.endswith(f"arc resume {root} --rerun import_evidence")
+    assert details(root).notice == study.status().notice
     view = stage_view(study.show("write_report"))
     assert "its tests are affected" in view
     assert next(line for line in exported.splitlines() if line.startswith("| svm |")) in view
