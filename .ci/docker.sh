@@ -25,7 +25,7 @@ start_engine() {
 make_base() {
   local tree=$state/base
   rm -rf "$tree"
-  debootstrap --variant=minbase --include=python3,python3-venv,ca-certificates bookworm "$tree"
+  debootstrap --variant=minbase --include=python3,python3-venv,ca-certificates,libgomp1 bookworm "$tree"
   # Containers trust the authorities that the host trusts.
   cp /etc/ssl/certs/ca-certificates.crt "$tree/etc/ssl/certs/"
   tar -C "$tree" -c . | docker import \
