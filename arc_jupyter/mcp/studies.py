@@ -5,8 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from arc_jupyter.api.background import (
-    MOST_FOLDERS,
-    find_studies,
     path_under,
     polled_status,
     resume_in_background,
@@ -14,6 +12,7 @@ from arc_jupyter.api.background import (
 )
 from arc_jupyter.errors import BadInput
 from arc_jupyter.journal.decisions import Action, Answer, Decision
+from arc_jupyter.journal.locating import MOST_FOLDERS, find_studies
 from arc_jupyter.journal.recording import is_bundled
 from arc_jupyter.journal.status import Status
 from arc_jupyter.privacy.code import with_files_shown

@@ -82,7 +82,8 @@ def _gist(output: object) -> tuple[str, list[str]] | None:
             return "Is the paper ready to go on?", [output.manuscript.title, output.manuscript.abstract]
         case QualityReport():
             gate = f"The paper {'passes' if output.passed else 'does not pass'} the gate."
-            return "Is the paper to be exported?", [gate, f"The reviewer's score is {output.review.score} of 10."]
+            score = f"The reviewer's score is {output.review.score} of 10."
+            return "Is the paper to be exported?", [gate, score, *output.blockers]
     return None
 
 
@@ -95,8 +96,6 @@ def _plan_lines(plan: Plan) -> list[str]:
 
 
 def _blockers(output: object) -> list[str]:
-    if isinstance(output, QualityReport) and output.blockers:
-        return output.blockers
     audits = getattr(output, "audits", None)
     records = audits.records if isinstance(audits, Audits) else []
     return [

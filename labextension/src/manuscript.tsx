@@ -13,6 +13,23 @@ import { studyIcon } from './icon';
 const previews = new WeakMap<DocumentRegistry.Context, PaperPreview>();
 let opened = 0;
 
+const SHEET_STYLE = `<style>
+  body { margin: 16px 24px; color: #111; font: 15px/1.55 Charter, Georgia, serif }
+  img { max-width: 100% }
+  td, th { padding: 2px 8px }
+  [data-key] { border-radius: 3px; background: #dbe9fb }
+</style>`;
+
+/** A frame in which no script runs. It stays at the place that was being read when the paper changes. */
+function Sheet({ html }: { html: string }): React.JSX.Element {
+  const place = React.useRef(0);
+  const keepPlace = ({ currentTarget: { contentWindow: page } }: React.SyntheticEvent<HTMLIFrameElement>): void => {
+    page?.scrollTo(0, place.current);
+    page?.addEventListener('scroll', () => (place.current = page.scrollY));
+  };
+  return <iframe title="The paper" sandbox="allow-same-origin" srcDoc={SHEET_STYLE + html} onLoad={keepPlace} />;
+}
+
 class PaperPreview extends ReactWidget {
   private shown: Preview = { html: '', problem: '' };
   private status = 'Filling in the references…';
@@ -49,8 +66,7 @@ class PaperPreview extends ReactWidget {
             {problem}
           </p>
         )}
-        {/* The server writes this HTML, and escapes all of the manuscript's text. */}
-        <div className="arclab-sheet" dangerouslySetInnerHTML={{ __html: html }} />
+        <Sheet html={html} />
       </>
     );
   }

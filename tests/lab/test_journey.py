@@ -90,12 +90,13 @@ def create_study(page, models):
 def edit_the_paper(page, sidebar):
     press(sidebar, "Edit paper")
     preview = page.locator(".arclab-preview")
-    expect(preview.locator("[data-key]").first).to_contain_text(re.compile(r"\d"))
+    sheet = preview.frame_locator("iframe").locator("body")
+    expect(sheet.locator("[data-key]").first).to_contain_text(re.compile(r"\d"))
     page.locator(".jp-FileEditor .cm-content").click()
     page.keyboard.press("Control+End")
     page.keyboard.insert_text(f"\n\n## Acknowledgements\n\n{SENTENCE}\n")
     page.keyboard.press("Control+s")
-    expect(preview).to_contain_text(SENTENCE)
+    expect(sheet).to_contain_text(SENTENCE)
     press(preview, "Build the PDF")
     expect(page.locator(".lm-DockPanel-tabBar .lm-mod-current", has_text="paper.pdf")).to_be_visible()
 
