@@ -10,7 +10,7 @@ lab: .venv/.installed
 	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/jupyter lab example_notebooks/01_step_through.ipynb
 
 test: .venv/.installed-dev
-	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 # The model client against a real server. It needs micromamba, and downloads llama.cpp and a 270 MB model.
 LLAMA = build/llama

@@ -9,7 +9,7 @@ import pandas as pd
 from arc_jupyter.assurance.claims.findings import judged
 from arc_jupyter.assurance.claims.passages import passages_of
 from arc_jupyter.assurance.claims.verdicts import Judge
-from arc_jupyter.assurance.documents.reading import read_markdown
+from arc_jupyter.paper.reading.files import read_markdown
 from arc_jupyter.schema.claims import Claim, Query, Reading
 
 

@@ -16,7 +16,7 @@ from scipy.optimize import brentq
 from arc_jupyter.evidence.statistics import ALPHA, estimate
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.sandbox.splits import LabelledTable
-from arc_jupyter.schema.plan import Condition, Dataset, Metric, Resampling, Supervised, Sweep
+from arc_jupyter.schema.sweep import Condition, Dataset, Metric, Resampling, Supervised, Sweep
 
 SIMULATIONS, ROWS, FEATURES, SEEDS = 2000, 150, 5, 10
 ROWS_OF_A_UNIT = 3

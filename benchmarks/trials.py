@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 
 from arc_jupyter.journal.steps import Journal
 from arc_jupyter.sandbox.bench import open_bench
-from arc_jupyter.schema.plan import Condition, Dataset, Metric, Sweep
+from arc_jupyter.schema.sweep import Condition, Dataset, Metric, Sweep
 from arc_jupyter.schema.trials import Project, SourceFile
 from arc_jupyter.settings import load_settings
 

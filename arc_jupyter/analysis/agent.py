@@ -20,8 +20,8 @@ from arc_jupyter.journal.files import write_whole
 from arc_jupyter.journal.progress import Event
 from arc_jupyter.paper.pictures import for_viewing
 from arc_jupyter.privacy.consent import data_consent
-from arc_jupyter.schema.design import PlannedAnalysis
 from arc_jupyter.schema.evidence import CollapseFlag
+from arc_jupyter.schema.plan import PlannedAnalysis
 from arc_jupyter.schema.results import ExecutedNotebook, RegisteredResult
 
 TRIED = "tried.ipynb"

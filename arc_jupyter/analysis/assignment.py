@@ -15,8 +15,8 @@ from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.experiment.lab import Lab
 from arc_jupyter.experiment.user_data import describe_files
 from arc_jupyter.journal.files import stored_file, write_whole
-from arc_jupyter.schema.design import Plan, planned_names
 from arc_jupyter.schema.evidence import NOTEBOOK_CHECKS, Evidence
+from arc_jupyter.schema.plan import Plan, planned_names
 from arc_jupyter.schema.results import ExecutedNotebook
 
 _PACKAGES = ("pandas", "scipy", "statsmodels", "scikit-learn", "matplotlib", "seaborn")

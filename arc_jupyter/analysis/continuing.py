@@ -7,8 +7,8 @@ from arc_jupyter.analysis.assignment import assignment
 from arc_jupyter.analysis.inspecting import NOTEBOOK
 from arc_jupyter.evidence.notebooks.stored import stored_results
 from arc_jupyter.experiment.lab import Lab
-from arc_jupyter.schema.design import Plan, planned_names
 from arc_jupyter.schema.evidence import NOTEBOOK_CHECKS, Evidence
+from arc_jupyter.schema.plan import Plan, planned_names
 from arc_jupyter.schema.results import ExecutedNotebook
 
 _TURNS = 4

@@ -5,7 +5,7 @@ from itertools import count
 from pathlib import Path
 
 from arc_jupyter.sandbox.bench import Bench
-from arc_jupyter.schema.design import Plan
+from arc_jupyter.schema.plan import Plan
 
 SWEEP_ROWS = "results.csv"
 

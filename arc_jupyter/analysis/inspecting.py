@@ -11,7 +11,7 @@ from arc_jupyter.evidence.expectations import estimate_of
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.journal.files import digest
 from arc_jupyter.privacy.consent import DataConsent
-from arc_jupyter.schema.design import PlannedAnalysis, planned_names
+from arc_jupyter.schema.plan import PlannedAnalysis, planned_names
 from arc_jupyter.schema.results import Origin, RegisteredResult
 
 NOTEBOOK = "analysis.ipynb"

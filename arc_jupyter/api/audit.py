@@ -15,7 +15,6 @@ from arc_jupyter.assurance.claims.findings import Judged, judged, unread, unread
 from arc_jupyter.assurance.claims.passages import Passage, passages_of
 from arc_jupyter.assurance.claims.reader import SKILL, Reader
 from arc_jupyter.assurance.claims.verdicts import Judge
-from arc_jupyter.assurance.documents.reading import read_paper, read_text
 from arc_jupyter.assurance.unaided.consistency import contradictions
 from arc_jupyter.assurance.unaided.remarks import Remark, references
 from arc_jupyter.assurance.unaided.tables import table_claims
@@ -29,6 +28,7 @@ from arc_jupyter.journal.steps import Journal, usage_of
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.models.pool import ModelPool
 from arc_jupyter.models.provider import Provider
+from arc_jupyter.paper.reading.files import read_paper, read_text
 from arc_jupyter.schema.base import Record
 from arc_jupyter.schema.calls import Usage
 from arc_jupyter.schema.claims import Reading

@@ -6,8 +6,6 @@ from typing import Any
 
 from arc_jupyter.assurance.cascade import run_cascade
 from arc_jupyter.assurance.claim_check import check_document
-from arc_jupyter.assurance.documents.blocks import Document
-from arc_jupyter.assurance.documents.reading import read_document
 from arc_jupyter.assurance.ledger import claims_of_text
 from arc_jupyter.assurance.paper_audit import audit_numbers, paper_inputs
 from arc_jupyter.assurance.readiness import readiness_report
@@ -23,6 +21,8 @@ from arc_jupyter.journal.steps import Journal
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.models.pool import ModelPool
 from arc_jupyter.models.provider import Provider
+from arc_jupyter.paper.reading.blocks import Document
+from arc_jupyter.paper.reading.files import read_document
 from arc_jupyter.schema.calls import Usage
 from arc_jupyter.schema.review import Audits
 from arc_jupyter.settings import Settings, load_settings

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from arc_jupyter.assurance.documents.reading import read_text
 from arc_jupyter.errors import BadInput
 from arc_jupyter.journal.history import History
 from arc_jupyter.journal.manifest import MANIFEST
+from arc_jupyter.paper.reading.files import read_text
 from arc_jupyter.settings import load_settings
 
 LONGEST_PROSE = 60_000

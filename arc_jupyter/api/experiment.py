@@ -10,15 +10,15 @@ from pydantic import ValidationError
 
 from arc_jupyter.api.chaining import read_prose, title_of, with_defaults
 from arc_jupyter.api.starting import start_workflow
-from arc_jupyter.assurance.documents.reading import read_text
 from arc_jupyter.errors import BadInput
 from arc_jupyter.journal.addresses import given_addresses, hand_over_addresses
 from arc_jupyter.journal.history import History
 from arc_jupyter.models.provider import Provider
+from arc_jupyter.paper.reading.files import read_text
 from arc_jupyter.pipeline.plan_checks import sweep_faults
 from arc_jupyter.sandbox.split_checks import split_faults
-from arc_jupyter.schema.design import Plan
-from arc_jupyter.schema.plan import Sweep
+from arc_jupyter.schema.plan import Plan
+from arc_jupyter.schema.sweep import Sweep
 from arc_jupyter.settings import load_settings
 from arc_jupyter.study import Study
 from arc_jupyter.workflows.handover import Handover, as_documents, hand_over

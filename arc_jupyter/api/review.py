@@ -6,12 +6,12 @@ from typing import Any
 
 from arc_jupyter.api.chaining import with_defaults
 from arc_jupyter.api.starting import start_workflow
-from arc_jupyter.assurance.documents.reading import read_document
 from arc_jupyter.assurance.reviewer import executors_of
 from arc_jupyter.errors import BadInput
 from arc_jupyter.experiment.user_code import users_code
 from arc_jupyter.journal.history import History
 from arc_jupyter.models.provider import Provider
+from arc_jupyter.paper.reading.files import read_document
 from arc_jupyter.paper.source.problems import problems_for_models
 from arc_jupyter.pipeline.inputs import latest_output
 from arc_jupyter.pipeline.manuscript.checking import CurrentPaper

@@ -17,7 +17,6 @@ from arc_jupyter.assurance.claims.passages import Passage, passages_of
 from arc_jupyter.assurance.claims.reader import Reader
 from arc_jupyter.assurance.claims.study_tables import names_in, notes_on, tables_of
 from arc_jupyter.assurance.claims.verdicts import Judge
-from arc_jupyter.assurance.documents.blocks import Document
 from arc_jupyter.assurance.sentences import sentences_of
 from arc_jupyter.errors import StageFailed
 from arc_jupyter.evidence.numerals import Numeral, numerals
@@ -25,6 +24,7 @@ from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.journal.files import digest
 from arc_jupyter.journal.steps import both
 from arc_jupyter.models.asker import Asker
+from arc_jupyter.paper.reading.blocks import Document
 from arc_jupyter.privacy.consent import DataConsent, data_consent
 from arc_jupyter.schema.claims import Opinion, Reading
 from arc_jupyter.schema.literature import Card

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.trials.outcomes import Result, outcomes
-from arc_jupyter.schema.design import Expectation, PlannedAnalysis
 from arc_jupyter.schema.evidence import CollapseFlag
+from arc_jupyter.schema.plan import Expectation, PlannedAnalysis
 
 
 class Estimate(NamedTuple):

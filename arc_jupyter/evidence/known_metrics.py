@@ -3,7 +3,7 @@
 import re
 
 from arc_jupyter.evidence.directions import COSTS, DATA_RATE, direction_of, is_per_second, word_set, words_of
-from arc_jupyter.schema.plan import Metric
+from arc_jupyter.schema.sweep import Metric
 
 _FRACTIONS = word_set(
     "accuracy acc bacc f1 precision recall auc auroc auprc ap map iou miou dice ndcg mrr nmi specificity sensitivity "

@@ -16,8 +16,8 @@ from arc_jupyter.evidence.statistics import Comparison, Summary
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.evidence.trials.references import Entry, UnknownReference
 from arc_jupyter.journal.files import digest
-from arc_jupyter.schema.design import PlannedAnalysis
 from arc_jupyter.schema.evidence import Evidence
+from arc_jupyter.schema.plan import PlannedAnalysis
 from arc_jupyter.schema.results import ExecutedNotebook, Origin, RegisteredResult, ValueKind
 
 __all__ = ["SWEEP_TABLES", "Entry", "Registry", "ResultEntry", "UnknownReference"]

@@ -11,7 +11,7 @@ from arc_jupyter.evidence.trials.resampling import overlap
 from arc_jupyter.experiment.sweep_checks import design_faults
 from arc_jupyter.sandbox.guide import plan_problems
 from arc_jupyter.schema.base import Record
-from arc_jupyter.schema.plan import Condition, Dataset, Factor, Metric, Parameter, PlannedTest, Sweep
+from arc_jupyter.schema.sweep import Condition, Dataset, Factor, Metric, Parameter, PlannedTest, Sweep
 
 Named = TypeVar("Named", bound=Condition | Dataset | Factor | Metric | Parameter)
 

@@ -8,7 +8,7 @@ from arc_jupyter.experiment.user_code import abridged
 from arc_jupyter.journal.steps import together
 from arc_jupyter.schema.base import Record, Text
 from arc_jupyter.schema.experiment import Blueprint, FileDesign
-from arc_jupyter.schema.plan import Sweep
+from arc_jupyter.schema.sweep import Sweep
 from arc_jupyter.schema.trials import Project, SourceFile
 
 

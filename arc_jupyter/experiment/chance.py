@@ -10,7 +10,7 @@ from arc_jupyter.sandbox.bundled import load_bundled
 from arc_jupyter.sandbox.data import find_user_data
 from arc_jupyter.sandbox.splits import LabelledTable
 from arc_jupyter.schema.experiment import Failure
-from arc_jupyter.schema.plan import Sweep
+from arc_jupyter.schema.sweep import Sweep
 
 _MARGIN = 0.02
 _CLEARLY_LEARNT = 0.3

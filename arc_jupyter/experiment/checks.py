@@ -20,7 +20,7 @@ from arc_jupyter.experiment.source import (
     trees_of,
 )
 from arc_jupyter.schema.experiment import Failure, FailureClass
-from arc_jupyter.schema.plan import Sweep
+from arc_jupyter.schema.sweep import Sweep
 from arc_jupyter.schema.trials import Project, SourceFile
 
 _FORBIDDEN_CALLS = {"eval", "exec", "os.system", "os.popen", "sys._getframe", "inspect.stack", "gc.get_objects"}

@@ -1,7 +1,7 @@
 """How hard a plan is to implement, counted from its structured fields."""
 
 from arc_jupyter.schema.experiment import Complexity, Dimension
-from arc_jupyter.schema.plan import Sweep
+from arc_jupyter.schema.sweep import Sweep
 
 HAND_OFF = 0.6
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from arc_jupyter.sandbox.running import MAX_NON_FINITE
 from arc_jupyter.schema.evidence import CollapseFlag
 from arc_jupyter.schema.experiment import Failure, FailureClass
-from arc_jupyter.schema.plan import Sweep
+from arc_jupyter.schema.sweep import Sweep
 from arc_jupyter.schema.trials import Project, TrialResult
 
 DIVERGENCE = 1000

@@ -10,7 +10,7 @@ from arc_jupyter.experiment.scheduling import costs_of
 from arc_jupyter.experiment.user_code import has_own_trial
 from arc_jupyter.experiment.vetting import vet
 from arc_jupyter.schema.experiment import Author, Blueprint, Implementation
-from arc_jupyter.schema.plan import Sweep
+from arc_jupyter.schema.sweep import Sweep
 from arc_jupyter.schema.trials import Project
 
 

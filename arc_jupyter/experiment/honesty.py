@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import combinations
 
 from arc_jupyter.experiment.source import Function, calls_in, dotted, functions_in, last_name, statements
-from arc_jupyter.schema.plan import Sweep
+from arc_jupyter.schema.sweep import Sweep
 
 _DRAWS = {"normal", "standard_normal", "randn", "rand", "random", "uniform", "gauss", "randint", "integers"}
 _ARITHMETIC = {"float", "round", "abs", "min", "max", "clip"}

@@ -13,7 +13,7 @@ from arc_jupyter.models.asker import Asker
 from arc_jupyter.sandbox.bench import Bench, open_bench
 from arc_jupyter.sandbox.guide import harness_guide
 from arc_jupyter.sandbox.profiles import Profile, load_profile
-from arc_jupyter.schema.plan import Sweep
+from arc_jupyter.schema.sweep import Sweep
 from arc_jupyter.schema.trials import Project
 from arc_jupyter.settings import Settings
 

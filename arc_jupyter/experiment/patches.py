@@ -13,7 +13,7 @@ from arc_jupyter.experiment.source import with_files
 from arc_jupyter.journal.files import digest
 from arc_jupyter.schema.base import Record, Text
 from arc_jupyter.schema.experiment import Failure, FailureClass
-from arc_jupyter.schema.plan import Sweep
+from arc_jupyter.schema.sweep import Sweep
 from arc_jupyter.schema.trials import Project, SourceFile
 
 COLLAPSE: frozenset[FailureClass] = frozenset({"identical_conditions", "saturation"})

@@ -24,7 +24,7 @@ from arc_jupyter.sandbox.bench import Cell, SetupFailed, planned_cells
 from arc_jupyter.schema.base import Record, StoredFile
 from arc_jupyter.schema.evidence import CollapseFlag, Evidence
 from arc_jupyter.schema.experiment import Failure, Tally
-from arc_jupyter.schema.plan import Sweep
+from arc_jupyter.schema.sweep import Sweep
 from arc_jupyter.schema.trials import TrialResult
 
 

@@ -10,7 +10,7 @@ from arc_jupyter.experiment.runs import cells_of, dead_end, run_trials
 from arc_jupyter.experiment.vetting import smoke
 from arc_jupyter.sandbox.running import STOP_FRACTION
 from arc_jupyter.schema.experiment import Failure, Schedule, TrialCost
-from arc_jupyter.schema.plan import Sweep
+from arc_jupyter.schema.sweep import Sweep
 from arc_jupyter.schema.trials import TrialResult
 
 SCALING_ROUNDS = 3

@@ -8,7 +8,7 @@ from arc_jupyter.evidence.formatting import setting_text
 from arc_jupyter.evidence.trials.factors import JOINT
 from arc_jupyter.evidence.trials.tabulation import RESERVED_COLUMNS
 from arc_jupyter.sandbox.guide import RESERVED_METRICS
-from arc_jupyter.schema.plan import Dataset, Factor, Parameter, PlannedTest, Sweep
+from arc_jupyter.schema.sweep import Dataset, Factor, Parameter, PlannedTest, Sweep
 
 MOST_COMBINATIONS = 20_000
 _FACTOR_NAME = re.compile(r"[a-z][a-z0-9]*(_[a-z0-9]+)*")

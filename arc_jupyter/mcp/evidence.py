@@ -52,8 +52,8 @@ class EvidenceTools:
         `maximize` name metrics by their direction.
         """
         from arc_jupyter.api.audit import audit
-        from arc_jupyter.assurance.documents.latex import read_latex
-        from arc_jupyter.assurance.documents.reading import read_text
+        from arc_jupyter.paper.reading.files import read_text
+        from arc_jupyter.paper.reading.latex import read_latex
 
         path = path_under(self.root, paper)
         if path.suffix.lower() == ".tex":  # findings quote the files that it includes

@@ -10,10 +10,10 @@ from pydantic import BaseModel
 from arc_jupyter.notebook.controls import button, hint, row
 from arc_jupyter.notebook.forms import Form, field_form, record_form
 from arc_jupyter.schema.analysis import Analysis, ResearchDecision
-from arc_jupyter.schema.design import Plan
 from arc_jupyter.schema.discovery import Goal, HypothesisDebate
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.literature import Paper, Shortlist
+from arc_jupyter.schema.plan import Plan
 
 # By type: the form's pages, and the fields on each.
 _PAGES: dict[type[BaseModel], dict[str, str]] = {

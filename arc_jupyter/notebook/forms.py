@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from arc_jupyter.notebook.controls import button, hint, row
 from arc_jupyter.notebook.wording import label
-from arc_jupyter.schema.plan import Condition
+from arc_jupyter.schema.sweep import Condition
 
 _ONE_LINE = {"id", "name", "label", "title", "heading", "key", "unit", "location", "scorer", "target", "hypothesis"}
 _ONE_LINE |= {"metric", "primary_metric", "condition", "against", "venue", "doi", "url", "replication_unit"}

@@ -26,12 +26,12 @@ from arc_jupyter.pipeline.manuscript.store import read_authorship
 from arc_jupyter.pipeline.plan_checks import Criterion, completeness
 from arc_jupyter.pipeline.results import StageResult
 from arc_jupyter.sandbox.store import TrialStore
-from arc_jupyter.schema.design import Plan
 from arc_jupyter.schema.discovery import HypothesisDebate
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.figures import FigureSpec, TableSpec
 from arc_jupyter.schema.literature import Cards, CitationCheck, Paper
 from arc_jupyter.schema.manuscript import Manuscript
+from arc_jupyter.schema.plan import Plan
 from arc_jupyter.schema.results import Drawing, Origin
 from arc_jupyter.schema.trials import Project
 from arc_jupyter.schema.writing import CitationReport

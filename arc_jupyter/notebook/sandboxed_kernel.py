@@ -19,8 +19,8 @@ from arc_jupyter.sandbox.bench import open_bench
 from arc_jupyter.sandbox.choosing import NoSandbox
 from arc_jupyter.sandbox.kernel.connection import KernelConnection
 from arc_jupyter.sandbox.kernel.frontend import FrontEnd
-from arc_jupyter.schema.design import Plan
 from arc_jupyter.schema.evidence import Evidence
+from arc_jupyter.schema.plan import Plan
 from arc_jupyter.settings import Settings, load_settings
 from arc_jupyter.study import Study
 from arc_jupyter.workflows.catalog import process_for

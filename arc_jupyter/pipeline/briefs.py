@@ -9,9 +9,9 @@ from arc_jupyter.pipeline.answering import rejection_target
 from arc_jupyter.pipeline.results import StageResult
 from arc_jupyter.schema.analysis import Analysis, ResearchDecision
 from arc_jupyter.schema.base import Record
-from arc_jupyter.schema.design import Plan
 from arc_jupyter.schema.discovery import Goal, HypothesisDebate, QuestionTree, Synthesis
 from arc_jupyter.schema.literature import Shortlist
+from arc_jupyter.schema.plan import Plan
 from arc_jupyter.schema.review import Audits, QualityReport
 from arc_jupyter.schema.writing import Draft
 

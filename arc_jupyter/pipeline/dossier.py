@@ -21,14 +21,14 @@ from arc_jupyter.pipeline.material import (
     run_notes,
 )
 from arc_jupyter.schema.analysis import Analysis, ResearchDecision
-from arc_jupyter.schema.design import planned_names
 from arc_jupyter.schema.discovery import HypothesisDebate, Synthesis
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.figures import FigureSpec, TableSpec
 from arc_jupyter.schema.literature import Cards
 from arc_jupyter.schema.manuscript import Manuscript
-from arc_jupyter.schema.plan import Dataset
+from arc_jupyter.schema.plan import planned_names
 from arc_jupyter.schema.results import ExecutedNotebook
+from arc_jupyter.schema.sweep import Dataset
 
 
 @dataclass

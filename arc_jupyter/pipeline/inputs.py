@@ -8,8 +8,8 @@ from arc_jupyter.errors import StageFailed
 from arc_jupyter.journal.attempts import Attempt
 from arc_jupyter.journal.history import AUTOMATIC_RETURNS, History
 from arc_jupyter.pipeline.contract import Process, Stage
-from arc_jupyter.schema.design import Plan
 from arc_jupyter.schema.evidence import Evidence
+from arc_jupyter.schema.plan import Plan
 from arc_jupyter.schema.rebuttal import RequestedRuns
 from arc_jupyter.schema.review import Revision
 from arc_jupyter.schema.review_loop import ReviewLoop

@@ -9,9 +9,9 @@ from arc_jupyter.experiment.sweep_checks import design_faults
 from arc_jupyter.sandbox.guide import plan_problems
 from arc_jupyter.sandbox.requirements import requirement_problems
 from arc_jupyter.sandbox.split_checks import split_faults
-from arc_jupyter.schema.design import Plan, planned_names
 from arc_jupyter.schema.discovery import HypothesisDebate
-from arc_jupyter.schema.plan import Sweep
+from arc_jupyter.schema.plan import Plan, planned_names
+from arc_jupyter.schema.sweep import Sweep
 from arc_jupyter.settings import Settings
 
 _IDENTIFIER = re.compile(r"[a-z][a-z0-9_]{0,59}")

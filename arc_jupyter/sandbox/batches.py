@@ -13,7 +13,7 @@ from arc_jupyter.journal.files import digest, file_digest, write_whole
 from arc_jupyter.sandbox.backend import HARNESS, Backend, Job
 from arc_jupyter.sandbox.data import Data
 from arc_jupyter.sandbox.environment import Environment
-from arc_jupyter.schema.plan import Level, Parameter, Sweep
+from arc_jupyter.schema.sweep import Level, Parameter, Sweep
 from arc_jupyter.schema.trials import Project, TrialResult
 
 # The harness ends trials at the deadline and reports them; the backend's own deadline is the backstop.

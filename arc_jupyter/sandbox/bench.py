@@ -29,7 +29,7 @@ from arc_jupyter.sandbox.running import Pass
 from arc_jupyter.sandbox.split_checks import table_split_faults
 from arc_jupyter.sandbox.store import TrialStore
 from arc_jupyter.schema.base import Record
-from arc_jupyter.schema.plan import Dataset, Sweep
+from arc_jupyter.schema.sweep import Dataset, Sweep
 from arc_jupyter.schema.trials import Project, TrialResult
 from arc_jupyter.settings import Settings
 

@@ -14,7 +14,7 @@ from arc_jupyter.journal.files import digest, file_digest
 from arc_jupyter.sandbox.bundled import BUNDLED, load_bundled
 from arc_jupyter.sandbox.folders import shown_folder
 from arc_jupyter.sandbox.splits import LabelledTable
-from arc_jupyter.schema.plan import Dataset
+from arc_jupyter.schema.sweep import Dataset
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from arc_jupyter.sandbox.bundled import BUNDLED
 from arc_jupyter.sandbox.requirements import requirement_problems
 from arc_jupyter.sandbox.scorers import SCORERS
-from arc_jupyter.schema.plan import Dataset, Metric, Sweep
+from arc_jupyter.schema.sweep import Dataset, Metric, Sweep
 
 MAX_TRIALS = 100_000
 RESERVED_METRICS = ("step", "split", "unit", "rows", "metrics", "model", "artifacts", "predictions", "probabilities")

@@ -13,7 +13,7 @@ from arc_jupyter.sandbox.batches import Cell
 from arc_jupyter.sandbox.scorers import SCORERS, Array
 from arc_jupyter.sandbox.script_results import rows_in
 from arc_jupyter.sandbox.splits import LabelledTable
-from arc_jupyter.schema.plan import Factor, Level, Metric, Sweep
+from arc_jupyter.schema.sweep import Factor, Level, Metric, Sweep
 from arc_jupyter.schema.trials import Provenance, Row
 
 Status = Literal["done", "crashed", "timeout", "out_of_memory", "non_finite", "no_metrics", "not_run"]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from arc_jupyter.sandbox.scorers import Array
-from arc_jupyter.schema.plan import Supervised
+from arc_jupyter.schema.sweep import Supervised
 
 # A stream of its own, so that a trial's default_rng(seed) is independent of its split.
 _SPLIT_STREAM = 0x5B117

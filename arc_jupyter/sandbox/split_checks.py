@@ -11,7 +11,7 @@ from arc_jupyter.evidence.readers.data_files import read_table, read_tables
 from arc_jupyter.sandbox.data import find_user_data
 from arc_jupyter.sandbox.dependence import outer_columns, repeated_units, time_columns
 from arc_jupyter.sandbox.splits import find_column
-from arc_jupyter.schema.plan import Dataset, Sweep
+from arc_jupyter.schema.sweep import Dataset, Sweep
 
 
 def split_faults(sweep: Sweep, user_data: Sequence[Path]) -> Iterator[str]:

@@ -12,7 +12,7 @@ from arc_jupyter.evidence.readers.data_files import read_table
 from arc_jupyter.evidence.readers.levels import folded
 from arc_jupyter.sandbox.partitions import Splitter
 from arc_jupyter.sandbox.scorers import Array
-from arc_jupyter.schema.plan import Supervised
+from arc_jupyter.schema.sweep import Supervised
 
 MAX_LEVELS = 50
 MAX_CLASSES = 1000

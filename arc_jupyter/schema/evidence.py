@@ -3,9 +3,9 @@
 from typing import Literal
 
 from arc_jupyter.schema.base import Record, StoredFile
-from arc_jupyter.schema.design import PlannedAnalysis
-from arc_jupyter.schema.plan import Sweep
+from arc_jupyter.schema.plan import PlannedAnalysis
 from arc_jupyter.schema.results import ExecutedNotebook
+from arc_jupyter.schema.sweep import Sweep
 from arc_jupyter.schema.trials import Project, TrialResult
 
 NOTEBOOK_CHECKS = ("no_estimate", "reversed_interval", "outside_interval", "no_width", "not_carried_out")

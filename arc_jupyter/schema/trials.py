@@ -3,7 +3,7 @@
 from typing import Literal
 
 from arc_jupyter.schema.base import Record
-from arc_jupyter.schema.plan import Level
+from arc_jupyter.schema.sweep import Level
 
 Provenance = Literal["labels withheld", "harness-scored", "self-reported", "imported"]
 

@@ -18,7 +18,7 @@ from arc_jupyter.schema.base import StoredFile
 from arc_jupyter.schema.discovery import Goal, Hypothesis, HypothesisDebate, Scope
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.manuscript import Section
-from arc_jupyter.schema.plan import Parameter
+from arc_jupyter.schema.sweep import Parameter
 from arc_jupyter.schema.writing import Draft
 from arc_jupyter.settings import Settings
 

@@ -8,8 +8,8 @@ from arc_jupyter.assurance.drafts import reject_if
 from arc_jupyter.pipeline.contract import Process, Stage, StageContext, as_edited, stage
 from arc_jupyter.pipeline.stages import design, evidence, experiment, scoping
 from arc_jupyter.schema.base import Record
-from arc_jupyter.schema.design import Plan
 from arc_jupyter.schema.discovery import Hypothesis, HypothesisDebate
+from arc_jupyter.schema.plan import Plan
 from arc_jupyter.settings import Settings
 from arc_jupyter.workflows.adapting import briefed
 from arc_jupyter.workflows.experiment_ablations import ablation_plan, ablation_run

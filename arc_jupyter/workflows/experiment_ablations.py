@@ -13,7 +13,7 @@ from arc_jupyter.pipeline.stages.evidence import accept_explanation
 from arc_jupyter.pipeline.stages.experiment import lab_of
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.ideas import Ablations
-from arc_jupyter.schema.plan import PlannedTest, Sweep
+from arc_jupyter.schema.sweep import PlannedTest, Sweep
 
 _REQUEST = "Implement the new ablations. Every other condition must give exactly the values that it gave before."
 

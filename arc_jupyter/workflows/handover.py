@@ -12,10 +12,10 @@ from arc_jupyter.journal.history import History
 from arc_jupyter.pipeline.contract import StageContext, stage
 from arc_jupyter.pipeline.inputs import latest_output
 from arc_jupyter.schema.base import GoBack, Record, StoredFile
-from arc_jupyter.schema.design import Plan
 from arc_jupyter.schema.discovery import HypothesisDebate, Synthesis
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.literature import Cards
+from arc_jupyter.schema.plan import Plan
 from arc_jupyter.schema.results import ExecutedNotebook
 from arc_jupyter.settings import load_settings
 from arc_jupyter.workflows.catalog import process_for

@@ -6,10 +6,10 @@ from typing import Any
 from arc_jupyter.pipeline.contract import Process, StageContext, stage
 from arc_jupyter.pipeline.outputs import publish
 from arc_jupyter.pipeline.stages import design, hypotheses, literature, scoping
-from arc_jupyter.schema.design import Plan
 from arc_jupyter.schema.discovery import Goal
 from arc_jupyter.schema.ideas import Deliverables, IdeaBoard, Proposal
 from arc_jupyter.schema.literature import Cards
+from arc_jupyter.schema.plan import Plan
 from arc_jupyter.settings import Settings
 from arc_jupyter.workflows.adapting import briefed, skipped, tell
 from arc_jupyter.workflows.ideas_board import idea_filter, idea_generation, remember_ideas

@@ -20,7 +20,7 @@ from arc_jupyter.schema.discovery import Goal, Hypothesis, HypothesisDebate
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.ideas import Idea, IdeaBoard, Pilot, Signal
 from arc_jupyter.schema.literature import Cards
-from arc_jupyter.schema.plan import Sweep
+from arc_jupyter.schema.sweep import Sweep
 from arc_jupyter.workflows.adapting import tell
 from arc_jupyter.workflows.ideas_board import remember_ideas, survivors
 

@@ -11,7 +11,7 @@ from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.figures import SweepTableSpec
 from arc_jupyter.schema.ideas import Candidate, IdeaBoard, Proposal
 from arc_jupyter.schema.literature import Cards, Paper
-from arc_jupyter.schema.plan import Sweep
+from arc_jupyter.schema.sweep import Sweep
 
 _MARKUP = re.compile(r"[\\`*\[\]<|$]|^[#>+-]")
 _DISCLOSURE = (

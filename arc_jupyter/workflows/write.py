@@ -4,10 +4,10 @@ from dataclasses import replace
 from typing import Any
 
 from arc_jupyter.assurance.claim_check import check_document
-from arc_jupyter.assurance.documents.reading import read_markdown
 from arc_jupyter.assurance.paper_audit import contradiction
 from arc_jupyter.errors import DeadEnd, Unacceptable
 from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.paper.reading.files import read_markdown
 from arc_jupyter.pipeline import research
 from arc_jupyter.pipeline.contract import Process, Stage, StageContext, stage
 from arc_jupyter.pipeline.stages.decision import research_decision

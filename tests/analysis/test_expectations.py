@@ -5,7 +5,7 @@ import pytest
 from arc_jupyter.analysis.editing import DraftCell, Turn, edited
 from arc_jupyter.errors import Unacceptable
 from arc_jupyter.evidence.expectations import Estimate, collapsed_estimates, judge
-from arc_jupyter.schema.design import Expectation, PlannedAnalysis
+from arc_jupyter.schema.plan import Expectation, PlannedAnalysis
 from tests.support.notebooks import registered
 
 

@@ -5,8 +5,8 @@ from scipy import stats
 
 from arc_jupyter.api.audit import audit
 from arc_jupyter.assurance.claims.passages import passages_of
-from arc_jupyter.assurance.documents.reading import read_markdown
 from arc_jupyter.assurance.unaided.consistency import contradictions
+from arc_jupyter.paper.reading.files import read_markdown
 
 
 def flagged(text):

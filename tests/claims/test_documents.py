@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from arc_jupyter.assurance.claims.manuscripts import printed_passages
 from arc_jupyter.assurance.claims.passages import passages_of, shown
-from arc_jupyter.assurance.documents.reading import read_document, read_markdown
 from arc_jupyter.errors import BadInput
+from arc_jupyter.paper.reading.files import read_document, read_markdown
 from arc_jupyter.schema.manuscript import Section
 
 LATEX = r"""\documentclass{article}

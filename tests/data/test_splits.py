@@ -13,8 +13,8 @@ from arc_jupyter.experiment.chance import at_chance
 from arc_jupyter.pipeline.plan_checks import plan_faults
 from arc_jupyter.sandbox.split_checks import split_faults
 from arc_jupyter.sandbox.splits import LabelledTable
-from arc_jupyter.schema.design import Plan
-from arc_jupyter.schema.plan import Condition, Dataset, Metric, Parameter, Resampling, Supervised, Sweep
+from arc_jupyter.schema.plan import Plan
+from arc_jupyter.schema.sweep import Condition, Dataset, Metric, Parameter, Resampling, Supervised, Sweep
 from arc_jupyter.settings import load_settings
 from tests.data.samples import visits
 

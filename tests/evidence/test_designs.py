@@ -16,7 +16,7 @@ from arc_jupyter.evidence.trials.outcomes import outcomes
 from arc_jupyter.paper.report import report_manuscript
 from arc_jupyter.paper.tables import build_table
 from arc_jupyter.schema.figures import ResultTableSpec, SweepTableSpec, TableColumn
-from arc_jupyter.schema.plan import Dataset, PlannedTest, Resampling, Supervised
+from arc_jupyter.schema.sweep import Dataset, PlannedTest, Resampling, Supervised
 from arc_jupyter.schema.trials import TrialResult
 from tests.evidence.samples import registry_of, rows
 

@@ -15,7 +15,7 @@ from arc_jupyter.evidence.trials.frames import frame_of
 from arc_jupyter.evidence.trials.measured import Trials, UnknownReference
 from arc_jupyter.journal.files import DamagedFile, stored_file, write_whole
 from arc_jupyter.schema.evidence import Evidence
-from arc_jupyter.schema.plan import Parameter
+from arc_jupyter.schema.sweep import Parameter
 from arc_jupyter.schema.trials import Row, TrialResult
 from tests.evidence.samples import SCORES, registry_of, rows
 

@@ -12,8 +12,8 @@ from arc_jupyter.models.asker import Asker
 from arc_jupyter.pipeline.contract import StageContext
 from arc_jupyter.pipeline.stages import experiment as stages
 from arc_jupyter.pipeline.stages.evidence import iterative_refine
-from arc_jupyter.schema.design import Plan
-from arc_jupyter.schema.plan import Condition, Dataset, Metric, Parameter, Sweep
+from arc_jupyter.schema.plan import Plan
+from arc_jupyter.schema.sweep import Condition, Dataset, Metric, Parameter, Sweep
 from arc_jupyter.schema.trials import Project, SourceFile
 from arc_jupyter.settings import load_settings
 

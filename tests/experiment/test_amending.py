@@ -12,7 +12,7 @@ from arc_jupyter.experiment.scheduling import estimate
 from arc_jupyter.pipeline.stages.experiment import lab_of, resource_planning
 from arc_jupyter.sandbox.hardware import Gpu, Hardware
 from arc_jupyter.schema.experiment import Implementation, TrialCost
-from arc_jupyter.schema.plan import Dataset, Parameter
+from arc_jupyter.schema.sweep import Dataset, Parameter
 from tests.experiment.broken import BROKEN, IRIS, WINE, returning, unknown
 from tests.experiment.support import HONEST, after_draws, needs_sandbox, patch, plan_of, project_of, sampling
 

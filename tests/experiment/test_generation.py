@@ -6,7 +6,7 @@ import pytest
 from arc_jupyter.errors import BadInput, DeadEnd, StageFailed
 from arc_jupyter.experiment.complexity import HAND_OFF, complexity_of
 from arc_jupyter.pipeline.stages.experiment import code_generation
-from arc_jupyter.schema.plan import Dataset, Demands
+from arc_jupyter.schema.sweep import Dataset, Demands
 from tests.experiment.broken import BROKEN, WINE, returning
 from tests.experiment.support import HONEST, after_draws, needs_sandbox, patch, plan_of
 

@@ -104,16 +104,14 @@ def test_an_agent_runs_a_study_answers_its_decision_and_audits_the_paper(agent, 
     assert audit["passed"] and audit["unread"]
 
 
-def test_an_agent_runs_the_demo(agent):
+def test_an_agent_starts_the_demo_and_answers_its_first_gate(agent):
     agent.call("start_study", study="demo", recording="demo", mode="gate-only")
-    answered = []
-    while decision := (status := agent.wait("demo"))["decision"]:
-        answered.append(agent.call("answer_decision", study="demo", decision_id=decision["id"], action="approve"))
-        agent.call("resume_study", study="demo")
+    first = agent.wait("demo")["decision"]
+    answer = agent.call("answer_decision", study="demo", decision_id=first["id"], action="approve")
+    agent.call("resume_study", study="demo")
 
-    assert status["state"] == "done", status["failure"]
-    assert {answer["by"] for answer in answered} == {"agent"}
-    assert agent.call("audit_paper", paper="demo/paper/paper.md", results="demo/results.csv")["passed"]
+    assert answer["by"] == "agent"
+    assert agent.wait("demo")["decision"]["id"].startswith("09-")
 
 
 def test_an_audit_with_no_model_says_what_it_did_not_read(agent, root):

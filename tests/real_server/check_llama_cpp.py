@@ -21,7 +21,7 @@ from arc_jupyter.models.pool import ModelPool
 from arc_jupyter.models.provider import Request
 from arc_jupyter.schema.base import Record
 from arc_jupyter.schema.calls import Message, Usage
-from arc_jupyter.schema.design import Plan
+from arc_jupyter.schema.plan import Plan
 from arc_jupyter.settings import load_settings
 from tests.support.studies import QUICK, TOPIC
 

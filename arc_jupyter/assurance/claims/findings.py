@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from arc_jupyter.assurance.claims.passages import BOLD_MARK, Passage
 from arc_jupyter.assurance.claims.verdicts import Judge, Verdict
-from arc_jupyter.assurance.documents.blocks import Document
 from arc_jupyter.evidence.numerals import Numeral
+from arc_jupyter.paper.reading.blocks import Document
 from arc_jupyter.schema.claims import Claim, Reading
 from arc_jupyter.schema.writing import Finding
 

@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator, Sequence
 
 from arc_jupyter.assurance.claims.passages import Passage, told_apart
-from arc_jupyter.assurance.documents.blocks import Document, Traced
 from arc_jupyter.assurance.sentences import FORMULA, sentences_of
 from arc_jupyter.assurance.work import LEDGER_HEADING
 from arc_jupyter.evidence.registry import Registry, UnknownReference
 from arc_jupyter.paper.document import exhibit_name
 from arc_jupyter.paper.exhibits import default_exhibits
 from arc_jupyter.paper.markup import references
+from arc_jupyter.paper.reading.blocks import Document, Traced
 from arc_jupyter.paper.registered import registered_exhibits
 from arc_jupyter.schema.figures import FigureSpec, ImportedFigure, TableSpec
 from arc_jupyter.schema.manuscript import Manuscript, Section

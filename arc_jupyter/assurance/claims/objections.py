@@ -8,8 +8,8 @@ from arc_jupyter.assurance.claims.manuscripts import parts_of, printed_passages
 from arc_jupyter.assurance.claims.passages import Passage
 from arc_jupyter.assurance.claims.study_tables import tables_of
 from arc_jupyter.assurance.claims.verdicts import Judge
-from arc_jupyter.assurance.documents.blocks import Document
 from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.paper.reading.blocks import Document
 from arc_jupyter.schema.claims import Reading
 from arc_jupyter.schema.manuscript import Manuscript, Section
 from arc_jupyter.schema.writing import Finding

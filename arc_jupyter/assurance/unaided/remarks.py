@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from arc_jupyter.assurance.claims.passages import BOLD_MARK, Passage
-from arc_jupyter.assurance.documents.blocks import Document
 from arc_jupyter.errors import ArcError
 from arc_jupyter.evidence.trials.references import UnknownReference
+from arc_jupyter.paper.reading.blocks import Document
 from arc_jupyter.schema.writing import Finding
 
 _KEY = re.compile(r"\{\{\s*(\w[^\s{}]*\.[^\s{}]+)\s*\}\}")

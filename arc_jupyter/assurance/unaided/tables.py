@@ -11,11 +11,11 @@ from arc_jupyter.assurance.claims.database import QueryFault, quoted
 from arc_jupyter.assurance.claims.findings import Judged
 from arc_jupyter.assurance.claims.passages import Passage
 from arc_jupyter.assurance.claims.verdicts import Judge, Outcome, Verdict
-from arc_jupyter.assurance.documents.blocks import Document, Table, plain
 from arc_jupyter.assurance.unaided.labels import PrintedCell, printed_cells, says_no_more
 from arc_jupyter.assurance.unaided.selections import ResultsTable, Selection, lines_of, selections
 from arc_jupyter.evidence.directions import direction_of
 from arc_jupyter.evidence.numerals import Numeral
+from arc_jupyter.paper.reading.blocks import Document, Table, plain
 from arc_jupyter.schema.claims import Claim, Query
 
 MOST_CELLS = 5_000

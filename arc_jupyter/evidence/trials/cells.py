@@ -11,7 +11,7 @@ import pandas as pd
 from arc_jupyter.evidence.statistics import ROUNDING, Floats, Summary, defined, standard_error, t_quantile
 from arc_jupyter.evidence.trials import frames
 from arc_jupyter.evidence.trials.resampling import overlap, splits_within_trials
-from arc_jupyter.schema.plan import Dataset
+from arc_jupyter.schema.sweep import Dataset
 from arc_jupyter.schema.trials import Provenance
 
 _STRONGEST_FIRST: tuple[Provenance, ...] = get_args(Provenance)

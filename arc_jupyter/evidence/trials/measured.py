@@ -26,7 +26,7 @@ from arc_jupyter.evidence.trials.spreads import mean_of
 from arc_jupyter.evidence.trials.standings import main_pairings
 from arc_jupyter.journal.files import DamagedFile, digest, file_digest
 from arc_jupyter.schema.evidence import Evidence
-from arc_jupyter.schema.plan import Dataset, Metric, Sweep
+from arc_jupyter.schema.sweep import Dataset, Metric, Sweep
 from arc_jupyter.schema.trials import TrialResult
 
 __all__ = ["Comparison", "Entry", "Summary", "Trials", "UnknownReference"]

@@ -7,7 +7,7 @@ from arc_jupyter.evidence.formatting import listed
 from arc_jupyter.evidence.statistics import FAMILY, Test
 from arc_jupyter.evidence.trials.resampling import FAILURES_COUNTED, TEST_NAMES, overlap
 from arc_jupyter.evidence.trials.standings import main_pairings
-from arc_jupyter.schema.plan import Supervised, Sweep
+from arc_jupyter.schema.sweep import Supervised, Sweep
 
 if TYPE_CHECKING:
     from arc_jupyter.evidence.trials.measured import Trials

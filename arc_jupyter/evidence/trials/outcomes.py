@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 from arc_jupyter.evidence.statistics import ALPHA, Comparison, step_up_limit
 from arc_jupyter.evidence.trials.panels import Contrast, ContrastResult
-from arc_jupyter.schema.plan import PlannedTest
+from arc_jupyter.schema.sweep import PlannedTest
 
 if TYPE_CHECKING:
     from arc_jupyter.evidence.trials.measured import Trials

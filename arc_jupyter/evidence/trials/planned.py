@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from arc_jupyter.evidence.formatting import setting_text
 from arc_jupyter.evidence.trials.factors import Side, Wanted
 from arc_jupyter.evidence.trials.panels import Contrast
-from arc_jupyter.schema.plan import Parameter, PlannedTest
+from arc_jupyter.schema.sweep import Parameter, PlannedTest
 
 if TYPE_CHECKING:
     from arc_jupyter.evidence.trials.measured import Trials

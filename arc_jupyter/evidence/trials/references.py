@@ -14,7 +14,7 @@ from arc_jupyter.evidence.trials.panels import Contrast
 from arc_jupyter.evidence.trials.planned import named_contrasts
 from arc_jupyter.evidence.trials.resampling import describe_test, interval_name
 from arc_jupyter.evidence.trials.standings import standings
-from arc_jupyter.schema.plan import Dataset, Parameter
+from arc_jupyter.schema.sweep import Dataset, Parameter
 
 if TYPE_CHECKING:
     from arc_jupyter.evidence.trials.measured import Trials

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from arc_jupyter.evidence.formatting import listed
 from arc_jupyter.evidence.statistics import FAMILY, Test
-from arc_jupyter.schema.plan import Dataset
+from arc_jupyter.schema.sweep import Dataset
 
 TEST_NAMES: dict[Test, str] = {
     "paired t": "the paired t test",

@@ -23,9 +23,9 @@ from arc_jupyter.pipeline.material import own_work
 from arc_jupyter.pipeline.review_round.measuring import FurtherWork, Measured, Requests
 from arc_jupyter.pipeline.stages.experiment import lab_of
 from arc_jupyter.sandbox.guide import plan_problems, planning_guide
-from arc_jupyter.schema.design import Plan
 from arc_jupyter.schema.evidence import Evidence
-from arc_jupyter.schema.plan import Sweep
+from arc_jupyter.schema.plan import Plan
+from arc_jupyter.schema.sweep import Sweep
 
 _NEW_ROWS = "The sweep has new rows. Check that each result and figure takes them in properly."
 _ROUNDING = 1e-3

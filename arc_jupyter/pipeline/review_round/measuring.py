@@ -11,8 +11,8 @@ from arc_jupyter.pipeline.outputs import publish
 from arc_jupyter.pipeline.stages.experiment import lab_of
 from arc_jupyter.sandbox.backend import SandboxUnavailable
 from arc_jupyter.sandbox.environment import SetupFailed
-from arc_jupyter.schema.design import Plan
 from arc_jupyter.schema.evidence import Evidence
+from arc_jupyter.schema.plan import Plan
 
 _TERMS = (
     "The paper is written. Results that are registered already must keep their names and values, though a figure may "

@@ -17,9 +17,9 @@ from arc_jupyter.pipeline.dossier import Dossier, disclosure_after_review
 from arc_jupyter.pipeline.review_round.auditing import audit_words, to_correct
 from arc_jupyter.pipeline.review_round.measuring import FurtherWork
 from arc_jupyter.pipeline.review_round.round import Answered, PaperUnderReview
-from arc_jupyter.schema.design import Plan
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.manuscript import Manuscript
+from arc_jupyter.schema.plan import Plan
 from arc_jupyter.schema.review import Audits, Change, Comment
 from arc_jupyter.schema.writing import Draft, Finding
 from arc_jupyter.writing.correcting import claim_comments, corrected

@@ -8,8 +8,8 @@ from arc_jupyter.pipeline.material import own_work
 from arc_jupyter.pipeline.plan_checks import completeness, plan_faults, sweep_only_faults
 from arc_jupyter.sandbox.guide import planning_guide
 from arc_jupyter.sandbox.profiles import load_profile
-from arc_jupyter.schema.design import Plan
 from arc_jupyter.schema.discovery import Goal, HypothesisDebate
+from arc_jupyter.schema.plan import Plan
 
 
 async def _ask_for_plan(ctx: StageContext, goal: Goal, debate: HypothesisDebate, sweep_only: bool) -> Plan:

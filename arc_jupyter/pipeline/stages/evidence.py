@@ -14,10 +14,10 @@ from arc_jupyter.pipeline.contract import StageContext, stage
 from arc_jupyter.pipeline.material import hypothesis_notes
 from arc_jupyter.pipeline.outputs import publish
 from arc_jupyter.pipeline.stages.experiment import lab_of, runs_experiments, store_code
-from arc_jupyter.schema.design import Plan
 from arc_jupyter.schema.discovery import HypothesisDebate
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.experiment import Execution
+from arc_jupyter.schema.plan import Plan
 
 
 def accept_explanation(ctx: StageContext, edited: Evidence, current: Evidence, **_inputs: object) -> Evidence:

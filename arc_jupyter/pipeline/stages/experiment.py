@@ -10,8 +10,8 @@ from arc_jupyter.experiment.runs import run_trials, store_trials
 from arc_jupyter.experiment.scheduling import fit_to_budget
 from arc_jupyter.pipeline.contract import StageContext, stage
 from arc_jupyter.sandbox.hardware import detect_hardware
-from arc_jupyter.schema.design import Plan
 from arc_jupyter.schema.experiment import Execution, Implementation, Schedule
+from arc_jupyter.schema.plan import Plan
 from arc_jupyter.schema.trials import Project
 from arc_jupyter.settings import Settings
 

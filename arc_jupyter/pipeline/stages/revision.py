@@ -12,10 +12,10 @@ from arc_jupyter.pipeline.review_round.measuring import publish_notebook
 from arc_jupyter.pipeline.review_round.round import Answered, answer, hear, requests_of
 from arc_jupyter.pipeline.review_round.study_paper import StudyPaper
 from arc_jupyter.schema.analysis import Analysis, ResearchDecision
-from arc_jupyter.schema.design import Plan
 from arc_jupyter.schema.discovery import HypothesisDebate, Synthesis
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.literature import Cards
+from arc_jupyter.schema.plan import Plan
 from arc_jupyter.schema.review import PeerReview, Review, Revision
 from arc_jupyter.schema.writing import Draft
 from arc_jupyter.writing.editing import polish

@@ -12,8 +12,6 @@ from rapidfuzz.fuzz import ratio
 
 from arc_jupyter.assurance.cascade import refreshed
 from arc_jupyter.assurance.claim_check import check_document
-from arc_jupyter.assurance.documents.blocks import Document
-from arc_jupyter.assurance.documents.reading import read_document
 from arc_jupyter.assurance.paper_audit import contradiction
 from arc_jupyter.assurance.proofs import check_proofs, unrepaired
 from arc_jupyter.assurance.sentences import FORMULA, sentences_of
@@ -25,6 +23,8 @@ from arc_jupyter.journal.files import write_whole
 from arc_jupyter.journal.steps import both
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.paper.latex_text import escape
+from arc_jupyter.paper.reading.blocks import Document
+from arc_jupyter.paper.reading.files import read_document
 from arc_jupyter.pipeline.review_round.auditing import to_correct
 from arc_jupyter.pipeline.review_round.round import Answered, PaperUnderReview
 from arc_jupyter.schema.claims import Reading

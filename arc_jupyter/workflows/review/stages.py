@@ -8,7 +8,6 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from arc_jupyter.assurance.claims.objections import judge_manuscript
-from arc_jupyter.assurance.documents.reading import read_text
 from arc_jupyter.assurance.ledger import claims_of_text
 from arc_jupyter.assurance.paper_audit import failed_captions
 from arc_jupyter.assurance.records import BLOCKING
@@ -18,6 +17,7 @@ from arc_jupyter.errors import StageFailed
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.journal.files import read_if_present, read_record
 from arc_jupyter.paper.drawing.style import render
+from arc_jupyter.paper.reading.files import read_text
 from arc_jupyter.pipeline.contract import Process, StageContext, stage
 from arc_jupyter.pipeline.dossier import Dossier
 from arc_jupyter.pipeline.outputs import publish, publish_evidence

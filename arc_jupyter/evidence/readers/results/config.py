@@ -6,7 +6,7 @@ from typing import Any
 
 from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.readers.results.names import plain
-from arc_jupyter.schema.plan import Condition, Dataset, Parameter, Sweep
+from arc_jupyter.schema.sweep import Condition, Dataset, Parameter, Sweep
 
 MOST_LEVELS = 20
 _CONTAINERS = {"conditions", "methods", "models", "datasets", "params", "parameters", "hyperparameters"}

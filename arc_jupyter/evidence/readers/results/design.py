@@ -15,7 +15,7 @@ from arc_jupyter.evidence.readers.results.raw import Known
 from arc_jupyter.evidence.slugs import slug
 from arc_jupyter.evidence.trials.factors import ALL
 from arc_jupyter.evidence.trials.tabulation import RESERVED_COLUMNS
-from arc_jupyter.schema.plan import Condition, Dataset, Factor, Level, Metric, Parameter, Resampling, Supervised, Sweep
+from arc_jupyter.schema.sweep import Condition, Dataset, Factor, Level, Metric, Parameter, Resampling, Supervised, Sweep
 
 MOST_CONDITIONS = 20_000
 MOST_FOLDS = 10

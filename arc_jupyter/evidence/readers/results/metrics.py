@@ -11,7 +11,7 @@ from arc_jupyter.evidence.directions import direction_of, word_set, words_of
 from arc_jupyter.evidence.known_metrics import describe_metric, split_of
 from arc_jupyter.evidence.readers.results.names import SPREADS, find_name
 from arc_jupyter.evidence.readers.results.raw import Known
-from arc_jupyter.schema.plan import Metric
+from arc_jupyter.schema.sweep import Metric
 
 _NEVER_NEGATIVE = word_set("mse rmse mae mape rmsle logloss brier squared absolute")
 _QUALITY = word_set("score value result objective")

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from arc_jupyter.assurance.documents import tex
-from arc_jupyter.assurance.documents.blocks import Block, Document, Heading, Paragraph, Table, Traced
 from arc_jupyter.errors import BadInput
+from arc_jupyter.paper.reading import tex
+from arc_jupyter.paper.reading.blocks import Block, Document, Heading, Paragraph, Table, Traced
 
 MOST_FILES = 500
 MOST_MACRO_LEVELS = 8

@@ -2,7 +2,7 @@
 
 import re
 
-from arc_jupyter.assurance.documents.blocks import BOLD, CITATION, FORMULA, Traced
+from arc_jupyter.paper.reading.blocks import BOLD, CITATION, FORMULA, Traced
 
 CELL, ROW, SPAN, END, CAPTION, HEADING, TABLE, END_TABLE, FLOAT = map(chr, range(0xE003, 0xE00C))
 

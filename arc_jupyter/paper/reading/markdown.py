@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from markdown_it import MarkdownIt
 
-from arc_jupyter.assurance.documents import tex
-from arc_jupyter.assurance.documents.blocks import BOLD, CITATION, FORMULA, Block, Heading, Paragraph, Table, Traced
+from arc_jupyter.paper.reading import tex
+from arc_jupyter.paper.reading.blocks import BOLD, CITATION, FORMULA, Block, Heading, Paragraph, Table, Traced
 
 REFERENCE = re.compile(r"\{\{\s*([^{}\n]+?)\s*\}\}")
 

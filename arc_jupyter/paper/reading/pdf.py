@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
-from arc_jupyter.assurance.documents.blocks import Block, Document, Heading, Table, Traced
-from arc_jupyter.assurance.documents.markdown import paragraph, with_captions
 from arc_jupyter.errors import BadInput
 from arc_jupyter.paper.inspection import open_pdf
 from arc_jupyter.paper.pdf_lines import Line, read_lines, without_line_numbers
+from arc_jupyter.paper.reading.blocks import Block, Document, Heading, Table, Traced
+from arc_jupyter.paper.reading.markdown import paragraph, with_captions
 
 _CELL_GAP = 0.7
 """Of the line's height. The spaces of justified text stay below it."""
