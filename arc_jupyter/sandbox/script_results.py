@@ -37,7 +37,7 @@ def _measurements(content: bytes, suffix: str, wanted: Mapping[str, str]) -> pd.
         path = Path(folder, "results").with_suffix(suffix if suffix in (".json", ".jsonl", ".tsv") else ".csv")
         path.write_bytes(content)
         try:
-            columns = [f"value={name}" for name in read_raw(path).cells if slug(name) in wanted]
+            columns = [f"value={name}" for name in read_raw(path).cells if slug(str(name)) in wanted]
             return import_results(path, columns=columns).to_frame()
         except BadInput:
             return pd.DataFrame({"metric": []})

@@ -34,7 +34,7 @@ def test_with_no_model_a_live_run_exits_2_and_names_the_ways_to_set_one(tmp_path
 
 def test_a_failing_stage_exits_1_and_nothing_waits(tmp_path):
     with serve_model(ScriptedModel(scope="junk")) as server:
-        done = arc("run", TOPIC, "--dir", tmp_path, env=server.env)
+        done = arc("run", TOPIC, "--dir", tmp_path, *OPTIONS, env=server.env)
     assert done.returncode == 1
     assert "topic_init" in done.stderr
     assert status(tmp_path)["state"] == "failed"

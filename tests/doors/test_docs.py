@@ -72,7 +72,8 @@ def test_every_command_and_option_in_the_manual_exists():
 
 
 def test_every_link_leads_to_a_file_and_the_readme_lists_every_page():
-    links = {page: re.findall(r"\]\((?!http)([^)#]+)", page.read_text()) for page in PAGES}
+    prose = {page: re.sub(r"(?s)(`+).*?\1", "", page.read_text()) for page in PAGES}
+    links = {page: re.findall(r"\]\((?!http)([^)#]+)", text) for page, text in prose.items()}
     assert [link for page, found in links.items() for link in found if not (page.parent / link).exists()] == []
     assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in links[PAGES[0]]] == []
 

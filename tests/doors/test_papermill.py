@@ -47,7 +47,9 @@ def test_plain_papermill_stops_at_a_gate_and_finishes_when_run_again(tmp_path, s
     assert server.env["OPENAI_API_KEY"] not in (tmp_path / "second.ipynb").read_text()
 
 
-def test_a_failing_stage_fails_papermill(tmp_path, server):
+def test_a_failing_stage_fails_papermill(tmp_path, server, monkeypatch):
+    monkeypatch.setenv("ARC_LIBRARY", str(LIBRARY))
+    monkeypatch.setenv("ARC_SANDBOX", "none")
     server.model.answers["scope"] = "junk"
     failed = papermill(tmp_path / "out.ipynb", topic=TOPIC, directory=tmp_path / "study")
     assert (failed.returncode, "topic_init" in failed.stderr) == (1, True)

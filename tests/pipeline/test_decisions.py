@@ -99,7 +99,7 @@ def test_guidance_redoes_one_stage_and_words_with_an_approval_reach_later_ones(w
 
 def test_an_edit_is_checked_shown_as_a_diff_and_waits_for_approval(waiting, model):
     first, debate = waiting.pending.id, waiting.show(8).output
-    with pytest.raises(BadInput, match="statement"):
+    with pytest.raises(BadInput, match="Statement: fill it in"):
         waiting.decide(first, "edit", edited=debate.model_dump() | {"hypotheses": [{"id": "H1"}]})
     debate.hypotheses[0].statement = "shrinkage wins."
 

@@ -95,7 +95,7 @@ def test_a_broken_profile_is_refused_with_the_cause(arc_home, text, cause):
 
 
 def test_an_unknown_profile_is_answered_with_the_known_ones():
-    with pytest.raises(BadInput, match="biology, ml, physics, statistics"):
+    with pytest.raises(BadInput, match="biology, ml, observational, physics, statistics"):
         load_profile(load_settings(profile="geology"))
 
 

@@ -72,6 +72,7 @@ def test_a_sandbox_holds_the_labels_of_one_seeds_training_rows_and_no_others(tmp
         assert [name for name in result.log.split() if not name.endswith(".pyc")] == [
             "X_test.npy",
             "X_train.npy",
+            "figures.mplstyle",
             "job.json",
             "y_train.npy",
         ]
