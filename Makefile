@@ -9,7 +9,9 @@ demo: .venv/.installed
 lab: .venv/.installed
 	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/jupyter lab example_notebooks/01_step_through.ipynb
 
+# The tests start hundreds of processes. Where Python may not write bytecode, each would compile the package again.
 test: .venv/.installed-dev
+	$(BIN)/python -m compileall -q arc_jupyter tests/support
 	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 # The model client against a real server. It needs micromamba, and downloads llama.cpp and a 270 MB model.
