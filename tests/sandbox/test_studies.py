@@ -55,7 +55,7 @@ def test_a_knockout_study_keeps_its_lethal_zeros(tmp_path):
 
     registry = measure(tmp_path, source, plan, profile="biology")
 
-    growth = [registry.trials.values(name, "case", "growth")[0] for name in ("wild_type", "pgi", "eno", "gapA")]
+    growth = [registry.values(name, "case", "growth")[0] for name in ("wild_type", "pgi", "eno", "gapA")]
     assert growth == pytest.approx([0.8739, 0.8632, 0, 0], abs=1e-4)
     assert [flag for flag in check_collapse(registry) if flag.effect.startswith("block")] == []
 
