@@ -121,7 +121,8 @@ def test_an_audit_marks_the_lines_of_the_paper(notebook, tmp_path):
 
     text = notebook.show(arc_jupyter.audit(tmp_path / "paper.md", results, model=ScriptedModel())).text
 
-    assert "Line 3 Ridge reaches an accuracy of 0.95. unsupported" in text
+    assert "1 unsupported claim" in text
+    assert "Ridge reaches an accuracy of 0.95 ✗" in text
 
 
 def test_a_citation_audit_lists_each_reference(notebook):
