@@ -1,7 +1,7 @@
 """A manuscript laid out: sections numbered, exhibits placed and citations ordered, the same for every format."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from string import ascii_uppercase
@@ -12,6 +12,7 @@ from markdown_it.tree import SyntaxTreeNode
 from arc_jupyter.errors import ArcError
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.paper.markup import parse
+from arc_jupyter.paper.numbering import labels_of, numbered
 from arc_jupyter.paper.problems import markup_problems, registered_names
 from arc_jupyter.paper.registered import as_exhibit, printed_caption
 from arc_jupyter.schema.figures import FigureSpec, TableSpec
@@ -46,7 +47,7 @@ class Exhibit:
 class Part:
     heading: str
     number: str
-    """Empty for the supplement."""
+    """Empty for the supplement and for acknowledgements."""
     appendix: bool
     blocks: Blocks
 
@@ -60,14 +61,14 @@ def exhibit_name(spec: TableSpec | FigureSpec) -> str:
 
 
 def require_printable(
-    texts: Sequence[tuple[str, str]], registry: Registry | None, papers: Sequence[Paper], exhibits: Sequence[str]
+    texts: Sequence[tuple[str, str]], registry: Registry | None, papers: Sequence[Paper], exhibits: Sequence[str], labels: Mapping[str, str] | None = None
 ) -> None:
     """Raise `Unprintable` with every fault of the texts, each of which comes with the name of its place."""
     citable = {paper.key for paper in papers}
     problems = [
         f"{place}: {problem}"
         for place, text in texts
-        for problem in markup_problems(text, registry=registry, citable=citable, exhibits=exhibits)
+        for problem in markup_problems(text, registry=registry, citable=citable, exhibits=exhibits, labels=labels)
     ]
     if problems:
         raise Unprintable("\n".join(problems), "Correct the text, then export again.")
@@ -81,6 +82,7 @@ class Document:
         self._specs = {exhibit_name(spec): spec for spec in (*manuscript.tables, *manuscript.figures)}
         self.abstract = blocks_of(manuscript.abstract)
         self.parts = list(_numbered(manuscript.sections))
+        self.labels = labels_of(manuscript)
         self._adopt_registered()
         self._place_exhibits()
         self.exhibits = self._number_exhibits()
@@ -100,7 +102,7 @@ class Document:
             (section.heading, text) for section in manuscript.sections for text in (section.heading, section.text)
         ]
         texts += [(f"Caption of {name}", spec.caption) for name, spec in self._specs.items()]
-        require_printable(texts, self.registry, manuscript.bibliography, list(self._specs))
+        require_printable(texts, self.registry, manuscript.bibliography, list(self._specs), self.labels)
 
     def _adopt_registered(self) -> None:
         """A registered table or figure that the text or a caption names needs no spec."""
@@ -133,7 +135,7 @@ class Document:
             ]
         for part in self.parts:
             part.blocks[:] = [placed for block in part.blocks for placed in _with_mentioned(block, waiting)]
-        body = [part for part in self.parts if not part.appendix] or self.parts
+        body = [part for part in self.parts if part.number and not part.appendix] or self.parts
         showing = [part for part in body if any(block.type == "exhibit_block" for block in part.blocks)]
         if waiting and not body:
             raise Unprintable("The paper has tables or figures but no section to hold them.", "Add a section.")
@@ -148,7 +150,7 @@ class Document:
         for part in self.parts:
             for name in (block.content for block in part.blocks if block.type == "exhibit_block"):
                 if spec := self._specs.get(name):
-                    kind, prefix = name.partition(":")[0], "" if part.number else "S"
+                    kind, prefix = name.partition(":")[0], "S" if part.appendix and not part.number else ""
                     counts[kind, prefix] += 1
                     number = f"{prefix}{counts[kind, prefix]}"
                     exhibits[name] = Exhibit(spec, kind, number, printed_caption(spec, self.registry))
@@ -167,13 +169,10 @@ class Document:
 
 
 def _numbered(sections: Sequence[Section]) -> Iterator[Part]:
-    for number, section in enumerate((section for section in sections if not section.appendix), 1):
-        yield Part(section.heading, str(number), False, blocks_of(section.text))
-    appendices = [section for section in sections if section.appendix]
-    if len(appendices) > len(ascii_uppercase):
+    if sum(section.appendix for section in sections) > len(ascii_uppercase):
         raise Unprintable("A paper can have at most 26 appendices.", "Merge some of them.")
-    for letter, section in zip(ascii_uppercase, appendices, strict=False):
-        yield Part(section.heading, letter, True, blocks_of(section.text))
+    for section, number in numbered(sections):
+        yield Part(section.heading, number, section.appendix, blocks_of(section.text))
 
 
 def _placement(name: str) -> SyntaxTreeNode:

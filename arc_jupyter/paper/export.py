@@ -12,6 +12,7 @@ from arc_jupyter.paper.document import Document
 from arc_jupyter.paper.inspection import open_pdf
 from arc_jupyter.paper.latex_source import LatexWriter
 from arc_jupyter.paper.markdown_source import MarkdownWriter
+from arc_jupyter.paper.numbering import is_acknowledgements
 from arc_jupyter.paper.pictures import draw_all
 from arc_jupyter.paper.typst_source import TypstWriter
 from arc_jupyter.paper.venues import find_venue
@@ -43,7 +44,7 @@ def export_paper(
         raise BadInput(f"There is no format {unknown[0]!r}.", f"Choose from: {', '.join(FORMATS)}.")
     venue = find_venue(manuscript.front.venue or settings.venue)
     files = _style_files(settings.style_file)
-    document = Document(manuscript, registry, root)
+    document = Document(_anonymous(manuscript) if settings.anonymous else manuscript, registry, root)
     document.check()
     pictures = draw_all(document)
     authors = [] if settings.anonymous else manuscript.front.authors or settings.authors
@@ -64,6 +65,12 @@ def export_paper(
     with open_pdf(pdf) as pages:
         stored = [stored_file(root, folder / name) for name in files]
         return Export(files=stored, pages=len(pages), words=len(_WORD.findall(markdown)))
+
+
+def _anonymous(manuscript: Manuscript) -> Manuscript:
+    front = manuscript.front.model_copy(update={"authors": [], "affiliations": []})
+    sections = [section for section in manuscript.sections if not is_acknowledgements(section)]
+    return manuscript.model_copy(update={"front": front, "sections": sections})
 
 
 def _style_files(path: Path | None) -> dict[str, bytes]:

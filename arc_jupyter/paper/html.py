@@ -34,7 +34,8 @@ def to_html(manuscript: Manuscript, registry: Registry | None, root: Path) -> st
 def text_to_html(text: str, registry: Registry | None) -> str:
     """A passage on its own: citations and exhibits show their names, since nothing numbers them."""
     empty = Manuscript.model_construct(title="", abstract="", sections=[])
-    return _FRAME.format(_HtmlWriter(Document(empty, registry, Path())).prose(text))
+    writer = _HtmlWriter(Document(empty, registry, Path()))
+    return _FRAME.format(writer.prose(text) + writer.notes())
 
 
 class _HtmlWriter(Writer):
@@ -56,13 +57,20 @@ class _HtmlWriter(Writer):
             f'<li data-cite="{escape(paper.key)}">{self.reference(paper)}</li>\n'
             for paper in self.document.bibliography
         )
+        byline = filter(None, [", ".join(manuscript.front.authors), *manuscript.front.affiliations])
         return (
-            f"<h1>{self.line(manuscript.title)}</h1>\n{disclosure if manuscript.disclosure else ''}"
-            + f"<h2>Abstract</h2>\n{self.abstract()}"
+            f"<h1>{self.line(manuscript.title)}</h1>\n"
+            + "".join(self.wrap("paragraph", self.text(line)) for line in byline)
+            + (disclosure if manuscript.disclosure else "")
+            + f"<h2>Abstract</h2>\n{self.abstract()}{self.keywords()}"
             + self.sections(appendix=False)
             + (f"<h2>References</h2>\n<ol>{entries}</ol>\n" if entries else "")
             + self.sections(appendix=True)
+            + self.notes()
         )
+
+    def notes(self) -> str:
+        return f"<hr><small>{self.listing(self.footnotes, 1)}</small>" if self.footnotes else ""
 
     def node(self, node: SyntaxTreeNode) -> str:
         if node.type in ("exhibit", "exhibit_block") and node.content not in self.document.exhibits:
@@ -88,6 +96,14 @@ class _HtmlWriter(Writer):
 
     def formula(self, latex: str, *, display: bool) -> str:
         return mathml(to_typst(latex), display=display)
+
+    def equation(self, latex: str, name: str, number: str) -> str:
+        formula = f'<div style="flex:1">{self.formula(latex, display=True)}</div>'
+        return f'<div style="display:flex;align-items:center">{formula}({number})</div>\n'
+
+    def footnote(self, content: str) -> str:
+        self.footnotes.append(content)
+        return f"<sup>{len(self.footnotes)}</sup>"
 
     def link(self, url: str, content: str) -> str:
         return f'<a href="{escape(url)}" rel="noopener noreferrer">{content}</a>'

@@ -45,9 +45,9 @@ class LatexWriter(Writer):
         manuscript = self.document.manuscript
         parts = {
             "title": self.line(manuscript.title),
-            "byline": self.text(byline),
+            "byline": "\\\\\n".join([self.text(byline), *(f"{{\\small {self.text(place)}}}" for place in manuscript.front.affiliations)]).removeprefix("\\\\\n"),
             "disclosure": self.text(manuscript.disclosure),
-            "abstract": self.abstract().strip(),
+            "abstract": (self.abstract() + self.keywords()).strip(),
             "body": self.sections(appendix=False).strip(),
             "appendices": self.sections(appendix=True).strip(),
         }
@@ -76,15 +76,27 @@ class LatexWriter(Writer):
         latex += " " * latex.endswith("\\")
         return f"\\[\\fitted{{$\\displaystyle {latex}$}}\\]\n" if display else f"${latex}$"
 
+    def equation(self, latex: str, name: str, number: str) -> str:
+        return f"\\begin{{equation}}\\label{{{name}}}\n{latex}\n\\end{{equation}}\n"
+
+    def footnote(self, content: str) -> str:
+        return f"\\protect\\footnote{{{content}}}"
+
+    def cross_reference(self, word: str, name: str, number: str) -> str:
+        return f"{word}~\\ref{{{name if word == 'Equation' else f'section:{number}'}}}"
+
     def link(self, url: str, content: str) -> str:
         bare = content in (self.escape(url), self.text(url))
         address = re.sub("[%#&]", r"\\\g<0>", url)
         return f"\\url{{{address}}}" if bare else f"\\href{{{address}}}{{{content}}}"
 
     def heading(self, level: int, number: str, content: str) -> str:
+        if level == 1 and not number and not self.in_appendix:
+            return f"\\section*{{{content}}}\n\n"
         if level == 1 and not number:
             return f"\\clearpage\n\\section*{{{content}}}\n{_SUPPLEMENT_NUMBERS}\n"
-        return f"\\{_HEADINGS[level]}{{{content}}}\n\n"
+        label = f"\\label{{section:{number}}}" if number else ""
+        return f"\\{_HEADINGS[level]}{{{content}}}{label}\n\n"
 
     def listing(self, items: Sequence[str], start: int | None) -> str:
         kind = "itemize" if start is None else "enumerate"

@@ -28,16 +28,19 @@ class MarkdownWriter(Writer):
     def source(self, byline: str) -> str:
         manuscript = self.document.manuscript
         head = [f"# {self.line(manuscript.title)}", self.text(byline)]
+        if byline:  # reviewers get neither
+            head += map(self.text, manuscript.front.affiliations)
         if manuscript.disclosure:
             head.append(f"> {self.text(' '.join(manuscript.disclosure.split()))}")
         entries = [f"{number}. {self.reference(paper)}\n" for number, paper in enumerate(self.document.bibliography, 1)]
         text = (
             "".join(f"{block}\n\n" for block in head if block)
-            + f"## Abstract\n\n{self.abstract()}"
+            + f"## Abstract\n\n{self.abstract()}{self.keywords()}"
             + self.sections(appendix=False)
             + (f"## References\n\n{''.join(entries)}\n" if entries else "")
             + self.sections(appendix=True)
         )
+        text += "".join(f"[^{number}]: {note}\n\n" for number, note in enumerate(self.footnotes, 1))
         return text.rstrip() + "\n"
 
     def node(self, node: SyntaxTreeNode) -> str:
@@ -60,6 +63,13 @@ class MarkdownWriter(Writer):
         # Where maths is not understood, "<b" would open a tag.
         latex = re.sub(r"<(?=[A-Za-z/!?])", "< ", latex)
         return f"\n\n$$\n{latex}\n$$\n\n" if display else f"${latex}$"
+
+    def equation(self, latex: str, name: str, number: str) -> str:
+        return self.formula(f"{latex} \\qquad ({number})", display=True)
+
+    def footnote(self, content: str) -> str:
+        self.footnotes.append(content)
+        return f"[^{len(self.footnotes)}]"
 
     def link(self, url: str, content: str) -> str:
         return f"<{url}>" if content == self.escape(url) else f"[{content}]({url})"

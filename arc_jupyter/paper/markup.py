@@ -7,6 +7,10 @@ Beside CommonMark's tokens, tables and dollar maths (`math_inline`, `math_inline
 - `exhibit_block`: the same, alone in its paragraph, where it places the exhibit.
 - `citation`: `[@a; @b]` or `@a`; `meta["keys"]` lists the keys and `meta["in_text"]` tells the forms apart.
 - `placeholder`: `[unverified]`.
+- `cross_reference`: `{{equation:loss}}` or `{{section:Method}}`; `content` is its `label_name`.
+- `footnote_open` and `footnote_close`, around the text of `^[a note]` or `[^name]`.
+
+A `math_block` that ends in `{#equation:loss}` has that name as its `info`. Comments give no token.
 
 Entities and escapes are decoded into `text` tokens, so they can neither hide a word nor forge one of these.
 """
@@ -22,6 +26,8 @@ from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from mdit_py_plugins.dollarmath import dollarmath_plugin
+
+from arc_jupyter.paper.asides import with_inline_footnotes, without_comments
 
 if TYPE_CHECKING:
     from arc_jupyter.evidence.registry import Registry
@@ -41,11 +47,23 @@ MATHS_REFERENCE = re.compile(
 
 _BRACED = re.compile(r"\{\{([^{}\n]+)\}\}")
 _EXHIBIT = re.compile(r"(table|figure)\s*:\s*(\S+)")
-_OWN_WORD = {"table": re.compile(r"\bTables?\s$"), "figure": re.compile(r"\bFig(?:ures?|s?\.)\s$")}
+CROSS_REFERENCE = re.compile(r"(equation|section)\s*:\s*([^\W\d].*)")
+EQUATION_LABEL = re.compile(r"\s*\{#eq(?:uation)?:([A-Za-z][\w-]*)\}", re.ASCII)
+_OWN_WORD = {
+    "table": re.compile(r"\bTables?\s$"),
+    "figure": re.compile(r"\bFig(?:ures?|s?\.)\s$"),
+    "equation": re.compile(r"\bEq(?:uations?|s?\.)\s$"),
+    "section": re.compile(r"\b(?:Sections?|Appendix)\s$"),
+}
 _PARENTHESISED = re.compile(r"\\\((.{1,4000}?)\\\)", re.DOTALL)
 _DISPLAY = {"$$": "$$", "\\[": "\\]"}
 _KEY = r"@(\w+(?:[-:./+]\w+)*)"
 _CITATION = re.compile(rf"\[\s*{_KEY}(?:\s*[;,]\s*{_KEY})*\s*\]|(?<![A-Za-z0-9_@]){_KEY}")
+
+
+def label_name(kind: str, name: str) -> str:
+    """Letter case and punctuation do not count."""
+    return f"{kind}:" + "_".join(re.findall(r"[^\W_]+", name.casefold()))
 
 
 def _braced(state: StateInline, silent: bool) -> bool:
@@ -57,6 +75,8 @@ def _braced(state: StateInline, silent: bool) -> bool:
         exhibit = _EXHIBIT.fullmatch(name)
         token = state.push("exhibit" if exhibit else "reference", "", 0)
         token.content = ":".join(exhibit.groups()) if exhibit else name
+        if pointer := CROSS_REFERENCE.fullmatch(name):
+            token.type, token.content = "cross_reference", label_name(*pointer.groups())
         token.markup = match[0]
     state.pos = match.end()
     return True
@@ -71,6 +91,21 @@ def _citation(state: StateInline, silent: bool) -> bool:
         token.meta = {"keys": re.findall(_KEY, match[0]), "in_text": match[0].startswith("@")}
         token.markup = match[0]
     state.pos = match.end()
+    return True
+
+
+def _footnote(state: StateInline, silent: bool) -> bool:
+    if not state.src.startswith("^[", state.pos, state.posMax):
+        return False
+    end, limit = state.md.helpers.parseLinkLabel(state, state.pos + 1), state.posMax
+    if end < 0:
+        return False
+    if not silent:
+        state.push("footnote_open", "", 1)
+        state.pos, state.posMax = state.pos + 2, end
+        state.md.inline.tokenize(state)
+        state.push("footnote_close", "", -1)
+    state.pos, state.posMax = end + 1, limit
     return True
 
 
@@ -104,12 +139,14 @@ def _display_maths(state: StateBlock, first: int, end: int, silent: bool) -> boo
     for line in range(first, end):
         source += state.getLines(line, line + 1, state.blkIndent, True)
         formula, closed, rest = source.strip()[2:].partition(closer)
-        if state.isEmpty(line) or rest:
+        label = EQUATION_LABEL.fullmatch(rest)
+        if state.isEmpty(line) or (rest and not label):
             break
         if closed:
             if not silent:
                 token = state.push("math_block", "math", 0)
                 token.content, token.map, token.markup = formula, [first, line + 1], "$$"
+                token.info = label_name("equation", label[1]) if label else ""
                 state.line = line + 1
             return True
     return False
@@ -132,7 +169,7 @@ def _name_exhibits_once(state: StateCore) -> None:
     """A mention prints its own word, so "Figure {{figure:map}}" must not print it twice."""
     for token in state.tokens:
         for before, mention in pairwise(token.children or []):
-            if before.type == "text" and mention.type == "exhibit":
+            if before.type == "text" and mention.type in ("exhibit", "cross_reference"):
                 before.content = _OWN_WORD[mention.content.partition(":")[0]].sub("", before.content)
 
 
@@ -141,7 +178,7 @@ def _parser() -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["image", "reference"])
     parser.use(dollarmath_plugin, allow_labels=False, allow_space=False, double_inline=True)
     parser.block.ruler.at("math_block", _display_maths, {"alt": ["paragraph"]})
-    for rule in (_braced, _citation, _placeholder, _parenthesised_maths):
+    for rule in (_braced, _citation, _footnote, _placeholder, _parenthesised_maths):
         parser.inline.ruler.before("escape", rule.__name__, rule)
     parser.core.ruler.push("place_exhibits", _place_exhibits)
     parser.core.ruler.push("name_exhibits_once", _name_exhibits_once)
@@ -152,12 +189,12 @@ _PARSER = _parser()
 
 
 def parse(text: str) -> list[Token]:
-    return _PARSER.parse(text)
+    return _PARSER.parse(with_inline_footnotes(without_comments(text)))
 
 
 def parse_line(text: str) -> list[Token]:
     """A title or caption, in which nothing starts a list or a heading."""
-    return _PARSER.parseInline(" ".join(text.split()))
+    return _PARSER.parseInline(" ".join(without_comments(text).split()))
 
 
 def walk(tokens: Sequence[Token]) -> Iterator[Token]:

@@ -1,7 +1,7 @@
 """What stops a piece of manuscript Markdown from being printed, in words that its author can act on."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from difflib import get_close_matches
 from functools import lru_cache
 
@@ -9,7 +9,8 @@ from markdown_it.token import Token
 
 from arc_jupyter.errors import ArcError
 from arc_jupyter.evidence.registry import Registry
-from arc_jupyter.paper.markup import BACKSLASH, MATHS, MATHS_REFERENCE, citations, parse, references, walk
+from arc_jupyter.paper.asides import FOOTNOTE_MARK
+from arc_jupyter.paper.markup import BACKSLASH, EQUATION_LABEL, MATHS, MATHS_REFERENCE, citations, parse, references, walk
 from arc_jupyter.paper.maths import BadFormula, to_typst
 from arc_jupyter.paper.typeset import MissingGlyph, TypesetFailed, compile_typst, require_glyphs
 
@@ -18,11 +19,13 @@ _DEEPEST_LEVEL = 4
 _STRAYS = {
     re.compile(r"\{\{|\}\}"): "is not a whole reference; write {{key}}, {{table:ID}} or {{figure:ID}}",
     re.compile(r"\\[A-Za-z]{2,}"): "is LaTeX outside a formula; write Markdown, and $...$ with no space inside the $",
+    re.compile(FOOTNOTE_MARK): "is half of a footnote; put its mark and its `[^name]: text` in the same section",
+    EQUATION_LABEL: "numbers nothing; put it after the closing $$ of a formula that has lines of its own",
 }
 
 
 def markup_problems(
-    text: str, *, registry: Registry | None, citable: Collection[str], exhibits: Collection[str]
+    text: str, *, registry: Registry | None, citable: Collection[str], exhibits: Collection[str], labels: Mapping[str, str] | None = None
 ) -> list[str]:
     """One sentence for each fault; empty if the text can be exported. Exhibits are named as `table:ID` or `ID`."""
     problems = [problem for key in references(text) for problem in _reference_problems(key, registry)]
@@ -32,6 +35,7 @@ def markup_problems(
     placeable = [*exhibits, *registered_names(registry)]
     for token in walk(parse(text.replace(BACKSLASH, "/"))):
         problems += _token_problems(token, placeable)
+        problems += _label_problems(token, labels or {})
         try:
             require_glyphs(token.content if token.type != "inline" else "")
         except MissingGlyph as error:
@@ -58,6 +62,14 @@ def _reference_problems(key: str, registry: Registry | None) -> Iterator[str]:
         registry.resolve(key)
     except ArcError as error:
         yield f"{error.message} {error.remedy}".strip()
+
+
+def _label_problems(token: Token, labels: Mapping[str, str]) -> Iterator[str]:
+    name = token.content if token.type == "cross_reference" else token.info if token.type == "math_block" else ""
+    if token.type == "cross_reference" and name not in labels:
+        yield f"{token.markup} is not a numbered equation or a section of this paper.{_hint(name, labels)}"
+    elif labels.get(name) == "":
+        yield f"{name} names two things in this paper. Rename one of them."
 
 
 def _token_problems(token: Token, exhibits: Collection[str]) -> Iterator[str]:

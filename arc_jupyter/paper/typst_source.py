@@ -53,7 +53,9 @@ class TypstWriter(Writer):
         entries = array(f"[{self.reference(paper)}]" for paper in self.document.bibliography)
         source = (
             f"#show: paper.with(title: [{self.line(manuscript.title)}], authors: {array(map(literal, authors))}, "
-            f"byline: [{self.text(byline)}], disclosure: [{disclosure}], abstract: [{self.abstract()}], "
+            f"byline: [{self.text(byline)}], disclosure: [{disclosure}], "
+            f"affiliations: {array(f'[{self.text(place)}]' for place in manuscript.front.affiliations)}, "
+            f"abstract: [{self.abstract()}{self.keywords()}], "
             f"columns: {self.venue.columns}, margin: {self.venue.margin}pt)\n"
             + self.sections(appendix=False)
             + (f"#references(..{entries})\n" if self.document.cited else "")
@@ -72,6 +74,12 @@ class TypstWriter(Writer):
 
     def formula(self, latex: str, *, display: bool) -> str:
         return f"#displayed($ {to_typst(latex)} $)" if display else f"${to_typst(latex)}$"
+
+    def equation(self, latex: str, name: str, number: str) -> str:
+        return f'#numbered("({number})", $ {to_typst(latex)} $)'
+
+    def footnote(self, content: str) -> str:
+        return f"#footnote[{content}];"
 
     def link(self, url: str, content: str) -> str:
         return f"#link({literal(url)})[{content}]"

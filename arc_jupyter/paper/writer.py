@@ -49,6 +49,7 @@ class Writer(ABC):
     def __init__(self, document: Document) -> None:
         self.document = document
         self.in_appendix = False
+        self.footnotes: list[str] = []
         self._section = ""
         self._subsections = 0
 
@@ -60,6 +61,13 @@ class Writer(ABC):
 
     @abstractmethod
     def formula(self, latex: str, *, display: bool) -> str: ...
+
+    @abstractmethod
+    def equation(self, latex: str, name: str, number: str) -> str: ...
+
+    @abstractmethod
+    def footnote(self, content: str) -> str:
+        """A format that has no foot of a page adds it to `footnotes`."""
 
     @abstractmethod
     def link(self, url: str, content: str) -> str: ...
@@ -84,6 +92,14 @@ class Writer(ABC):
 
     @abstractmethod
     def figure(self, exhibit: Exhibit) -> str: ...
+
+    def cross_reference(self, word: str, name: str, number: str) -> str:
+        return self.text(f"{word}\xa0{number}")
+
+    def keywords(self) -> str:
+        """A paragraph, or nothing."""
+        words = self.text(", ".join(self.document.manuscript.front.keywords))
+        return self.wrap("paragraph", f"{self.wrap('strong', self.text('Keywords:'))} {words}") if words else ""
 
     def value(self, content: str, keys: Sequence[str]) -> str:
         """Printed results, with the registry keys that they came from."""
@@ -137,6 +153,14 @@ class Writer(ABC):
                 return self.write(node.children)
             case "code_inline" | "code_block" | "fence":
                 return self.code(node.content.rstrip("\n"), block=node.type != "code_inline")
+            case "math_block" if node.info in self.document.labels:
+                return self.equation(self._filled(node.content), node.info, self.document.labels[node.info])
+            case "cross_reference":
+                number = self.document.labels.get(node.content, "?")
+                word = "Appendix" if number[:1].isalpha() else node.content.partition(":")[0].title()
+                return self.cross_reference(word, node.content, number)
+            case "footnote":
+                return self.footnote(self.write(node.children))
             case "math_inline" | "math_inline_double" | "math_block":
                 return self.formula(self._filled(node.content), display=_is_displayed(node))
             case "reference":

@@ -57,4 +57,10 @@
   body
 }
 
+#let numbered(number, formula) = block(width: 100%, above: 1.1em, below: 1.1em, grid(
+  columns: (2em, 1fr, 2em),
+  align: (left, center + horizon, right + horizon),
+  [], fitted(formula), number,
+))
+
 #let displayed(formula) = block(width: 100%, above: 1.1em, below: 1.1em, align(center, fitted(formula)))

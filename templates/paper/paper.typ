@@ -53,7 +53,7 @@
   )
 }
 
-#let paper(title: [], authors: (), byline: [], disclosure: [], abstract: [], columns: 1, margin: 80pt, body) = {
+#let paper(title: [], authors: (), byline: [], affiliations: (), disclosure: [], abstract: [], columns: 1, margin: 80pt, body) = {
   set document(title: title, author: authors, date: none)
   set page(paper: "us-letter", margin: (x: margin, y: 72pt), columns: columns, numbering: "1")
   set std.columns(gutter: 20pt)
@@ -72,6 +72,7 @@
     v(1em)
     block(width: 92%, below: 1.8em, text(size: 17pt, weight: "bold", title))
     if byline != [] { block(below: 1.4em, text(size: 11.5pt, byline)) }
+    if affiliations != () { block(below: 1.4em, text(size: 9.5pt, affiliations.join(linebreak()))) }
     if disclosure != [] { block(width: 86%, text(size: 8.5pt, style: "italic", disclosure)) }
   })
   if columns == 1 {

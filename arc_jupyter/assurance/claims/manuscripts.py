@@ -8,10 +8,11 @@ from arc_jupyter.assurance.claims.passages import Passage, told_apart
 from arc_jupyter.assurance.sentences import FORMULA, sentences_of
 from arc_jupyter.assurance.work import LEDGER_HEADING
 from arc_jupyter.evidence.registry import Registry, UnknownReference
+from arc_jupyter.paper.asides import FOOTNOTE_MARK, without_comments
 from arc_jupyter.paper.document import exhibit_name
 from arc_jupyter.paper.exhibits import default_exhibits
-from arc_jupyter.paper.markup import references
 from arc_jupyter.paper.reading.blocks import Document, Traced
+from arc_jupyter.paper.markup import CROSS_REFERENCE, EQUATION_LABEL, references
 from arc_jupyter.paper.registered import registered_exhibits
 from arc_jupyter.schema.figures import FigureSpec, ImportedFigure, TableSpec
 from arc_jupyter.schema.manuscript import Manuscript, Section
@@ -29,6 +30,8 @@ _SIGNS = {"pm": "±", "times": "×", "cdot": "×", "approx": "≈", "le": "≤",
 _COMMAND = re.compile(r"\\([A-Za-z]+)(?![A-Za-z{])")
 _POWER = re.compile(r"(?<=10\^)\{([-+]?\d+)\}")
 _MARKS = [
+    (re.compile(rf"{FOOTNOTE_MARK}:?"), ""),
+    (EQUATION_LABEL, ""),
     (re.compile(r"\[\s*@[^\[\]]+\]|(?<![\w@])@\w+(?:[-:./+]\w+)*"), "[cited]"),
     (re.compile(r"\A(?:#{1,6} +|\d{1,2}[.)] +)|[\u00ad\u200b-\u200f\u2060\ufeff]|\\[,;!]|\\(?=[%.])"), ""),
     (re.compile(r"\*\*|`+|\$+|(?<![\w}])_+|(?<!_)_++(?![\w{\\])|\{(?=[,.]\})|(?<=\{[,.])\}"), ""),
@@ -98,7 +101,7 @@ def printed_passages(parts: Sequence[Section], registry: Registry | None) -> tup
 
 
 def _passages(parts: Sequence[Section], registry: Registry | None, document: Document) -> Iterator[Passage]:
-    sources = [document.add_source("", part.text) for part in parts]
+    sources = [document.add_source("", without_comments(part.text, "\u200b")) for part in parts]
     values = {key: _value(key, registry) for part in parts for key in references(part.text)}
     block, section, end, heading = 0, -1, 0, ""
     for sentence in sentences_of(parts):
@@ -136,7 +139,7 @@ def _value(key: str, registry: Registry | None) -> str:
 
 def _printed(source: Traced, values: dict[str, str]) -> Traced:
     def filled(match: re.Match[str]) -> str:
-        exhibit = _EXHIBIT.fullmatch(match[1])
+        exhibit = _EXHIBIT.fullmatch(match[1]) or CROSS_REFERENCE.fullmatch(match[1])
         return f"{exhibit[1].capitalize()} ‹{exhibit[2]}›" if exhibit else values.get(match[1], match[0])
 
     text = source.sub(_BRACED, filled).sub(_ENTITY, lambda match: html.unescape(match[0]))

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from arc_jupyter.paper.asides import without_comments
 from arc_jupyter.paper.source.parts import fault_at
 
 MARKS = ("appendix", "locked", "quoted")
@@ -27,9 +28,13 @@ class Block:
 
 
 def outside_code(lines: Sequence[str], first_line: int) -> Iterator[tuple[int, str]]:
-    """Each line that no fence holds, with its index."""
+    """Each line that no fence or comment holds, with its index."""
     fence, opened = "", 0
+    masked, end = without_comments("\n".join(lines), "\0"), 0
     for index, line in enumerate(lines):
+        start, end = end, end + len(line) + 1
+        if masked.startswith("\0", start):
+            continue
         found = _FENCE.match(line)
         if fence:
             fence = "" if found and found[1].startswith(fence) and not line[found.end() :].strip() else fence

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from arc_jupyter.errors import ArcError
 from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.paper.numbering import labels_of
 from arc_jupyter.paper.pictures import draw
 from arc_jupyter.paper.problems import markup_problems
 from arc_jupyter.paper.source.parts import FILE, Part, named_parts, words_of
@@ -21,8 +22,10 @@ def part_problems(
     citable = [paper.key for paper in manuscript.bibliography]
     exhibits = [name for name, each in named_parts(manuscript).items() if isinstance(each, TableSpec | FigureSpec)]
 
+    labels = labels_of(manuscript)
+
     def faults(text: str) -> list[str]:
-        return markup_problems(text, registry=registry, citable=citable, exhibits=exhibits)
+        return markup_problems(text, registry=registry, citable=citable, exhibits=exhibits, labels=labels)
 
     for text in (part.heading, part.text) if isinstance(part, Section) else (words_of(part),):
         for fault in faults(text):
