@@ -222,6 +222,13 @@ class Study:
             run_sync(read_new_sentences(self._session()))
         return export_study(self._session(), [to] if isinstance(to, str) else to)
 
+    def branch(self, directory: str | Path, *, after: str | int) -> "Study":
+        """A second study in a new folder, with this one's work up to the stage `after`. Runs nothing."""
+        from arc_jupyter.pipeline.branching import branch_study
+
+        branch_study(self._session(), Path(directory).expanduser().absolute(), after)
+        return Study(directory, model=self._model)
+
     def verify(self, *, rerun: bool = False) -> "Verification":
         """Recompute the study's hashes and checks. With `rerun`, repeat its trials and notebooks too, and compare."""
         from arc_jupyter.pipeline.verification import verify_study

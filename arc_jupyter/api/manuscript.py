@@ -9,6 +9,7 @@ from arc_jupyter.journal.files import write_whole
 from arc_jupyter.paper.source.parts import FILE, BadManuscript, label_of, named_parts
 from arc_jupyter.paper.source.reading import decoded, read_source
 from arc_jupyter.paper.source.writing import part_text, read_part, write_source
+from arc_jupyter.paper.word.returning import read_returned
 from arc_jupyter.pipeline.manuscript.checking import CurrentPaper
 from arc_jupyter.pipeline.manuscript.exporting import current_paper
 from arc_jupyter.pipeline.manuscript.store import ManuscriptStore, open_manuscript
@@ -69,6 +70,21 @@ class ManuscriptFile:
                 for version in (sent or store.record.base, changed)
             )
             return suggest_changes(store.record, start, end, by)
+
+    def take_back(self, file: str | Path) -> list[str]:
+        """Turn a co-author's Word file, or their copy of the source, into suggestions.
+
+        Returns the changes that cannot be suggested, such as one to a cell of a table.
+        """
+        path = Path(file).expanduser()
+        if not path.is_file():
+            raise BadInput(f"There is no file {path}.", "Check the path.")
+        if path.suffix.lower() != ".docx":
+            self.suggest(decoded(path.read_bytes()), by=path.name)
+            return []
+        sent, returned, notes = read_returned(path, self._session().root)
+        self.suggest(returned, by=path.name, sent=sent)
+        return notes
 
     def accept(self, suggestion_id: int) -> None:
         with open_manuscript(self._session()) as store:

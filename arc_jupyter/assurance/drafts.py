@@ -1,7 +1,7 @@
 """The check of tokens, which any model-written text about results must pass before it is kept."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -28,6 +28,7 @@ class Sources:
     registry: Registry | None
     cards: Sequence[Card] = ()
     exhibits: Sequence[TableSpec | FigureSpec] = ()
+    labels: Mapping[str, str] | None = None
 
     def problems(self, text: str) -> list[str]:
         """Of its tokens alone: references resolve, citations exist, and the markup can be set."""
@@ -37,7 +38,7 @@ class Sources:
         held = self.registry.held_back if self.registry else {}
         if used := [name for name in _REFERENCED_NAME.findall(text.lower()) if name in held]:
             return [f'"{name}" is held back, and can be printed only with share_data. {held[name]}' for name in used]
-        return markup_problems(text, registry=self._shown, citable=citable, exhibits=names)
+        return markup_problems(text, registry=self._shown, citable=citable, exhibits=names, labels=self.labels)
 
     @cached_property
     def _shown(self) -> Registry | None:

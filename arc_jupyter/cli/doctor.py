@@ -64,6 +64,12 @@ def _pdf(_: Settings) -> str:
     return f"Typst builds PDFs. TeX, needed only for paper.tex, is {'' if shutil.which('pdflatex') else 'not '}here."
 
 
+def _word(_: Settings) -> str:
+    from arc_jupyter.paper.pandoc import run_pandoc
+
+    return f"{run_pandoc('--version').decode(errors='replace').splitlines()[0]} reads and writes Word files."
+
+
 def _extension(_: Settings) -> str:
     from jupyter_core.paths import jupyter_path
 
@@ -89,6 +95,7 @@ _CHECKS: dict[str, tuple[Callable[[Settings], str], bool]] = {
     "Hardware": (_hardware, True),
     "Literature": (_literature, False),
     "PDF": (_pdf, True),
+    "Word": (_word, False),
     "Lab": (_extension, False),
     "Home": (_home, False),
 }

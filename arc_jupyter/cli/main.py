@@ -27,6 +27,7 @@ _COMMANDS = {
         "attach": ("attach:attach", "Run your notebook, and add what it registers to a study."),
         "export": ("manuscript:export", "Build the paper from manuscript.md. No model."),
         "suggestions": ("manuscript:suggestions", "Accept or refuse changes to the text that you wrote."),
+        "branch": ("branch:branch", "Start a second study that shares the work up to a stage."),
         "batch": ("papermill:batch", "Run many studies under papermill, and compare them."),
         "stages": ("papermill:stages", "Run a study under papermill, one notebook to a stage."),
         "stop": ("running:stop", "Stop a running study."),

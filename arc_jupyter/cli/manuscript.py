@@ -8,7 +8,6 @@ import typer
 from arc_jupyter.cli import options as shared
 from arc_jupyter.cli.progress import console
 from arc_jupyter.paper.source.parts import label_of
-from arc_jupyter.paper.source.reading import decoded
 from arc_jupyter.study import Study
 
 _SENTENCES_SHOWN = 10
@@ -19,7 +18,7 @@ _COLOURS = {"+": "green", "-": "red"}
 def export(
     settings: shared.Given,
     directory: shared.Folder,
-    to: Annotated[list[str] | None, typer.Option(metavar="FORMAT", help="A further format. Repeatable.")] = None,
+    to: Annotated[list[str] | None, typer.Option(metavar="FORMAT", help="Also zip or docx. Repeatable.")] = None,
     read: Annotated[bool, typer.Option("--read", help="First have the reviewer read the new sentences.")] = False,
     as_json: shared.Json = False,
 ) -> None:
@@ -29,6 +28,9 @@ def export(
         print(report.model_dump_json(indent=2))
         return
     console.print(f"Exported {directory / 'paper' / 'paper.pdf'}: {report.pages} pages, {report.words:,} words.")
+    for file in report.files:
+        if file.path.endswith((".zip", ".docx")):
+            console.print(f"Exported {directory / file.path}.")
     for note in report.notes:
         console.print(f"! {note}", style="yellow")
     _list("Numbers that you typed, printed and not traced:", report.untraced, len(report.untraced))
@@ -47,13 +49,15 @@ def suggestions(
     accept: Annotated[list[int] | None, typer.Option(metavar="ID", help="Put it into manuscript.md.")] = None,
     refuse: Annotated[list[int] | None, typer.Option(metavar="ID", help="Keep your version.")] = None,
     returned: Annotated[
-        Path | None, typer.Option("--from", exists=True, dir_okay=False, help="A co-author's copy of manuscript.md.")
+        Path | None,
+        typer.Option("--from", exists=True, dir_okay=False, help="A co-author's copy of paper.docx or manuscript.md."),
     ] = None,
 ) -> None:
     """Show the changes that a model or a co-author suggests for your text, and accept or refuse them."""
     manuscript = Study(directory).manuscript
     if returned:
-        manuscript.suggest(decoded(returned.read_bytes()), by=returned.name)
+        left = manuscript.take_back(returned)
+        _list("Changes that cannot be suggested. Make them yourself, if you want them:", left, len(left))
     for answer, done, numbers in ((manuscript.accept, "Accepted", accept), (manuscript.refuse, "Refused", refuse)):
         for number in numbers or ():
             answer(number)

@@ -13,7 +13,7 @@ MOST_FOLDERS = 5000
 DEEPEST = 6
 _MOST_ENTRIES_OF_A_FOLDER = 10_000
 _NEVER_SEARCHED = {"node_modules", "site-packages", "__pycache__"}
-_OWN_FOLDERS = {"stages", "trials", "decisions", "discussions", "paper", "code", "inputs", "kept", "taken_back"}
+_OWN_FOLDERS = {"stages", "trials", "decisions", "discussions", "paper", "code", "inputs", "kept", "sent", "taken_back"}
 _PARENTS_SEARCHED = 2
 
 

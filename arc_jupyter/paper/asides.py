@@ -25,4 +25,6 @@ def with_inline_footnotes(text: str) -> str:
         return _DEFINITIONS.sub(lambda match: "" if match["mark"] in names else match[0], text)
 
     used = {match["mark"] for match in _MARKS.finditer(undefined(set(notes)))} & notes.keys()
-    return _MARKS.sub(lambda match: f"^[{notes[match['mark']]}]" if match["mark"] in used else match[0], undefined(used))
+    return _MARKS.sub(
+        lambda match: f"^[{notes[match['mark']]}]" if match["mark"] in used else match[0], undefined(used)
+    )

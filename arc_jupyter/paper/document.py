@@ -61,7 +61,11 @@ def exhibit_name(spec: TableSpec | FigureSpec) -> str:
 
 
 def require_printable(
-    texts: Sequence[tuple[str, str]], registry: Registry | None, papers: Sequence[Paper], exhibits: Sequence[str], labels: Mapping[str, str] | None = None
+    texts: Sequence[tuple[str, str]],
+    registry: Registry | None,
+    papers: Sequence[Paper],
+    exhibits: Sequence[str],
+    labels: Mapping[str, str] | None = None,
 ) -> None:
     """Raise `Unprintable` with every fault of the texts, each of which comes with the name of its place."""
     citable = {paper.key for paper in papers}

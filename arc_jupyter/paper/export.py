@@ -1,4 +1,4 @@
-"""A manuscript as files to circulate: PDF, Markdown, and LaTeX with BibTeX."""
+"""A manuscript as files to circulate: PDF, Markdown, LaTeX with BibTeX, and on request a bundle and Word."""
 
 import re
 from collections.abc import Collection
@@ -8,21 +8,25 @@ from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.journal.files import stored_file, write_whole
 from arc_jupyter.paper.bibliography import to_bibtex
+from arc_jupyter.paper.bundle import zipped
 from arc_jupyter.paper.document import Document
 from arc_jupyter.paper.inspection import open_pdf
 from arc_jupyter.paper.latex_source import LatexWriter
+from arc_jupyter.paper.live_numbers import live_files
 from arc_jupyter.paper.markdown_source import MarkdownWriter
 from arc_jupyter.paper.numbering import is_acknowledgements
 from arc_jupyter.paper.pictures import draw_all
 from arc_jupyter.paper.typst_source import TypstWriter
 from arc_jupyter.paper.venues import find_venue
+from arc_jupyter.paper.word.returning import remember_sent
+from arc_jupyter.paper.word.writing import WordWriter
 from arc_jupyter.schema.manuscript import Manuscript
 from arc_jupyter.schema.writing import Export
 from arc_jupyter.settings import Settings
 
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\s\u3040-\u9fff]*[^\W\u3040-\u9fff][^\s\u3040-\u9fff]*")
-FORMATS = ("pdf", "md", "tex")
-"""What `to=` may name. These three are always built."""
+FORMATS = ("pdf", "md", "tex", "zip", "docx")
+"""What `to=` may name. The first three are always built."""
 
 
 def check_paper_settings(settings: Settings) -> None:
@@ -51,17 +55,23 @@ def export_paper(
     byline = "Anonymous authors" if settings.anonymous else ", ".join(authors)
     pdf = TypstWriter(document, venue, pictures).pdf(authors, byline)
     markdown = MarkdownWriter(document).source(byline)
-    files = {
-        "paper.pdf": pdf,
-        "paper.md": markdown.encode(),
+    latex = {
         "paper.tex": LatexWriter(document, venue, pictures).source(byline, settings.style_file).encode(),
         "references.bib": to_bibtex(document.bibliography).encode(),
         **files,
         **{picture.path: picture.pdf for picture in pictures.values()},
-        **{picture.path.removesuffix("pdf") + "png": picture.png() for picture in pictures.values()},
+        **dict(live_files(document, venue)),
     }
+    images = {picture.path.removesuffix("pdf") + "png": picture.png() for picture in pictures.values()}
+    files = {"paper.pdf": pdf, "paper.md": markdown.encode(), **latex, **images}
+    if "zip" in formats:
+        files["paper.zip"] = zipped(latex)
+    if "docx" in formats:
+        files["paper.docx"] = WordWriter(document, pictures).docx(byline, images)
     for name, content in files.items():
         write_whole(folder / name, content)
+    if "docx" in formats:
+        remember_sent(document, folder / "paper.docx")
     with open_pdf(pdf) as pages:
         stored = [stored_file(root, folder / name) for name in files]
         return Export(files=stored, pages=len(pages), words=len(_WORD.findall(markdown)))

@@ -8,21 +8,17 @@ from pathlib import Path
 from typing import Any
 
 from arc_jupyter.errors import BadInput
+from arc_jupyter.paper.pandoc import run_pandoc
 
-MOST_SECONDS = 120
 _AROUND = {"Strong": ("**", "**"), "Superscript": ("<sup>", "</sup>"), "Para": ("", " "), "Plain": ("", " ")}
 
 
 def word_as_markdown(path: Path) -> str:
     """With tracked changes accepted, and a paragraph or a table's row to a line."""
-    command = ["pandoc", "--from=docx", "--to=json", str(path.absolute())]
     try:
-        done = subprocess.run(command, capture_output=True, timeout=MOST_SECONDS, check=True)
-    except FileNotFoundError:
-        raise BadInput("Reading Word needs the program pandoc.", "Install pandoc, or save the paper as PDF.") from None
+        tree = json.loads(run_pandoc("--from=docx", "--to=json", str(path.absolute())))
     except subprocess.SubprocessError:
         raise BadInput(f"{path} cannot be read as a Word file.", "Check the path, or save it again as .docx.") from None
-    tree = json.loads(done.stdout)
     opening = [_text(tree["meta"][part]) for part in ("title", "abstract") if part in tree["meta"]]
     return "\n\n".join([*opening, *_blocks(tree["blocks"])]) + "\n"
 

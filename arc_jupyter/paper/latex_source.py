@@ -45,7 +45,9 @@ class LatexWriter(Writer):
         manuscript = self.document.manuscript
         parts = {
             "title": self.line(manuscript.title),
-            "byline": "\\\\\n".join([self.text(byline), *(f"{{\\small {self.text(place)}}}" for place in manuscript.front.affiliations)]).removeprefix("\\\\\n"),
+            "byline": "\\\\\n".join(
+                [self.text(byline), *(f"{{\\small {self.text(place)}}}" for place in manuscript.front.affiliations)]
+            ).removeprefix("\\\\\n"),
             "disclosure": self.text(manuscript.disclosure),
             "abstract": (self.abstract() + self.keywords()).strip(),
             "body": self.sections(appendix=False).strip(),
@@ -114,7 +116,10 @@ class LatexWriter(Writer):
         venue = self.venue
         wide = exhibit is not None and natural_width(grid) > venue.column_characters
         room = venue.table_characters if wide else venue.column_characters
-        pieces = [_tabular(panel) for panel in panels(grid, characters=room, lines=venue.table_lines)]
+        pieces = [
+            f"\\fitted{{\\small\n{tabular(panel)}}}\n"
+            for panel in panels(grid, characters=room, lines=venue.table_lines)
+        ]
         if exhibit is None:
             return "".join(f"\\begin{{center}}\n{piece}\\end{{center}}\n\n" for piece in pieces)
         if note:
@@ -139,7 +144,7 @@ class LatexWriter(Writer):
         return f"\\begin{{{name}}}[{places}]\n\\centering\n{body}\\end{{{name}}}\n\n"
 
 
-def _tabular(panel: Panel) -> str:
+def tabular(panel: Panel) -> str:
     if panel.shares:
         columns = "".join(
             f">{{\\ragged{'left' if numeric else 'right'}\\arraybackslash}}"
@@ -159,7 +164,7 @@ def _tabular(panel: Panel) -> str:
         *rows,
         "\\bottomrule",
     ]
-    return "\\fitted{\\small\n" + "\n".join(lines) + "\n\\end{tabular}}\n"
+    return "\n".join(lines) + "\n\\end{tabular}"
 
 
 def _spanners(panel: Panel) -> list[str]:

@@ -34,6 +34,16 @@ def declarations(text: str) -> str:
     return "\n".join(lines)
 
 
+def without_packages(escaped: str) -> str:
+    """For any document, whose preamble knows no mathematical signs and whose font may have other glyphs at < > |."""
+    spelled = {
+        sign: f"\\ensuremath{{{_MATHS.get(sign, sign)}}}"
+        for sign in set(escaped)
+        if sign in "<>|" or (sign in _MATHS and not sign.isascii())
+    }
+    return escaped.translate(str.maketrans(spelled))
+
+
 def _spelling(character: str) -> str:
     if character in _MATHS:
         return f"\\ensuremath{{{_MATHS[character]}}}"

@@ -4,16 +4,27 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from difflib import get_close_matches
 from functools import lru_cache
+from itertools import pairwise
 
 from markdown_it.token import Token
 
 from arc_jupyter.errors import ArcError
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.paper.asides import FOOTNOTE_MARK
-from arc_jupyter.paper.markup import BACKSLASH, EQUATION_LABEL, MATHS, MATHS_REFERENCE, citations, parse, references, walk
+from arc_jupyter.paper.markup import (
+    BACKSLASH,
+    EQUATION_LABEL,
+    MATHS,
+    MATHS_REFERENCE,
+    citations,
+    parse,
+    references,
+    walk,
+)
 from arc_jupyter.paper.maths import BadFormula, to_typst
 from arc_jupyter.paper.typeset import MissingGlyph, TypesetFailed, compile_typst, require_glyphs
 
+MISPLACED_FOOTNOTE = "LaTeX prints no footnote of a caption or a table. Move it into the text."
 # A list and its item are a level each.
 _DEEPEST_LEVEL = 4
 _STRAYS = {
@@ -25,7 +36,12 @@ _STRAYS = {
 
 
 def markup_problems(
-    text: str, *, registry: Registry | None, citable: Collection[str], exhibits: Collection[str], labels: Mapping[str, str] | None = None
+    text: str,
+    *,
+    registry: Registry | None,
+    citable: Collection[str],
+    exhibits: Collection[str],
+    labels: Mapping[str, str] | None = None,
 ) -> list[str]:
     """One sentence for each fault; empty if the text can be exported. Exhibits are named as `table:ID` or `ID`."""
     problems = [problem for key in references(text) for problem in _reference_problems(key, registry)]
@@ -33,7 +49,10 @@ def markup_problems(
         f"[@{key}] is not in the bibliography.{_hint(key, citable)}" for key in citations(text) if key not in citable
     ]
     placeable = [*exhibits, *registered_names(registry)]
-    for token in walk(parse(text.replace(BACKSLASH, "/"))):
+    tokens = parse(text.replace(BACKSLASH, "/"))
+    if any(cell.type in ("th_open", "td_open") and has_footnote([inline]) for cell, inline in pairwise(tokens)):
+        problems.append(MISPLACED_FOOTNOTE)
+    for token in walk(tokens):
         problems += _token_problems(token, placeable)
         problems += _label_problems(token, labels or {})
         try:
@@ -41,6 +60,10 @@ def markup_problems(
         except MissingGlyph as error:
             problems.append(f"{error.message} {error.remedy}")
     return list(dict.fromkeys(problems))
+
+
+def has_footnote(tokens: list[Token]) -> bool:
+    return any(token.type == "footnote_open" for token in walk(tokens))
 
 
 def registered_names(registry: Registry | None) -> list[str]:

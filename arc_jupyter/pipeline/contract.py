@@ -34,6 +34,8 @@ class StageContext:
     """Every time that the study has gone back by itself so far."""
     previous: BaseModel | None = None
     """The output of this stage's last finished attempt."""
+    own_labels: dict[str, str] | None = None
+    """The equations and sections of the person's version of the paper, which its text may refer to."""
     own_sentences: Sequence[str] = ()
     """Those of the paper that a person typed."""
     inputs: dict[str, Any] = field(default_factory=dict)

@@ -65,7 +65,7 @@ class Dossier:
 
     @property
     def sources(self) -> Sources:
-        return Sources(self.registry, self.cards.cards if self.cards else (), self.exhibits)
+        return Sources(self.registry, self.cards.cards if self.cards else (), self.exhibits, self.ctx.own_labels)
 
     @cached_property
     def pictures(self) -> dict[str, bytes]:

@@ -1,7 +1,7 @@
 """Every measured value of a study, and all that follows from those values."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
@@ -133,6 +133,9 @@ class Trials:
     def summaries(self) -> pd.DataFrame:
         """A row for each condition, dataset, level and metric, with the fields of `Summary` and the rank."""
         return tabulation.summaries(self)
+
+    def printed_values(self) -> Iterator[tuple[str, str]]:
+        return self._references.printed_values()
 
     def comparisons(self) -> pd.DataFrame:
         """A row for each ordered pair of conditions on a dataset and metric, with the fields of `Comparison`."""

@@ -1,8 +1,10 @@
 """Reference keys, such as ridge.diabetes.rmse.mean, and the entries that they stand for."""
 
 import difflib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING, Literal
 
 from arc_jupyter.errors import ArcError
@@ -13,8 +15,8 @@ from arc_jupyter.evidence.trials.factors import JOINT, SIDES, any_order
 from arc_jupyter.evidence.trials.panels import Contrast
 from arc_jupyter.evidence.trials.planned import named_contrasts
 from arc_jupyter.evidence.trials.resampling import describe_test, interval_name
-from arc_jupyter.evidence.trials.standings import standings
 from arc_jupyter.schema.sweep import Dataset, Parameter
+from arc_jupyter.evidence.trials.standings import main_pairings, standings
 
 if TYPE_CHECKING:
     from arc_jupyter.evidence.trials.measured import Trials
@@ -132,6 +134,26 @@ class References:
             raise self._undefined(key, printed, dataset)
         method = self._method(condition, against, dataset, metric, statistic)
         return Entry(key, *printed[statistic], condition, against, dataset, metric, statistic, method)
+
+    def printed_values(self) -> Iterator[tuple[str, str]]:
+        """Keys with their text: settings, every summary, and the comparisons that a report shows, either way round."""
+        registry = self._registry
+        yield from ((f"setting.{name}", setting_text(value)) for name, value in self.settings.items())
+        panels = [(dataset, metric) for metric in registry.metrics for dataset in registry.datasets]
+        subjects = chain(
+            ((name, "", dataset, metric) for dataset, metric in panels for name in registry.means(dataset, metric)),
+            (
+                (*pair, dataset, metric)
+                for dataset, metric in panels
+                for pairing in main_pairings(registry, metric, [dataset])
+                for pair in ((pairing.condition, pairing.against), (pairing.against, pairing.condition))
+            ),
+        )
+        for condition, against, dataset, metric in subjects:
+            for statistic, (_, text) in self._printed(condition, against, dataset, metric).items():
+                yield self.key(condition, dataset, metric, statistic, against), text
+                if len(registry.datasets) == 1:
+                    yield self.key(condition, "", metric, statistic, against), text
 
     def _friedman(self, key: str, metric: str, statistic: str) -> Entry:
         across = self._registry.across_datasets(metric)

@@ -5,9 +5,10 @@ from pathlib import Path
 
 from arc_jupyter.errors import ArcError
 from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.paper.markup import parse
 from arc_jupyter.paper.numbering import labels_of
 from arc_jupyter.paper.pictures import draw
-from arc_jupyter.paper.problems import markup_problems
+from arc_jupyter.paper.problems import MISPLACED_FOOTNOTE, has_footnote, markup_problems
 from arc_jupyter.paper.source.parts import FILE, Part, named_parts, words_of
 from arc_jupyter.paper.source.reading import Source
 from arc_jupyter.paper.tables import build_table
@@ -30,6 +31,8 @@ def part_problems(
     for text in (part.heading, part.text) if isinstance(part, Section) else (words_of(part),):
         for fault in faults(text):
             yield fault, next((line for line in text.split("\n") if fault in faults(line)), "")
+    if not isinstance(part, str | Section) and has_footnote(parse(part.caption)):
+        yield MISPLACED_FOOTNOTE, "^["
     try:
         if isinstance(part, TableSpec):
             build_table(part, registry)

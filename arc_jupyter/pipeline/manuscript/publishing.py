@@ -1,5 +1,6 @@
 """Filling `paper/`, for the stage that exports and for `arc export` alike."""
 
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,6 +14,7 @@ from arc_jupyter.journal.generated import Tell, keep_if_edited, write_generated
 from arc_jupyter.paper.export import export_paper
 from arc_jupyter.paper.figures import drawing_key, reuse_drawing
 from arc_jupyter.paper.inspection import inspect_pdf
+from arc_jupyter.paper.pandoc import HOW_TO_GET_PANDOC
 from arc_jupyter.paper.pictures import picture_path
 from arc_jupyter.paper.source.parts import FILE
 from arc_jupyter.pipeline.manuscript.store import ManuscriptStore, read_authorship
@@ -39,6 +41,9 @@ def publish_paper(
     """
     record = read_authorship(root)
     wanted = {*formats, *(record.exported.formats if record and record.exported else ())}
+    if "docx" in wanted.difference(formats) and not shutil.which("pandoc"):
+        wanted.remove("docx")
+        tell(f"paper.docx cannot be built here, and is removed. {HOW_TO_GET_PANDOC}")
     with TemporaryDirectory(prefix=".export-", dir=root) as scratch:
         folder = Path(scratch)
         export = export_paper(_disclosing(manuscript, gate), registry, root, folder, settings, sorted(wanted))

@@ -10,6 +10,7 @@ from arc_jupyter.journal.files import digest, read_if_present, write_whole
 from arc_jupyter.journal.history import History
 from arc_jupyter.paper.document import exhibit_name
 from arc_jupyter.paper.markup import citations
+from arc_jupyter.paper.numbering import labels_of
 from arc_jupyter.paper.source.parts import FILE, SECTION, TITLE, label_of, named_parts, words_of
 from arc_jupyter.paper.source.problems import located_problems, part_problems, problems_for_models
 from arc_jupyter.pipeline.contract import Stage, StageContext
@@ -95,7 +96,7 @@ class PaperStage:
         return "\n".join(found[:_PROBLEMS_NAMED])
 
     def _as_edited(self, record: Authorship, inputs: Inputs) -> Inputs:
-        self.ctx.own_sentences = record.sentences
+        self.ctx.own_sentences, self.ctx.own_labels = record.sentences, labels_of(record.base)
         if record.edited_in_file:
             self.ctx.asker = replace(self.ctx.asker, edits=f"+{digest(named_parts(record.base))[:16]}")
         own = with_cited(record.base, self.session, self.history)

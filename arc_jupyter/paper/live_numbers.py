@@ -1,0 +1,65 @@
+"""`numbers.tex` and `tables/*.tex`, with which a LaTeX draft of the user's own prints the study's results."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+
+from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.paper import latex_text
+from arc_jupyter.paper.document import Document, Exhibit
+from arc_jupyter.paper.grids import Grid, panels
+from arc_jupyter.paper.latex_source import LatexWriter, tabular
+from arc_jupyter.paper.markup import references
+from arc_jupyter.paper.source.parts import named_parts, words_of
+from arc_jupyter.paper.venues import Venue
+from arc_jupyter.paper.writer import typographic
+
+MOST_VALUES = 20_000
+"""Beside those that the paper prints. Each takes one of the half million names that TeX can hold."""
+_WRITABLE_KEY = re.compile(r"[^\\{}#]+")
+_HEAD = r"""% Generated at each export. \input this file in your preamble, then write \arcvalue{KEY}.
+\providecommand{\arcdefine}[2]{\expandafter\def\csname arc:\detokenize{#1}\endcsname{#2}}
+\providecommand{\arcvalue}[1]{\ifcsname arc:\detokenize{#1}\endcsname\csname arc:\detokenize{#1}\endcsname
+  \else\PackageError{numbers}{There is no result \detokenize{#1}}{numbers.tex lists every key.}\fi}
+"""
+
+
+def numbers_source(registry: Registry, printed: Iterable[str]) -> str:
+    """Of a result that is held back from models, which may be rows of data, only the keys in `printed`."""
+    tables = registry.for_models().registered.values()
+    registered = ((key, registry.format(key)) for table in tables for key in table.keys())  # noqa: SIM118
+    values = dict(islice(chain(registered, registry.trials.printed_values() if registry.trials else ()), MOST_VALUES))
+    values |= {key: registry.format(key) for key in printed}
+    return _HEAD + "".join(
+        "\\arcdefine{{{}}}{{{}}}\n".format(key.replace("%", "\\%"), _portable(text))
+        for key, text in values.items()
+        if _WRITABLE_KEY.fullmatch(key)
+    )
+
+
+def live_files(document: Document, venue: Venue) -> Iterator[tuple[str, bytes]]:
+    if document.registry is None:
+        return
+    writer = _TabularWriter(document, venue, {})
+    for exhibit in document.exhibits.values():
+        if exhibit.kind == "table":
+            yield f"tables/{exhibit.spec.id}.tex", writer.exhibit(exhibit).encode()
+    printed = (key for part in named_parts(document.manuscript).values() for key in references(words_of(part)))
+    yield "numbers.tex", numbers_source(document.registry, printed).encode()
+
+
+def _portable(text: str) -> str:
+    return latex_text.without_packages(latex_text.escape(typographic(text)))
+
+
+class _TabularWriter(LatexWriter):
+    """The float and the caption are the draft's own."""
+
+    def escape(self, text: str) -> str:
+        return latex_text.without_packages(super().escape(text))
+
+    def table(self, grid: Grid, exhibit: Exhibit | None = None, note: str = "") -> str:
+        pieces = panels(grid, characters=self.venue.table_characters, lines=self.venue.table_lines)
+        body = "\n\\par\\medskip\n".join(f"{{\\small\n{tabular(piece)}}}" for piece in pieces)
+        below = f"\n\\par\\smallskip{{\\footnotesize {note}\\par}}" if note else ""
+        return f"% Generated at each export. Needs \\usepackage{{array,booktabs}}.\n{body}{below}\n"

@@ -1,0 +1,1 @@
+"""Word files: one for co-authors, and what they send back."""
