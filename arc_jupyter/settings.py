@@ -69,7 +69,7 @@ class Settings(BaseSettings):
 
     share_data: bool = Field(False, description="Consent to show models rows of your data")
     offline: bool = Field(False, description="Ask no literature service")
-    library: Paths = Field([], description="BibTeX files, PDFs, or folders of them")
+    library: Paths = Field([], description="BibTeX, RIS or CSL-JSON files, PDFs, or folders of them")
 
     sandbox: Literal["auto", "docker", "bubblewrap", "none"] = Field("auto", description="Where trials run")
     profile: str = Field("ml", description="The domain profile")
@@ -98,6 +98,7 @@ class Settings(BaseSettings):
 
     authors: Names = Field([], description="Names for the title block")
     venue: str = Field("article", description="The paper template")
+    citation_style: Literal["numeric", "author-year"] = Field("numeric", description="How citations are printed")
     anonymous: bool = Field(False, description="Leave the authors out")
     page_limit: int | None = Field(None, ge=1, description="Most pages before the references")
     style_file: Path | None = Field(None, description="A LaTeX style file for paper.tex")

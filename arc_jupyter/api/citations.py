@@ -12,7 +12,7 @@ from arc_jupyter.journal.bridge import run_sync
 from arc_jupyter.journal.steps import Journal
 from arc_jupyter.literature.bibtex import Note
 from arc_jupyter.literature.citing import CitingText, read_citing_paper
-from arc_jupyter.literature.library import BIBTEX_SUFFIXES, read_entries, read_library
+from arc_jupyter.literature.library import BIBLIOGRAPHY_SUFFIXES, read_entries, read_library
 from arc_jupyter.literature.text import title_key
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.models.pool import ModelPool
@@ -30,7 +30,7 @@ def audit_references(
     path, chosen = Path(file), load_settings(**settings)
     with TemporaryDirectory() as folder:
         journal = Journal(Path(folder), "citation_audit/1")
-        text = None if path.suffix.lower() in BIBTEX_SUFFIXES else read_citing_paper(path)
+        text = None if path.suffix.lower() in BIBLIOGRAPHY_SUFFIXES else read_citing_paper(path)
         files = [path] if text is None else [Path(bibliography)] if bibliography else _bibliographies(path, text)
         papers = _with_library(_entries(files, journal.note), read_library(chosen.library, journal.note))
         if text and not text.sentences:

@@ -61,11 +61,11 @@ def _pdf(_: Settings) -> str:
     from arc_jupyter.paper.typeset import compile_typst
 
     compile_typst("arc-jupyter", {})
-    return f"Typst builds PDFs. TeX, needed only for paper.tex, is {'' if shutil.which('pdflatex') else 'not '}here."
+    return f"Typst builds PDFs. TeX, needed only for paper.tex and style_file, is {'' if shutil.which('pdflatex') else 'not '}here."
 
 
 def _word(_: Settings) -> str:
-    from arc_jupyter.paper.pandoc import run_pandoc
+    from arc_jupyter.paper.word.pandoc import run_pandoc
 
     return f"{run_pandoc('--version').decode(errors='replace').splitlines()[0]} reads and writes Word files."
 

@@ -18,7 +18,7 @@ _COLOURS = {"+": "green", "-": "red"}
 def export(
     settings: shared.Given,
     directory: shared.Folder,
-    to: Annotated[list[str] | None, typer.Option(metavar="FORMAT", help="Also zip or docx. Repeatable.")] = None,
+    to: Annotated[list[str] | None, typer.Option(metavar="FORMAT", help="Also zip, docx or html. Repeatable.")] = None,
     read: Annotated[bool, typer.Option("--read", help="First have the reviewer read the new sentences.")] = False,
     as_json: shared.Json = False,
 ) -> None:
@@ -29,7 +29,7 @@ def export(
         return
     console.print(f"Exported {directory / 'paper' / 'paper.pdf'}: {report.pages} pages, {report.words:,} words.")
     for file in report.files:
-        if file.path.endswith((".zip", ".docx")):
+        if file.path.endswith((".zip", ".docx", ".html")):
             console.print(f"Exported {directory / file.path}.")
     for note in report.notes:
         console.print(f"! {note}", style="yellow")

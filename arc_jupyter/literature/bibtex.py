@@ -2,12 +2,11 @@
 
 import logging
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from bibtexparser.entrypoint import parse_string
-from bibtexparser.middlewares import RemoveEnclosingMiddleware
-from bibtexparser.model import Entry, ParsingFailedBlock
+from bibtexparser.model import Entry, ParsingFailedBlock, String
 
 from arc_jupyter.errors import BadInput
 from arc_jupyter.literature.identifiers import find_arxiv_id, find_doi
@@ -18,6 +17,7 @@ from arc_jupyter.schema.literature import Paper
 Note = Callable[[str], None]
 LIBRARY = "library"
 MAX_TEXT_BYTES = 100 * 2**20
+_LONGEST_VALUE = 200_000
 _VENUE_FIELDS = ("journal", "journaltitle", "booktitle", "eventtitle", "school", "institution", "publisher")
 _INHERITED = ("booktitle", "year", "date", "publisher", "volume")
 
@@ -40,22 +40,24 @@ def read_source(path: Path) -> str:
 def parse_bibtex(text: str, origin: str, note: Note) -> list[Paper]:
     """The entries under their own keys. `note` hears of each one that cannot be used."""
     entries: list[Entry] = []
-    library = parse_string(text)
-    for block in library.blocks:
-        if isinstance(block, Entry):
+    strings: dict[str, str] = {}
+    for block in parse_string(text, parse_stack=[]).blocks:
+        if isinstance(block, String):
+            strings[block.key.lower()] = _joined(block.value, strings)
+        elif isinstance(block, Entry):
             entries.append(block)
         elif isinstance(block, ParsingFailedBlock) and isinstance(repeated := block.ignore_error_block, Entry):
-            # An entry with a repeated key or field is set aside by the parser, still in its braces.
-            entries.append(RemoveEnclosingMiddleware().transform_entry(repeated, library))
+            # An entry with a repeated key or field is set aside by the parser.
+            entries.append(repeated)
         elif isinstance(block, ParsingFailedBlock):
             start = (block.raw or "").strip().partition("\n")[0][:60]
             note(f"{origin}, line {(block.start_line or 0) + 1}: {start} is not valid BibTeX and was left out.")
     by_key = {entry.key.lower(): entry for entry in entries}
     papers = []
     for entry in entries:
-        fields = _fields(entry)
+        fields = _fields(entry, strings)
         if parent := by_key.get(fields.get("crossref", "").lower()):
-            inherited = {"booktitle": _fields(parent).get("title", ""), **_fields(parent)}
+            inherited = {"booktitle": _fields(parent, strings).get("title", ""), **_fields(parent, strings)}
             fields = {name: inherited[name] for name in _INHERITED if name in inherited} | fields
         if (paper := _paper(entry, fields)).title:
             papers.append(paper)
@@ -64,8 +66,29 @@ def parse_bibtex(text: str, origin: str, note: Note) -> list[Paper]:
     return papers
 
 
-def _fields(entry: Entry) -> dict[str, str]:
-    return {field.key.lower(): str(field.value).strip() for field in entry.fields}
+def _fields(entry: Entry, strings: Mapping[str, str]) -> dict[str, str]:
+    return {field.key.lower(): _joined(str(field.value), strings).strip() for field in entry.fields}
+
+
+def _joined(value: str, strings: Mapping[str, str]) -> str:
+    """A value such as `"Proc. " # icml`. The limit stops strings that are made of strings from growing without end."""
+    texts = (
+        part[1:-1] if part[:1] + part[-1:] in ('""', "{}") else strings.get(part.lower(), part)
+        for part in map(str.strip, _operands(value))
+    )
+    return "".join(texts)[:_LONGEST_VALUE]
+
+
+def _operands(value: str) -> Iterator[str]:
+    depth, is_quoted, start = 0, False, 0
+    for mark in re.finditer(r'\\.|[{}"#]', value) if "#" in value else ():
+        depth += {"{": 1, "}": -1}.get(mark[0], 0)
+        if depth == 0 and mark[0] == '"':
+            is_quoted = not is_quoted
+        elif depth == 0 and mark[0] == "#" and not is_quoted:
+            yield value[start : mark.start()]
+            start = mark.end()
+    yield value[start:]
 
 
 def _paper(entry: Entry, fields: dict[str, str]) -> Paper:

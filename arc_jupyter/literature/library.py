@@ -1,4 +1,4 @@
-"""The user's own library: BibTeX files, PDFs, and folders of them."""
+"""The user's own library: BibTeX, RIS and CSL-JSON files, PDFs, and folders of them."""
 
 import re
 import warnings
@@ -9,10 +9,12 @@ from arc_jupyter.errors import BadInput
 from arc_jupyter.literature.bibtex import Note, parse_bibtex, read_source
 from arc_jupyter.literature.merge import deduplicate, with_keys
 from arc_jupyter.literature.pdfs import UnreadablePdf, describe_pdf, read_pages
+from arc_jupyter.literature.reference_managers import parse_csl_json, parse_ris
 from arc_jupyter.literature.text import title_key
 from arc_jupyter.schema.literature import Paper
 
-BIBTEX_SUFFIXES = (".bib", ".bibtex", ".biblatex")
+_PARSERS = {".ris": parse_ris, ".json": parse_csl_json}
+BIBLIOGRAPHY_SUFFIXES = (".bib", ".bibtex", ".biblatex", *_PARSERS)
 _TITLE_ZONE = 400
 """A title is printed within this many characters of the top; further down, it is a mention of another paper."""
 
@@ -51,17 +53,21 @@ def _files(path: Path) -> list[Path]:
         raise BadInput(f"The library {path} does not exist.", "Name a BibTeX file, a PDF or a folder of them.")
     if not path.is_dir():
         return [path]
-    files = sorted(file for file in path.rglob("[!.]*") if file.suffix.lower() in (*BIBTEX_SUFFIXES, ".pdf"))
+    files = sorted(file for file in path.rglob("[!.]*") if file.suffix.lower() in (*BIBLIOGRAPHY_SUFFIXES, ".pdf"))
     if not files:
-        raise BadInput(f"The library folder {path} holds no .bib or .pdf file.", "Export your library as BibTeX.")
+        raise BadInput(
+            f"The library folder {path} holds no .bib, .ris, .json or .pdf file.", "Export your library as BibTeX."
+        )
     return files
 
 
 def read_entries(file: Path, note: Note) -> list[Paper]:
-    """One BibTeX file as it stands: every entry under its own key, with its PDF if that is found."""
-    papers = parse_bibtex(read_source(file), file.name, note)
+    """One bibliography as it stands: every entry under its own key, with its PDF if that is found."""
+    papers = _PARSERS.get(file.suffix.lower(), parse_bibtex)(read_source(file), file.name, note)
     if not papers:
-        note(f"{file.name} holds no usable BibTeX entry. Export the library as BibTeX or BibLaTeX.")
+        note(f"{file.name} holds no usable entry. Export the library as BibTeX, BibLaTeX, RIS or CSL-JSON.")
+    keyed = iter(with_keys([paper for paper in papers if not paper.key], taken=(paper.key for paper in papers)))
+    papers = [paper if paper.key else next(keyed) for paper in papers]
     return [paper.model_copy(update={"file": _attachment(paper.file, file.parent)}) for paper in papers]
 
 

@@ -3,14 +3,17 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from urllib.parse import quote
 
 from arc_jupyter.literature.bibtex import LIBRARY
 from arc_jupyter.literature.names import surname
 from arc_jupyter.literature.text import STOP_WORDS, title_key, words
 from arc_jupyter.literature.venues import is_preprint
+from arc_jupyter.paper.markup import CITATION_KEY
 from arc_jupyter.schema.literature import Paper
 
-_USABLE_KEY = re.compile(r"[A-Za-z](?:[A-Za-z0-9_-]{0,58}[A-Za-z0-9])?")
+_LONGEST_KEY = 150
+"""Once quoted, as it is in the name of a journal's file."""
 _DISTINCTIVE_TITLE = 40
 """Shorter titles, such as "Deep learning", are shared by different works."""
 _PUBLICATION = ("venue", "kind", "volume", "pages")
@@ -61,7 +64,11 @@ def _readable_key(paper: Paper) -> str:
     author = surname(paper.authors[0]) if paper.authors else ""
     word = next((word for word in words(paper.title) if word not in STOP_WORDS), "")
     key = re.sub(r"[^a-z0-9]", "", f"{author}{paper.year or ''}{word}")[:50]
-    return key if _USABLE_KEY.fullmatch(key) else f"paper{key}"
+    return key if key[:1].isalpha() else f"paper{key}"
+
+
+def _is_usable(key: str) -> bool:
+    return len(quote(key)) <= _LONGEST_KEY and re.fullmatch(CITATION_KEY, key) is not None
 
 
 def with_keys(papers: Sequence[Paper], taken: Iterable[str] = ()) -> list[Paper]:
@@ -70,7 +77,7 @@ def with_keys(papers: Sequence[Paper], taken: Iterable[str] = ()) -> list[Paper]
     repeats: Counter[str] = Counter()
     keyed = []
     for paper in papers:
-        key = stem = paper.key if _USABLE_KEY.fullmatch(paper.key) else _readable_key(paper)
+        key = stem = paper.key if _is_usable(paper.key) else _readable_key(paper)
         while key.lower() in used:
             repeats[stem] += 1
             key = f"{stem}-{repeats[stem] + 1}"

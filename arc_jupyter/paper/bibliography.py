@@ -1,8 +1,11 @@
 """Cited papers, as BibTeX and as the entries of a reference list."""
 
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from string import ascii_lowercase
+from unicodedata import normalize
 from urllib.parse import quote
 
 from arc_jupyter.paper import latex_text
@@ -36,7 +39,7 @@ def safe_url(url: str) -> str:
 
 
 def bibtex_key(key: str) -> str:
-    return re.sub(r"[^-A-Za-z0-9_:./+]", lambda match: f"u{ord(match[0]):x}", key)
+    return re.sub(r"[^-\w:./+]", lambda match: f"u{ord(match[0]):x}", key)
 
 
 def short_authors(paper: Paper) -> str:
@@ -47,14 +50,30 @@ def short_authors(paper: Paper) -> str:
     return " and ".join(names) or paper.title
 
 
-def reference(paper: Paper) -> Reference:
+def alphabetical(paper: Paper) -> tuple[list[str], int, str]:
+    names = [normalize("NFKD", name).casefold() for name in paper.authors or [paper.title]]
+    return names, paper.year or 0, paper.title.casefold()
+
+
+def cited_years(papers: Sequence[Paper]) -> dict[str, str]:
+    """By key. Papers that would be cited alike get letters: 2020a, 2020b."""
+    names = [(short_authors(paper), paper.year) for paper in papers]
+    totals, seen, years = Counter(names), Counter[object](), {}
+    for paper, name in zip(papers, names, strict=True):
+        turns, letter = divmod(seen[name], len(ascii_lowercase))
+        years[paper.key] = f"{paper.year or 'n.d.'}{ascii_lowercase[letter] * (turns + 1) if totals[name] > 1 else ''}"
+        seen[name] += 1
+    return years
+
+
+def reference(paper: Paper, year: str = "") -> Reference:
     before = " ".join(_sentence(part) for part in (_author_list(paper), paper.title) if part)
     venue = _venue(paper)
     if venue and _VENUE_FIELDS.get(paper.kind) == "booktitle":
         before += " In"
     pages = re.sub(r"\s*[-–]+\s*", "–", paper.pages)
     place = ":".join(filter(None, (paper.volume, pages))) if paper.volume or not pages else f"pages {pages}"
-    after = ", ".join(filter(None, (place, str(paper.year or ""))))
+    after = ", ".join(filter(None, (place, year or str(paper.year or ""))))
     if venue:
         return Reference(f"{before} ", venue, f", {after}." if after else ".", _link(paper))
     return Reference(before, "", f" {after}." if after else "", _link(paper))
@@ -101,7 +120,8 @@ def _entry(paper: Paper) -> str:
         "volume": latex_text.escape(paper.volume),
         "pages": re.sub(r"\s*(?:[-–]|\{\})+\s*", "--", latex_text.escape(paper.pages)),
         "year": str(paper.year or ""),
-        "url": _link(paper),
+        "doi": quote(paper.doi, safe="/:;()<>[]+,=@*"),
+        "url": "" if paper.doi else _link(paper),
     }
     lines = "".join(f"  {name} = {{{value}}},\n" for name, value in fields.items() if value)
     return f"@{kind}{{{bibtex_key(paper.key)},\n{lines}}}\n"

@@ -11,6 +11,7 @@ from markdown_it.tree import SyntaxTreeNode
 
 from arc_jupyter.errors import ArcError
 from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.paper.bibliography import alphabetical, cited_years
 from arc_jupyter.paper.markup import parse
 from arc_jupyter.paper.numbering import labels_of, numbered
 from arc_jupyter.paper.problems import markup_problems, registered_names
@@ -79,7 +80,9 @@ def require_printable(
 
 
 class Document:
-    def __init__(self, manuscript: Manuscript, registry: Registry | None, root: Path) -> None:
+    def __init__(
+        self, manuscript: Manuscript, registry: Registry | None, root: Path, *, author_year: bool = False
+    ) -> None:
         self.manuscript = manuscript
         self.registry = registry
         self.root = root
@@ -91,13 +94,16 @@ class Document:
         self._place_exhibits()
         self.exhibits = self._number_exhibits()
         self.papers = {paper.key: paper for paper in manuscript.bibliography}
+        self.author_year = author_year
         self.cited = {
             key: number for number, key in enumerate(dict.fromkeys(self._citations()), 1) if key in self.papers
         }
+        self.years = cited_years(self.bibliography) if author_year else {}
 
     @property
     def bibliography(self) -> list[Paper]:
-        return [self.papers[key] for key in self.cited]
+        papers = [self.papers[key] for key in self.cited]
+        return sorted(papers, key=alphabetical) if self.author_year else papers
 
     def check(self) -> None:
         manuscript = self.manuscript

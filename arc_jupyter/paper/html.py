@@ -28,17 +28,17 @@ _RULE = "1px solid currentColor"
 
 def to_html(manuscript: Manuscript, registry: Registry | None, root: Path) -> str:
     """Numbers carry `data-key` and citations `data-cite`."""
-    return _FRAME.format(_HtmlWriter(Document(manuscript, registry, root)).page())
+    return _FRAME.format(HtmlWriter(Document(manuscript, registry, root)).page())
 
 
 def text_to_html(text: str, registry: Registry | None) -> str:
     """A passage on its own: citations and exhibits show their names, since nothing numbers them."""
     empty = Manuscript.model_construct(title="", abstract="", sections=[])
-    writer = _HtmlWriter(Document(empty, registry, Path()))
+    writer = HtmlWriter(Document(empty, registry, Path()))
     return _FRAME.format(writer.prose(text) + writer.notes())
 
 
-class _HtmlWriter(Writer):
+class HtmlWriter(Writer):
     FORMS = {
         "paragraph": "<p>%s</p>\n",
         "em": "<em>%s</em>",
@@ -57,6 +57,7 @@ class _HtmlWriter(Writer):
             f'<li data-cite="{escape(paper.key)}">{self.reference(paper)}</li>\n'
             for paper in self.document.bibliography
         )
+        tag = "ul" if self.document.author_year else "ol"
         byline = filter(None, [", ".join(manuscript.front.authors), *manuscript.front.affiliations])
         return (
             f"<h1>{self.line(manuscript.title)}</h1>\n"
@@ -64,7 +65,7 @@ class _HtmlWriter(Writer):
             + (disclosure if manuscript.disclosure else "")
             + f"<h2>Abstract</h2>\n{self.abstract()}{self.keywords()}"
             + self.sections(appendix=False)
-            + (f"<h2>References</h2>\n<ol>{entries}</ol>\n" if entries else "")
+            + (f"<h2>References</h2>\n<{tag}>{entries}</{tag}>\n" if entries else "")
             + self.sections(appendix=True)
             + self.notes()
         )

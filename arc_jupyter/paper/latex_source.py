@@ -3,7 +3,6 @@
 import re
 import textwrap
 from collections.abc import Mapping, Sequence
-from pathlib import PurePath
 
 from jinja2 import Environment, StrictUndefined
 
@@ -11,6 +10,7 @@ from arc_jupyter.paper import latex_text
 from arc_jupyter.paper.bibliography import bibtex_key, to_bibtex
 from arc_jupyter.paper.document import Document, Exhibit
 from arc_jupyter.paper.grids import Grid, Panel, natural_width, panels, spanners
+from arc_jupyter.paper.kits import Kit
 from arc_jupyter.paper.pictures import TALLEST, Picture
 from arc_jupyter.paper.venues import Venue
 from arc_jupyter.paper.writer import Writer, breakable
@@ -41,7 +41,7 @@ class LatexWriter(Writer):
         self.venue = venue
         self.pictures = pictures
 
-    def source(self, byline: str, style: PurePath | None) -> str:
+    def source(self, byline: str, kit: Kit | None) -> str:
         manuscript = self.document.manuscript
         parts = {
             "title": self.line(manuscript.title),
@@ -56,7 +56,15 @@ class LatexWriter(Writer):
         declarations = latex_text.declarations("".join(parts.values()) + to_bibtex(self.document.bibliography))
         jinja = Environment("<%", "%>", "<<", ">>", "<#", "#>", trim_blocks=True, undefined=StrictUndefined)
         template = jinja.from_string((TEMPLATES / "paper" / "paper.tex.jinja").read_text("utf-8"))
-        values = {"declarations": declarations, "venue": self.venue, "style": style, "cited": self.document.cited}
+        default = "plainnat" if self.document.author_year else "unsrtnat"
+        values = {
+            "declarations": declarations,
+            "venue": self.venue,
+            "style": kit and kit.style,
+            "cited": self.document.cited,
+            "citing": "authoryear,round,sort" if self.document.author_year else "numbers,sort",
+            "bibliography_style": kit.bibliography_style(default) if kit else default,
+        }
         return template.render(**parts, **values) + "\n"
 
     def escape(self, text: str) -> str:
@@ -108,6 +116,9 @@ class LatexWriter(Writer):
 
     def cite(self, keys: Sequence[str]) -> str:
         return f"\\citep{{{','.join(map(bibtex_key, keys))}}}"
+
+    def cite_by_name(self, keys: Sequence[str], *, in_text: bool) -> str:
+        return f"\\citet{{{bibtex_key(keys[0])}}}" if in_text else self.cite(keys)
 
     def mention(self, exhibit: Exhibit) -> str:
         return f"{exhibit.kind.title()}~\\ref{{{exhibit.name}}}"

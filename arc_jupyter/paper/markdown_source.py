@@ -32,7 +32,10 @@ class MarkdownWriter(Writer):
             head += map(self.text, manuscript.front.affiliations)
         if manuscript.disclosure:
             head.append(f"> {self.text(' '.join(manuscript.disclosure.split()))}")
-        entries = [f"{number}. {self.reference(paper)}\n" for number, paper in enumerate(self.document.bibliography, 1)]
+        entries = [
+            f"{'-' if self.document.author_year else f'{number}.'} {self.reference(paper)}\n"
+            for number, paper in enumerate(self.document.bibliography, 1)
+        ]
         text = (
             "".join(f"{block}\n\n" for block in head if block)
             + f"## Abstract\n\n{self.abstract()}{self.keywords()}"

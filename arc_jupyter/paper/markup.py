@@ -57,7 +57,8 @@ _OWN_WORD = {
 }
 _PARENTHESISED = re.compile(r"\\\((.{1,4000}?)\\\)", re.DOTALL)
 _DISPLAY = {"$$": "$$", "\\[": "\\]"}
-_KEY = r"@(\w+(?:[-:./+]\w+)*)"
+CITATION_KEY = r"\w+(?:(?:[-:/+]|\.+)\w+)*"
+_KEY = rf"@({CITATION_KEY})"
 _CITATION = re.compile(rf"\[\s*{_KEY}(?:\s*[;,]\s*{_KEY})*\s*\]|(?<![A-Za-z0-9_@]){_KEY}")
 
 

@@ -51,6 +51,7 @@ class TypstWriter(Writer):
         manuscript = self.document.manuscript
         disclosure = self.text(manuscript.disclosure)
         entries = array(f"[{self.reference(paper)}]" for paper in self.document.bibliography)
+        numbered = str(not self.document.author_year).lower()
         source = (
             f"#show: paper.with(title: [{self.line(manuscript.title)}], authors: {array(map(literal, authors))}, "
             f"byline: [{self.text(byline)}], disclosure: [{disclosure}], "
@@ -58,7 +59,7 @@ class TypstWriter(Writer):
             f"abstract: [{self.abstract()}{self.keywords()}], "
             f"columns: {self.venue.columns}, margin: {self.venue.margin}pt)\n"
             + self.sections(appendix=False)
-            + (f"#references(..{entries})\n" if self.document.cited else "")
+            + (f"#references(numbered: {numbered}, ..{entries})\n" if self.document.cited else "")
             + self.sections(appendix=True)
         )
         return compile_with("paper.typ", source, self.pictures)

@@ -120,6 +120,16 @@ class Writer(ABC):
     def cited_numbers(self, keys: Sequence[str]) -> str:
         return f"[{', '.join(map(str, sorted({self.document.cited[key] for key in keys})))}]"
 
+    def cite_by_name(self, keys: Sequence[str], *, in_text: bool) -> str:
+        cited = [
+            (short_authors(paper), self.document.years[paper.key])
+            for paper in self.document.bibliography
+            if paper.key in keys
+        ]
+        if in_text:
+            return self.text("; ".join(f"{names} ({year})" for names, year in cited))
+        return self.text(f"({'; '.join(f'{names}, {year}' for names, year in cited)})")
+
     def line(self, markdown: str) -> str:
         """A title, heading or caption."""
         return self.write(SyntaxTreeNode(parse_line(markdown)).children)
@@ -135,7 +145,7 @@ class Writer(ABC):
         return "".join(self._part(part) for part in self.document.parts if part.appendix == appendix)
 
     def reference(self, paper: Paper) -> str:
-        parts = reference(paper)
+        parts = reference(paper, self.document.years.get(paper.key, ""))
         venue = self.wrap("em", self.text(parts.venue)) if parts.venue else ""
         link = self.escape(" ") + self.link(parts.link, self.escape(parts.link)) if parts.link else ""
         return self.text(parts.before) + venue + self.text(parts.after) + link
@@ -227,6 +237,8 @@ class Writer(ABC):
         return self.heading(2, f"{self._section}.{self._subsections}", self.write(node.children))
 
     def _citation(self, keys: Sequence[str], *, in_text: bool) -> str:
+        if self.document.author_year:
+            return self.cite_by_name(keys, in_text=in_text)
         paper = self.document.papers.get(keys[0])
         return (self.text(f"{short_authors(paper)}\xa0") if in_text and paper else "") + self.cite(keys)
 

@@ -37,12 +37,14 @@
   block(width: 100%, above: 0.7em, captioned(name, caption))
 })
 
-#let references(..entries) = {
+#let references(numbered: true, ..entries) = {
   place.flush()
   section(1, "", "References")
   set text(size: 0.92em)
   set par(justify: false)
-  grid(
+  if not numbered {
+    for entry in entries.pos() { block(breakable: false, spacing: 0.95em, par(hanging-indent: 1.2em, entry)) }
+  } else { grid(
     columns: (auto, 1fr),
     align: (right, left),
     column-gutter: 0.6em,
@@ -50,7 +52,7 @@
     ..for (index, entry) in entries.pos().enumerate(start: 1) {
       ([#("[" + str(index) + "]")#metadata(none)#label("cited-" + str(index))], grid.cell(breakable: false, entry))
     },
-  )
+  ) }
 }
 
 #let paper(title: [], authors: (), byline: [], affiliations: (), disclosure: [], abstract: [], columns: 1, margin: 80pt, body) = {

@@ -54,7 +54,9 @@ def test_the_bundle_compiles_as_it_is(stored, tmp_path):
 
 @needs_tex
 def test_a_draft_of_ones_own_prints_live_numbers_from_a_report(tmp_path):
-    rows = [f"{name},{seed},{base + base * seed / 100}" for name, base in (("my_net", -1), ("old", 2)) for seed in range(5)]
+    rows = [
+        f"{name},{seed},{base + base * seed / 100}" for name, base in (("my_net", -1), ("old", 2)) for seed in range(5)
+    ]
     (tmp_path / "results.csv").write_text("\n".join(["method,seed,accuracy", *rows]))
     study = report(tmp_path / "results.csv", tmp_path / "report", save_notebook=False)
     tables = "".join(f"\\input{{{path.relative_to(tmp_path)}}}\n\n" for path in tmp_path.glob("report/paper/tables/*"))
@@ -122,7 +124,8 @@ def test_a_reference_moves_with_its_sentence():
 
 
 @pytest.mark.parametrize(
-    ("returned", "expected"), [("In my hands.", "In *my* hands."), ("In hands.", "In hands."), ("So. In our hands.", "So. In *our* hands.")]
+    ("returned", "expected"),
+    [("In my hands.", "In *my* hands."), ("In hands.", "In hands."), ("So. In our hands.", "So. In *our* hands.")],
 )
 def test_emphasis_follows_its_words(returned, expected):
     assert carry_over("In *our* hands.", "In our hands.", returned, {}) == (expected, [])

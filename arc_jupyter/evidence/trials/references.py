@@ -15,8 +15,8 @@ from arc_jupyter.evidence.trials.factors import JOINT, SIDES, any_order
 from arc_jupyter.evidence.trials.panels import Contrast
 from arc_jupyter.evidence.trials.planned import named_contrasts
 from arc_jupyter.evidence.trials.resampling import describe_test, interval_name
-from arc_jupyter.schema.sweep import Dataset, Parameter
 from arc_jupyter.evidence.trials.standings import main_pairings, standings
+from arc_jupyter.schema.sweep import Dataset, Parameter
 
 if TYPE_CHECKING:
     from arc_jupyter.evidence.trials.measured import Trials

@@ -6,11 +6,11 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.paper.from_word import word_as_markdown
 from arc_jupyter.paper.reading.blocks import Block, Document, Heading
 from arc_jupyter.paper.reading.latex import read_latex
 from arc_jupyter.paper.reading.markdown import markdown_blocks
 from arc_jupyter.paper.reading.pdf import read_pdf
+from arc_jupyter.paper.word.reading import word_as_markdown
 
 MOST_CHARACTERS = 1_000_000
 MOST_BYTES = 200_000_000

@@ -9,8 +9,9 @@ from itertools import groupby
 from rapidfuzz.distance import Indel
 
 from arc_jupyter.paper.asides import without_comments
+from arc_jupyter.paper.markup import CITATION_KEY
 
-REFERENCE = re.compile(r"\{\{[^{}\n]+\}\}|\[\s*@[^\[\]]+\]|(?<![\w@\\])@\w+(?:[-:./+]\w+)*")
+REFERENCE = re.compile(r"\{\{[^{}\n]+\}\}|\[\s*@[^\[\]]+\]|(?<![\w@\\])@" + CITATION_KEY)
 _FORMULA = r"\$\$(?s:.+?)\$\$(?: *\{#[\w:-]+\})?|\$(?=\S)(?:[^$\\]|\\.)+?(?<=\S)\$|\\\(.+?\\\)|\\\[(?s:.+?)\\\]"
 _WORD = r"\n\s*\n|(?:[-−](?=\d))?\d+(?:[.,]\d+)*|[^\W_]+|\\[^\w\s]|\S"
 _PRINTED = re.compile(rf"[^\S\n]*(?:\n(?!\s*\n)[^\S\n]*)?(?:(?P<formula>{_FORMULA})|{_WORD})")
@@ -125,7 +126,10 @@ def _joined(pieces: list[_Piece], removed: set[int], added: Mapping[int, str]) -
     known = {text: sources.pop() for text, sources in cut.items() if len(sources) == 1}
     choices = "|".join(map(re.escape, sorted(known, key=len, reverse=True))) or "(?!)"
     again = re.compile(rf"{_FORMULA}|(?<![\w.,−-])(?:{choices})(?!\w|[.,]\d)")
-    texts = ((is_new, "".join(text for _, text in group)) for is_new, group in groupby(_without_empty_emphasis(runs), lambda run: run[0]))
+    texts = (
+        (is_new, "".join(text for _, text in group))
+        for is_new, group in groupby(_without_empty_emphasis(runs), lambda run: run[0])
+    )
     return "".join(
         again.sub(lambda match: known.get(match[0], match[0]), text) if is_new else text for is_new, text in texts
     )

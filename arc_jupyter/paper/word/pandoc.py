@@ -10,10 +10,6 @@ MOST_SECONDS = 120
 HOW_TO_GET_PANDOC = "Install pandoc with apt, brew, winget or conda-forge, or from pandoc.org."
 
 
-class NoPandoc(BadInput):
-    """The program is not on the PATH."""
-
-
 def run_pandoc(*arguments: str, source: bytes = b"", folder: Path | None = None) -> bytes:
     """Raises `SubprocessError` if it fails."""
     undated = os.environ | {"SOURCE_DATE_EPOCH": "315532800"}
@@ -28,4 +24,4 @@ def run_pandoc(*arguments: str, source: bytes = b"", folder: Path | None = None)
             check=True,
         ).stdout
     except FileNotFoundError:
-        raise NoPandoc("Reading or writing Word needs the program pandoc.", HOW_TO_GET_PANDOC) from None
+        raise BadInput("Reading or writing Word needs the program pandoc.", HOW_TO_GET_PANDOC) from None
