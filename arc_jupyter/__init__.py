@@ -24,6 +24,7 @@ _HOMES = {
     "cascade": "api.cascade",
     "batch": "api.batches.running",
     "compare_batch": "api.batches.running",
+    "compare_studies": "api.comparing",
     "report": "api.report",
     "lessons": "api.memory",
     "patches": "api.meta",

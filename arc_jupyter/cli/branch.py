@@ -1,10 +1,12 @@
-"""`arc branch`."""
+"""`arc branch` and `arc compare`."""
 
 import shlex
 from pathlib import Path
 from typing import Annotated
 
 import typer
+from rich.table import Table
+from rich.text import Text
 
 from arc_jupyter.cli import options as shared
 from arc_jupyter.cli.progress import console
@@ -19,3 +21,16 @@ def branch(
     """Start a second study that shares this one's work up to a stage. Runs nothing and asks no model."""
     Study(directory).branch(new, after=after)
     console.print(f"{new} shares the work up to {after}. Go on with: arc resume {shlex.quote(str(new))}", markup=False)
+
+
+def compare(directories: Annotated[list[Path], typer.Argument(help="Two studies or more.")]) -> None:
+    """Show studies side by side: their hypotheses, verdicts and headline results."""
+    from arc_jupyter.api.comparing import compare_studies
+
+    compared = compare_studies(*directories)
+    table = Table(show_lines=True)
+    for name in ("", *compared.columns):
+        table.add_column(Text(name), overflow="fold")
+    for row in compared.itertuples():
+        table.add_row(*map(Text, row))
+    console.print(table)

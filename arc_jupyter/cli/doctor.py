@@ -2,7 +2,6 @@
 
 import os
 import platform
-import shutil
 from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
@@ -58,10 +57,11 @@ def _literature(settings: Settings) -> str:
 
 
 def _pdf(_: Settings) -> str:
+    from arc_jupyter.paper.kits import has_tex
     from arc_jupyter.paper.typeset import compile_typst
 
     compile_typst("arc-jupyter", {})
-    return f"Typst builds PDFs. TeX, needed only for paper.tex and style_file, is {'' if shutil.which('pdflatex') else 'not '}here."
+    return f"Typst builds PDFs. TeX, needed only for paper.tex and style_file, is {'' if has_tex() else 'not '}here."
 
 
 def _word(_: Settings) -> str:

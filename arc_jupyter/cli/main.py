@@ -28,6 +28,7 @@ _COMMANDS = {
         "export": ("manuscript:export", "Build the paper from manuscript.md. No model."),
         "suggestions": ("manuscript:suggestions", "Accept or refuse changes to the text that you wrote."),
         "branch": ("branch:branch", "Start a second study that shares the work up to a stage."),
+        "compare": ("branch:compare", "Show studies side by side."),
         "batch": ("papermill:batch", "Run many studies under papermill, and compare them."),
         "stages": ("papermill:stages", "Run a study under papermill, one notebook to a stage."),
         "stop": ("running:stop", "Stop a running study."),

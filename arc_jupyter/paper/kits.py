@@ -1,9 +1,7 @@
 """A venue's own LaTeX files, and the PDF that TeX sets with them."""
 
-import os
 import re
 import shutil
-import subprocess
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePath
@@ -11,14 +9,12 @@ from tempfile import TemporaryDirectory
 
 from arc_jupyter.errors import ArcError, BadInput
 from arc_jupyter.journal.files import write_whole
+from arc_jupyter.paper.tex import tex_error
 
-MOST_SECONDS = 120
 _COMPANIONS = (".bst", ".sty", ".cls", ".clo", ".cfg", ".def")
 _LOADABLE = re.compile(r"[-A-Za-z0-9_.]+")
 _SETS_BIBLIOGRAPHY_STYLE = re.compile(rb"^[^%\n]*(?<!\\def)\\bibliographystyle\s*\{[^#}]", re.MULTILINE)
-_LATEX = ("pdflatex", "-no-shell-escape", "-interaction=nonstopmode", "-halt-on-error", "paper")
-_UNDATED = {"SOURCE_DATE_EPOCH": "315532800", "max_print_line": "1000"}
-_ERROR = re.compile(r"^!.*(?:\n.+){0,5}|^I couldn't open.*|^.*---line \d+ of file.*", re.MULTILINE)
+_NO_GLYPH = re.compile(rb"No font has (U\+\w+)")
 
 
 class LatexFailed(ArcError):
@@ -64,28 +60,15 @@ def compile_latex(files: Mapping[str, bytes]) -> dict[str, bytes]:
         folder = Path(scratch)
         for name, content in files.items():
             write_whole(folder / name, content)
-        for command in (_LATEX, *([("bibtex", "paper"), _LATEX] if files["references.bib"] else []), _LATEX):
-            _run(command, folder)
+        for program in ("pdflatex", *(["bibtex", "pdflatex"] if files["references.bib"] else []), "pdflatex"):
+            if error := tex_error(program, "paper", folder):
+                raise LatexFailed(
+                    f"{program} could not set paper.tex. {error}",
+                    "Put the venue's whole kit beside style_file, and install the packages that it needs.",
+                )
+        if missing := _NO_GLYPH.search((folder / "paper.log").read_bytes()):
+            raise LatexFailed(
+                f"pdflatex has no font for the character {missing[1].decode()}.",
+                "Unset style_file, export, and set paper.tex with the kit under XeLaTeX.",
+            )
         return {name: (folder / name).read_bytes() for name in ("paper.pdf", "paper.bbl") if (folder / name).exists()}
-
-
-def _run(command: tuple[str, ...], folder: Path) -> None:
-    remedy = "Put the venue's whole kit beside style_file and install the packages that it needs, or unset style_file."
-    try:
-        done = subprocess.run(
-            command,
-            cwd=folder,
-            env=os.environ | _UNDATED,
-            input=b"",
-            capture_output=True,
-            timeout=MOST_SECONDS,
-            check=False,
-        )
-    except subprocess.TimeoutExpired:
-        raise LatexFailed(f"{command[0]} did not finish paper.tex in {MOST_SECONDS} s.", remedy) from None
-    if done.returncode:
-        said = done.stdout.decode(errors="replace")
-        error = _ERROR.search(said)
-        raise LatexFailed(
-            f"{command[0]} stopped at an error in paper.tex:\n{error[0] if error else said[-500:]}", remedy
-        )

@@ -1,7 +1,7 @@
 """`numbers.tex` and `tables/*.tex`, with which a LaTeX draft of the user's own prints the study's results."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice
 
 from arc_jupyter.evidence.registry import Registry
@@ -17,10 +17,10 @@ from arc_jupyter.paper.writer import typographic
 MOST_VALUES = 20_000
 """Beside those that the paper prints. Each takes one of the half million names that TeX can hold."""
 _WRITABLE_KEY = re.compile(r"[^\\{}#]+")
-_HEAD = r"""% Generated at each export. \input this file in your preamble, then write \arcvalue{KEY}.
+_HEAD = r"""% Generated. \input this file in your preamble, then write \arcvalue{KEY}.
 \providecommand{\arcdefine}[2]{\expandafter\def\csname arc:\detokenize{#1}\endcsname{#2}}
 \providecommand{\arcvalue}[1]{\ifcsname arc:\detokenize{#1}\endcsname\csname arc:\detokenize{#1}\endcsname
-  \else\PackageError{numbers}{There is no result \detokenize{#1}}{numbers.tex lists every key.}\fi}
+  \else\PackageError{numbers}{There is no result \detokenize{#1}}{The file of numbers lists every key.}\fi}
 """
 
 
@@ -29,7 +29,11 @@ def numbers_source(registry: Registry, printed: Iterable[str]) -> str:
     tables = registry.for_models().registered.values()
     registered = ((key, registry.format(key)) for table in tables for key in table.keys())  # noqa: SIM118
     values = dict(islice(chain(registered, registry.trials.printed_values() if registry.trials else ()), MOST_VALUES))
-    values |= {key: registry.format(key) for key in printed}
+    return defining(values | {key: registry.format(key) for key in printed})
+
+
+def defining(values: Mapping[str, str]) -> str:
+    """LaTeX that gives `\\arcvalue` these printed values, by their keys."""
     return _HEAD + "".join(
         "\\arcdefine{{{}}}{{{}}}\n".format(key.replace("%", "\\%"), _portable(text))
         for key, text in values.items()

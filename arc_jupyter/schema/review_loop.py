@@ -26,6 +26,8 @@ class ReviewLoop(Record):
     ledger: list[LedgerEntry]
     sections: list[Section]
     """As the last round's reviewer read them. Of a user's paper, one for each file."""
+    referring: dict[str, list[str]] = {}
+    """Of a user's LaTeX, by file: sentences of the revisions, with their references."""
     manuscript: Manuscript | None = None
     """Of a study's paper, with its tables and figures as revised."""
     readings: list[Reading] = []

@@ -55,14 +55,14 @@ def as_settings(root: Root, options: Options, names: set[str], known: Settings |
 
 
 def _require_papers(library: list[Path]) -> None:
-    from arc_jupyter.literature.library import BIBTEX_SUFFIXES, read_entries
+    from arc_jupyter.literature.library import BIBLIOGRAPHY_SUFFIXES, read_entries
 
     for path in filter(Path.is_file, library):
         suffix = path.suffix.lower()
-        if suffix != ".pdf" and not (suffix in (*BIBTEX_SUFFIXES, ".txt") and read_entries(path, lambda _: None)):
+        if suffix != ".pdf" and not (suffix in (*BIBLIOGRAPHY_SUFFIXES, ".txt") and read_entries(path, lambda _: None)):
             raise BadInput(
                 f"{path.name} is no library: it holds no papers.",
-                "Choose a BibTeX file, a PDF or a folder of them. A table belongs under Data or Results.",
+                "Choose a bibliography, a PDF or a folder of them. A table belongs under Data or Results.",
             )
 
 

@@ -81,7 +81,7 @@ def test_a_byte_order_mark_and_windows_line_ends_change_nothing(tmp_path, librar
 def test_a_library_that_cannot_be_read_names_the_cause(tmp_path):
     with pytest.raises(BadInput, match="does not exist"):
         read_library([tmp_path / "missing.bib"])
-    with pytest.raises(BadInput, match=r"no \.bib or \.pdf"):
+    with pytest.raises(BadInput, match=r"no \.bib, .* or \.pdf"):
         read_library([tmp_path])
     (tmp_path / "old.bib").write_text(FORESTS.replace("Leo", "Léo"), encoding="latin-1")
     with pytest.raises(BadInput, match="not UTF-8"):

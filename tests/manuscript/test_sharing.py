@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from arc_jupyter import Study, report
+from arc_jupyter import Study, compare_studies, report
 from arc_jupyter.errors import BadInput
 from arc_jupyter.paper.inspection import pdf_text
 from arc_jupyter.paper.word.merging import carry_over
@@ -131,6 +131,11 @@ def test_emphasis_follows_its_words(returned, expected):
     assert carry_over("In *our* hands.", "In our hands.", returned, {}) == (expected, [])
 
 
+def test_a_changed_equation_keeps_its_name():
+    changed = carry_over("$$\na\n$$ {#eq:x}", r"$a\quad\quad(1)$", r"$b\quad\quad(1)$", {})
+    assert changed == ("$$\nb\n$$ {#eq:x}", [])
+
+
 WORDS = st.lists(st.sampled_from(["one", "two", "0.5", "12", "end.", "a,"]), min_size=1, max_size=12)
 
 
@@ -151,6 +156,9 @@ def test_a_branch_shares_the_work_and_goes_its_own_way(stored, tmp_path):
     assert branch._session().manifest.id != stored._session().manifest.id
     branch.rerun("hypothesis_gen", "Try the opposite.")
     assert stored.verify().problems == []
+    compared = compare_studies(stored.directory, branch.directory)
+    assert list(compared.loc["as the first up to"]) == ["citation_verify", "synthesis"]
+    assert list(compared.loc["score of bagged on waves"]) == ["0.752", ""]
 
 
 def test_a_late_branch_keeps_the_authors_words_and_repeats_no_call(stored, tmp_path, model):

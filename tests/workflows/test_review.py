@@ -3,6 +3,8 @@ import pytest
 from arc_jupyter import Study, estimate, review_paper
 from arc_jupyter.errors import BudgetExceeded
 from arc_jupyter.notebook.views import stage_view
+from arc_jupyter.paper.reading.blocks import Traced
+from arc_jupyter.paper.reading.files import read_document
 from tests.paper.samples import needs_tex
 from tests.support.answers.assurance import assessment, revision, sentences
 from tests.support.observational import DONE, fields, turn
@@ -49,7 +51,11 @@ def test_a_requested_baseline_is_run_and_filled_into_a_copy_and_replays(tmp_path
     study = review_paper(tmp_path / "paper.tex", tmp_path / "run", model=model, **own, **QUICK)
 
     revised = (study.directory / "paper/paper.tex").read_text()
-    assert f"OLS has an MSE of {study.registry.resolve('ols.toy.mse.mean').formatted}" in revised
+    assert r"OLS has an MSE of \arcvalue{ols.toy.mse.mean_std}." in revised
+    printed = " ".join(
+        getattr(block, "text", Traced()).text for block in read_document(study.directory / "paper/paper.tex").blocks
+    )
+    assert f"OLS has an MSE of {study.registry.format('ols.toy.mse.mean_std')}." in " ".join(printed.split())
     assert "37.5 is not tied" in model.asked("paper-revision")[1].prompt
     assert (tmp_path / "paper.tex").read_text() == PAPER
     assert "-Ridge is best on any data." in stage_view(study.show("review_loop"))

@@ -22,6 +22,8 @@ _UNREAD = re.compile(
 _DEFINITION = re.compile(
     r"\\(?:(?:new|renew|provide)command\*?|DeclareRobustCommand|def)\s*\{?\\([A-Za-z]+)\}?(?:\[(\d)\]|((?:#\d)*))"
 )
+_LIVE_DEFINITION = re.compile(r"^\\arcdefine\{([^{}\n]+)\}\{(.*)\}[ \t]*$", re.MULTILINE)
+_LIVE_NUMBER = re.compile(r"\\arcvalue\s*\{([^{}]+)\}")
 _COMMAND = re.compile(r"\\([A-Za-z]+)")
 _MATHS = re.compile(r"\\[\\$]|\$\$?((?:\\.|[^$\\]){1,2000})\$\$?|\\[(\[](.{1,2000}?)\\[)\]]", re.DOTALL)
 _PART = re.compile(
@@ -42,7 +44,7 @@ def read_latex(path: Path, read_text: Callable[[Path], str]) -> Document:
         source = source.sub(_COMMENT, lambda match: match[1] or "").sub(_UNREAD, "")
         return source.sub(_INPUT, lambda match: load(_included(path.parent, match[1]), (*including, file)))
 
-    source = _expand(load(path, ()))
+    source = _expand(_with_live_numbers(load(path, ())))
     body = source[max(source.text.find("\\begin{document}"), 0) :]
     body = body[: end if (end := body.text.find("\\end{document}")) >= 0 else None]
     text = tex.render(body.sub(_MATHS, lambda m: tex.formula(body.group(m, m.lastindex)) if m.lastindex else m[0]))
@@ -54,6 +56,14 @@ def read_latex(path: Path, read_text: Callable[[Path], str]) -> Document:
 def _included(folder: Path, name: str) -> Path:
     file = folder / name.strip()
     return file if file.suffix == ".tex" or file.is_file() else folder / f"{name.strip()}.tex"
+
+
+def _with_live_numbers(source: Traced) -> Traced:
+    """Each `\\arcvalue{KEY}` as the `numbers.tex` that the paper includes defines it."""
+    values = dict(_LIVE_DEFINITION.findall(source.text))
+    if not values:
+        return source
+    return source.sub(_LIVE_DEFINITION, "").sub(_LIVE_NUMBER, lambda match: values.get(match[1], ""))
 
 
 def _expand(source: Traced) -> Traced:

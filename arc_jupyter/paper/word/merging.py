@@ -55,10 +55,19 @@ def carry_over(source: str, sent: str, returned: str, printed: Mapping[str, str]
             continue
         if places and before[old.start][0].isspace() and not own[places[0]][0].isspace():
             text = text.lstrip(" ")  # the space stands before a mark of emphasis
+        if len(places) == 1:
+            text = _as_displayed(text, own[places[0]])
         removed.update(places)
         previous = next((place[index] for index in range(old.start - 1, -1, -1) if index in place), -1)
         added[places[0] if places else previous] += text
     return _joined(pieces, removed, added), unplaced
+
+
+def _as_displayed(text: str, replaced: str) -> str:
+    """A formula comes back from Word as an inline one, with its number inside it."""
+    old = re.fullmatch(r"(?s)(\s*\$\$\s*).*?(\s*\$\$.*)", replaced)
+    new = re.fullmatch(r"\s*\$([^$]+?)(?:(?:\\q?quad)+\(\d+\))?\$", text)
+    return f"{old[1]}{new[1]}{old[2]}" if old and new else text
 
 
 def _words(text: str) -> list[str]:

@@ -97,7 +97,7 @@ def read_returned(path: Path, root: Path) -> tuple[Manuscript, Manuscript, list[
 
     was = named_parts(sent.manuscript)
     parts: dict[str, Part] = {TITLE: changed(sent.manuscript.title, before.title, after.title) or was[TITLE]}
-    in_order = [sent.manuscript.abstract, *(section for section, _ in numbered(sent.manuscript.sections))]
+    in_order: list[Part] = [sent.manuscript.abstract, *(section for section, _ in numbered(sent.manuscript.sections))]
     body = "\n\n".join(part_text(ABSTRACT if isinstance(part, str) else SECTION, part) for part in in_order)
     for block in blocks_in(changed(body, "\n\n".join(before.body), "\n\n".join(after.body)).split("\n"), 1):
         if "".join(block.lines).strip():

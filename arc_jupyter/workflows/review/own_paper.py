@@ -56,6 +56,8 @@ class OwnPaper(PaperUnderReview):
     """The paper as it was given, with its figures and styles."""
     engine: str = ""
     """The TeX program that compiles it, if one does."""
+    referring: dict[str, list[str]] = field(default_factory=dict)
+    """By file, the sentences that revisions offered, before their references were filled in."""
 
     @property
     def question(self) -> str:
@@ -149,6 +151,9 @@ class OwnPaper(PaperUnderReview):
             filled = REFERENCE.sub(lambda match: match[0] if match[0] in old else self._value(match[1]), text)
         except UnknownReference as error:
             return text, [str(error)]
+        offered = (sentence.text for sentence in sentences_of([Section.model_construct(heading=heading, text=text)]))
+        new = [sentence for sentence in offered if REFERENCE.search(sentence) and sentence not in old]
+        self.referring[heading] = list(dict.fromkeys([*new, *self.referring.get(heading, ())]))
         return filled, [
             f"The number {number} is not tied to a measurement. Give a {{{{reference}}}}, or say it without a number."
             for number in _added_numbers(old, REFERENCE.sub("", text))
@@ -162,7 +167,11 @@ class OwnPaper(PaperUnderReview):
         if self.registry is None:
             raise UnknownReference(f"There are no results, so {key} has no value.", "Say it without a number.")
         value = self.registry.resolve(key).formatted
-        return escape(value).translate(_LATEX_SIGNS) if self.is_latex else value
+        return latex_value(value) if self.is_latex else value
+
+
+def latex_value(printed: str) -> str:
+    return escape(printed).translate(_LATEX_SIGNS)
 
 
 def _added_numbers(old: str, new: str) -> list[str]:

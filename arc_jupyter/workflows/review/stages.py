@@ -39,6 +39,7 @@ from arc_jupyter.settings import Settings
 from arc_jupyter.workflows.handover import given_cards, received
 from arc_jupyter.workflows.review.compiling import engine_for
 from arc_jupyter.workflows.review.loop import Loop, deciding
+from arc_jupyter.workflows.review.macros import NUMBERS, with_macros
 from arc_jupyter.workflows.review.own_paper import OwnPaper
 from arc_jupyter.workflows.write import given_evidence
 
@@ -124,6 +125,7 @@ async def review_loop(ctx: StageContext, evidence: Evidence | None, cards: Cards
         cross_family=independent,
         ledger=claims_of_text(paper.findings, registry) if registry else [],
         sections=list(paper.sections) if isinstance(paper, OwnPaper) else sections_of(paper.manuscript),
+        referring=paper.referring if isinstance(paper, OwnPaper) and paper.is_latex else {},
         manuscript=draft.manuscript if draft else None,
         readings=list(paper.readings) if isinstance(paper, OwnPaper) else paper.draft.readings,
         evidence=paper.further.evidence,
@@ -157,6 +159,10 @@ async def export_copy(ctx: StageContext, loop: ReviewLoop) -> Deliverables:
     for section in loop.sections:
         if section.text != read_text(original / section.heading).strip():
             contents[section.heading] = f"{section.text}\n".encode()
+    if loop.referring and loop.evidence:
+        texts, earlier = {section.heading: section.text for section in loop.sections}, contents.get(NUMBERS, b"")
+        live = with_macros(texts, loop.referring, Registry.load(ctx.root, loop.evidence), earlier.decode())
+        contents |= {name: text.encode() for name, text in live.items()}
     files = [publish(ctx, ctx.root / "paper" / name, contents[name]) for name in sorted(contents)]
     return Deliverables(files=[*files, *(publish_evidence(ctx, loop.evidence) if loop.evidence else ())])
 
