@@ -39,7 +39,8 @@ def safe_url(url: str) -> str:
 
 
 def bibtex_key(key: str) -> str:
-    return re.sub(r"[^-\w:./+]", lambda match: f"u{ord(match[0]):x}", key)
+    """natbib takes a key's first byte apart from the rest, so under pdflatex only ASCII may start one."""
+    return re.sub(r"\A[^!-~]|[^-\w:./+]", lambda match: f"u{ord(match[0]):x}", key)
 
 
 def short_authors(paper: Paper) -> str:

@@ -10,6 +10,7 @@ from arc_jupyter.errors import StageFailed
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.journal.files import file_digest
 from arc_jupyter.literature.citations import check_citations
+from arc_jupyter.paper.bibliography import bibtex_key
 from arc_jupyter.paper.inspection import pdf_text
 from arc_jupyter.pipeline.claims import stored_readings
 from arc_jupyter.pipeline.contract import StageContext, stage
@@ -74,7 +75,7 @@ async def citation_verify(ctx: StageContext, export: Export, draft: Draft) -> Ci
         if not (ctx.root / file.path).is_file() or file_digest(ctx.root / file.path) != file.sha256
     ]:
         raise StageFailed(f"{changed[0]} was changed after the export.", "arc resume DIR --rerun export_publish")
-    known = {item.key: item for item in draft.manuscript.bibliography}
+    known = {bibtex_key(item.key): item for item in draft.manuscript.bibliography}
     bibliography = paper / "references.bib"
     listed = (
         re.findall(r"^@\w+\{([^,\s]+),", bibliography.read_text(encoding="utf-8"), re.M)
