@@ -19,7 +19,8 @@ def with_macros(
 
     A sentence that was changed again, or whose results were, stays as the reviewer read it.
     """
-    changed, values, main = dict(texts), {}, next(iter(texts))
+    changed, main = dict(texts), next(iter(texts))
+    values: dict[str, str] = {}
     for name, sentence in ((file, each) for file in texts for each in referring.get(file, ())):
         with suppress(UnknownReference):
             used = {key: registry.format(key) for key in REFERENCE.findall(sentence)}
