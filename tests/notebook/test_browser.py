@@ -71,7 +71,8 @@ def close_the_tab_during_a_run(lab, server):
 def reopen_untrusted_after_a_restart(lab):
     saved = nbformat.read(lab.root / "study.ipynb", 4)
     assert "Running…" not in nbformat.writes(saved)
-    nbformat.write(saved, lab.root / "copy.ipynb")  # unsigned, and given a kernel of its own
+    saved.metadata.title = "A copy"  # so that no signature fits it
+    nbformat.write(saved, lab.root / "copy.ipynb")
     lab.visit()
     lab.open("copy.ipynb")
 
