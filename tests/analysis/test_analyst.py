@@ -1,12 +1,16 @@
 """The analysis notebook of a study, written by a scripted model and run in a real kernel."""
 
 import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
 
 import nbformat
 import pytest
 
 from arc_jupyter import Study, write_paper
-from arc_jupyter.errors import ProviderUnavailable, StageFailed
+from arc_jupyter.errors import StageFailed
 from tests.support.answers.pipeline import plan as sweep_plan
 from tests.support.observational import CELLS, DONE, PLAN, fields, observational_model, turn
 from tests.support.scripted import ScriptedModel
@@ -124,11 +128,20 @@ def test_values_that_a_second_run_does_not_give_are_sent_back(tmp_path):
     assert evidence.notebooks[0].names == ["a", "b"]
 
 
-def test_a_resume_pays_for_no_turn_twice_and_guidance_continues_the_notebook(tmp_path):
-    study, model = quick_study(tmp_path, turn(first=SUMS), ProviderUnavailable("overloaded"))
-    with pytest.raises(StageFailed, match="overloaded"):
-        study.step("iterative_refine")
-    model.calls.clear()
+KILLED_AFTER_A_CELL = """
+import os, signal, sys
+from tests.analysis.test_analyst import SUMS, quick_study, turn
+
+study, _ = quick_study(sys.argv[1], turn(root="root = 2 ** 0.5", first=f"assert root\\n{SUMS}"))
+study.run(on_event=lambda event: event.kind == "cell" and os.kill(os.getpid(), signal.SIGKILL))
+"""
+
+
+def test_a_kill_between_cells_costs_no_turn_twice_and_guidance_continues_the_notebook(tmp_path):
+    command = [sys.executable, "-c", KILLED_AFTER_A_CELL, tmp_path]
+    assert subprocess.run(command, cwd=Path(__file__).parents[2], check=False).returncode == -signal.SIGKILL
+    study, model = quick_study(tmp_path)
+
     study.step("iterative_refine")
     assert [call.step for call in model.calls] == ["iterative_refine/1/turn/2"]
 
@@ -136,7 +149,7 @@ def test_a_resume_pays_for_no_turn_twice_and_guidance_continues_the_notebook(tmp
     study.rerun("iterative_refine", "Add the root of five.")
     [notebook] = study.step("iterative_refine").output.notebooks
 
-    assert (notebook.names, notebook.cells_tried) == (["a", "b", "c"], 2)
+    assert (notebook.names, notebook.cells_tried) == (["a", "b", "c"], 3)
     assert not study.registry.results["c"].origin.planned
 
 
