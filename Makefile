@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo lab test test-llama lint bench record
+.PHONY: demo lab test test-slow test-llama lint bench record
 
 demo: .venv/.installed
 	$(BIN)/arc demo --dir runs/demo
@@ -12,7 +12,10 @@ lab: .venv/.installed
 # The tests start hundreds of processes. Where Python may not write bytecode, each would compile the package again.
 test: .venv/.installed-dev
 	$(BIN)/python -m compileall -q arc_jupyter tests/support
-	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder -m 'not slow'
+
+test-slow: .venv/.installed-dev
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/pytest -n auto --maxprocesses 4 -m slow
 
 # The model client against a real server. It needs micromamba, and downloads llama.cpp and a 270 MB model.
 LLAMA = build/llama

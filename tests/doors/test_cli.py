@@ -56,6 +56,7 @@ def test_a_gate_exits_3_and_can_be_read_edited_and_approved(tmp_path):
     assert status(study)["state"] == "ready"
 
 
+@pytest.mark.slow
 def test_killed_while_drafting_the_study_resumes_pays_nothing_twice_and_stores_no_key(tmp_path, arc_home):
     drafting, killed = threading.Event(), threading.Event()
 

@@ -14,9 +14,12 @@ from arc_jupyter.pipeline.study_notebook import own_kernel
 
 EXAMPLES = sorted((Path(__file__).parents[2] / "example_notebooks").glob("*.ipynb"))
 STATES = {"03_debates": {"ready"}, "10_your_data": {"ready"}, "12_audit": set()}
+# Each of these replays the demo once more.
+SLOW = ("02_copilot", "03_debates", "04_batch")
+RUNS = [pytest.param(path, id=path.stem, marks=[pytest.mark.slow] if path.stem in SLOW else []) for path in EXAMPLES]
 
 
-@pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", RUNS)
 def test_an_example_runs_with_no_key(path, tmp_path, monkeypatch):
     monkeypatch.setenv("ARC_SAVE_NOTEBOOK", "0")
     notebook = nbformat.read(path, 4)

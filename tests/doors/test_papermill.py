@@ -55,6 +55,7 @@ def test_a_failing_stage_fails_papermill(tmp_path, server, monkeypatch):
     assert (failed.returncode, "topic_init" in failed.stderr) == (1, True)
 
 
+@pytest.mark.slow
 def test_stage_by_stage_leaves_a_notebook_for_each_attempt(tmp_path, server):
     study = new_study(tmp_path, pause_after="2")
     assert arc("stages", "--dir", tmp_path).returncode == 3
@@ -83,6 +84,7 @@ def test_one_failure_does_not_stop_a_batch_and_a_rerun_resumes(tmp_path, server)
     assert sorted(path.name for path in (tmp_path / "out/notebooks").iterdir()) == ["bad.ipynb", "good.ipynb"]
 
 
+@pytest.mark.slow
 def test_a_batch_on_dask_sends_its_files_and_brings_the_study_back(tmp_path, server):
     from distributed import LocalCluster
 

@@ -95,7 +95,7 @@ def test_no_text_crashes_the_reader_of_papers(tmp_path_factory, pieces):
 def test_files_that_cannot_be_audited_name_the_cause(write):
     with pytest.raises(BadInput, match=r"not a \.bib, \.md or \.tex"):
         audit_references(write("paper.docx", ""))
-    with pytest.raises(BadInput, match="no usable BibTeX entry"):
+    with pytest.raises(BadInput, match="no usable entry"):
         audit_references(write("empty.bib", ""))
     with pytest.raises(BadInput, match="--bibliography"):
         audit_references(write("paper.md", "Two bibliographies lie beside this [@a]."))
