@@ -99,7 +99,7 @@ class Database:
             statements = self._connection.extract_statements(sql)
             if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
                 raise QueryFault("The query is not one SELECT.")
-            rows = self._connection.execute(sql).fetchmany(MOST_ROWS + 1)
+            rows = self._connection.execute(statements[0]).fetchmany(MOST_ROWS + 1)
         except duckdb.InterruptException:
             raise QueryFault(f"The query took more than {self._seconds:g} seconds.") from None
         except _ABOUT_NAMES as error:
