@@ -2,10 +2,12 @@
 
 import re
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
 from typing import ClassVar
 
 PROXY_REMEDY = "Check HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE. A proxy starts with http://, https:// or socks5://."
+_MOST_PROBLEMS_SHOWN = 12
 
 
 def as_argument(path: Path) -> str:
@@ -80,3 +82,8 @@ class ReplayStopped(ArcError):
 
 class Unacceptable(ArcError):
     """A model's reply fails a check. The message goes back to the model, which may try again."""
+
+
+def reject_if(problems: Sequence[str]) -> None:
+    if problems:
+        raise Unacceptable("\n".join(list(dict.fromkeys(problems))[:_MOST_PROBLEMS_SHOWN]))

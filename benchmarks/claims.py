@@ -6,9 +6,8 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from arc_jupyter.assurance.claims.findings import judged
 from arc_jupyter.assurance.claims.passages import passages_of
-from arc_jupyter.assurance.claims.verdicts import Judge
+from arc_jupyter.assurance.claims.verdicts import Judge, judged
 from arc_jupyter.paper.reading.files import read_markdown
 from arc_jupyter.schema.claims import Claim, Query, Reading
 

@@ -26,9 +26,8 @@ from pydantic import BaseModel
 
 from arc_jupyter import Study
 from arc_jupyter.api.meta import patches, propose_patches
-from arc_jupyter.assurance.rejection import try_rejection
+from arc_jupyter.assurance.final_audits import review_pdf, try_rejection
 from arc_jupyter.assurance.submission import Submission
-from arc_jupyter.assurance.visual import review_pdf
 from arc_jupyter.journal.attempts import Opening, Outcome
 from arc_jupyter.journal.files import write_whole
 from arc_jupyter.journal.history import History

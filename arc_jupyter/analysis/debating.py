@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pydantic import Field
 
 from arc_jupyter.analysis.inspecting import Inspection
-from arc_jupyter.assurance.drafts import Sources, reject_if
-from arc_jupyter.errors import ArcError
+from arc_jupyter.assurance.drafts import Sources
+from arc_jupyter.errors import ArcError, reject_if
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.journal.steps import together

@@ -12,12 +12,10 @@ from pydantic import Field
 
 from arc_jupyter.api.marked_paper import MarkedBlock, marked_up
 from arc_jupyter.assurance.claims.catalogue import SETTINGS, catalogue, settings_table
-from arc_jupyter.assurance.claims.findings import Judged, judged, unread, unread_numbers
 from arc_jupyter.assurance.claims.passages import Passage, passages_of
 from arc_jupyter.assurance.claims.reader import SKILL, Reader
-from arc_jupyter.assurance.claims.verdicts import Judge
-from arc_jupyter.assurance.unaided.consistency import contradictions
-from arc_jupyter.assurance.unaided.remarks import Remark, references
+from arc_jupyter.assurance.claims.verdicts import Judge, Judged, judged, unread, unread_numbers
+from arc_jupyter.assurance.unaided.consistency import Remark, contradictions, references
 from arc_jupyter.assurance.unaided.tables import table_claims
 from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.as_saved import ResultsSource, tables_as_saved

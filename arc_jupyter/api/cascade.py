@@ -8,8 +8,7 @@ from arc_jupyter.assurance.cascade import run_cascade
 from arc_jupyter.assurance.claim_check import check_document
 from arc_jupyter.assurance.ledger import claims_of_text
 from arc_jupyter.assurance.paper_audit import audit_numbers, paper_hashes
-from arc_jupyter.assurance.readiness import readiness_report
-from arc_jupyter.assurance.records import BLOCKING, Audit, Blocked
+from arc_jupyter.assurance.records import BLOCKING, Audit, Blocked, readiness_report
 from arc_jupyter.assurance.submission import Code, Submission
 from arc_jupyter.evidence.readers.results.importing import results_of
 from arc_jupyter.evidence.registry import Registry

@@ -33,7 +33,7 @@ def propose_patches(
 
     Called again on the same journals, it resumes, and what it has spent counts toward the cap.
     """
-    from arc_jupyter.workflows.asking_again import asked_again
+    from arc_jupyter.workflows.past_questions import asked_again
 
     chosen = load_settings(**settings)
     store = Proposals(chosen.home)

@@ -18,8 +18,7 @@ from arc_jupyter.schema.rebuttal import Unit
 from arc_jupyter.settings import Settings, load_settings
 from arc_jupyter.study import Study
 from arc_jupyter.workflows.handover import as_documents, hand_over
-from arc_jupyter.workflows.rebut.rounds import LastRound, last_round
-from arc_jupyter.workflows.rebut.stages import PAPERS, Papers
+from arc_jupyter.workflows.rebut.stages import PAPERS, LastRound, Papers, last_round
 
 LONGEST_TEXT = 400_000
 Files = str | Path | Sequence[str | Path]

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, Literal
 from arc_jupyter.errors import BadInput
 from arc_jupyter.journal.files import write_once
 from arc_jupyter.settings import load_settings
-from arc_jupyter.skills.catalog import SOURCES, SkillEntry, describe
-from arc_jupyter.skills.composing import SkillStep, check_workflow, plan_steps, read_workflow, single_step
 from arc_jupyter.skills.loader import Skill, SkillLibrary, read_short_text
+from arc_jupyter.skills.signatures import SOURCES, SkillEntry, describe
+from arc_jupyter.skills.workflow_file import SkillStep, check_workflow, plan_steps, read_workflow, single_step
 
 if TYPE_CHECKING:
     from arc_jupyter.models.provider import Provider
@@ -125,7 +125,7 @@ def _study_documents(steps: Sequence[SkillStep], study: "str | Path | Study | No
 def _take_files(steps: Sequence[SkillStep]) -> dict[str, bytes]:
     """The text of each file parameter. Its step keeps only the file's name, which holds on any machine."""
     from arc_jupyter.paper.inspection import pdf_text
-    from arc_jupyter.workflows.skills.tools import document_name
+    from arc_jupyter.workflows.skills.stages import document_name
 
     documents = {}
     for step in steps:

@@ -3,36 +3,65 @@
 import json
 import math
 import re
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 
 from pydantic_core import to_jsonable_python
 
-from arc_jupyter.assurance.claims.findings import Judged, judged, unread, unread_numbers
+from arc_jupyter.assurance.claims.catalogue import names_in, notes_on, tables_of
 from arc_jupyter.assurance.claims.manuscripts import CAPTION, placed_by_name, printed_passages
 from arc_jupyter.assurance.claims.objections import Checked, by_author, checked, is_for_opinion
-from arc_jupyter.assurance.claims.opinions import ClaimContext, opinions
-from arc_jupyter.assurance.claims.passages import Passage, passages_of
+from arc_jupyter.assurance.claims.passages import Passage, passages_of, shown
 from arc_jupyter.assurance.claims.reader import Reader
-from arc_jupyter.assurance.claims.study_tables import names_in, notes_on, tables_of
-from arc_jupyter.assurance.claims.verdicts import Judge
-from arc_jupyter.assurance.sentences import sentences_of
-from arc_jupyter.assurance.submission import is_about_method
-from arc_jupyter.errors import StageFailed
+from arc_jupyter.assurance.claims.verdicts import Judge, Judged, judged, unread, unread_numbers
+from arc_jupyter.assurance.submission import Code, is_about_method, listing, scope_of, sentences_of
+from arc_jupyter.errors import StageFailed, reject_if
 from arc_jupyter.evidence.numerals import Numeral, numerals
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.journal.files import digest
 from arc_jupyter.models.asker import Asker
+from arc_jupyter.models.backend import ImagesRefused
+from arc_jupyter.models.specs import reviewer_may_read_own_code
+from arc_jupyter.paper.document import exhibit_name
+from arc_jupyter.paper.figures import render_figure
 from arc_jupyter.paper.reading.blocks import ParsedPaper
+from arc_jupyter.privacy.code import shareable_files
 from arc_jupyter.privacy.consent import DataConsent, data_consent
+from arc_jupyter.schema.base import Record, Text
+from arc_jupyter.schema.calls import Role
 from arc_jupyter.schema.claims import Opinion, Reading
+from arc_jupyter.schema.figures import FigureSpec, TableSpec
 from arc_jupyter.schema.literature import Card
 from arc_jupyter.schema.manuscript import Section
+from arc_jupyter.schema.trials import SourceFile
 from arc_jupyter.schema.writing import Finding
 from arc_jupyter.settings import Settings
+from arc_jupyter.skills.results_listing import results_excerpt
 
 _REPORTS_RESULTS = re.compile(r"abstract|result|experiment|evaluation|ablation", re.IGNORECASE)
+
+
+class Fault(Record):
+    sentence: int
+    explanation: Text
+
+
+class Faults(Record):
+    faults: list[Fault]
+    sound: list[int]
+
+
+@dataclass(frozen=True)
+class ClaimContext:
+    """What sentences are held against, beside the results."""
+
+    root: Path
+    exhibits: Sequence[TableSpec | FigureSpec] = ()
+    code: Code = field(default_factory=Code)
+    given: Mapping[str, object] = field(default_factory=dict)
+    """The question, the hypotheses and the plan, whose numbers are no results."""
 
 
 @dataclass(frozen=True)
@@ -146,7 +175,9 @@ class ClaimCheck:
             with_code = any(is_about_method(passage.heading) for passage in asked) or any(
                 claim.claim.aside in ("method", "given") and self._needs_opinion(claim) for claim in claims
             )
-            found = await opinions(asker, self.settings, self._shown, grounds, asked, passages, with_code=with_code)
+            found = await _second_opinions(
+                asker, self.settings, self._shown, grounds, asked, passages, with_code=with_code
+            )
             objections |= {passage.key: found[passage.number] for passage in asked}
         return {key: Opinion(objection=objection, basis=self._basis) for key, objection in objections.items()}
 
@@ -206,3 +237,62 @@ async def check_document(
         readings = await Reader(asker, judge, names, notes_on(shown, own_text=False)).read(passages, known)
         claims = [*judged(passages, readings, judge), *unread_numbers(passages, readings)]
     return [claim.finding(document) for claim in claims if claim.is_claim], readings
+
+
+async def _second_opinions(
+    asker: Asker,
+    settings: Settings,
+    registry: Registry,
+    grounds: ClaimContext,
+    asked: Sequence[Passage],
+    paper: Sequence[Passage],
+    *,
+    with_code: bool,
+) -> dict[int, str]:
+    """By the passage's number, what is wrong with it; empty if nothing is.
+
+    The figures always go along, since a sentence may rest on one without naming it.
+    """
+    numbers, blocks = {passage.number for passage in asked}, {passage.block for passage in asked}
+    role, files = _who_may_see(settings, registry, grounds.code)
+    figures = [spec for spec in grounds.exhibits if not isinstance(spec, TableSpec)]
+    cited = [key for passage in paper if passage.block in blocks for key in passage.references.values()]
+    material = {
+        **grounds.given,
+        "code": listing(files) if with_code else "",
+        "results": results_excerpt(registry, cited),
+        "exhibits": {exhibit_name(spec): spec.model_dump(exclude_defaults=True) for spec in grounds.exhibits},
+        "text": shown(passage for passage in paper if passage.block in blocks),
+        "keys": {passage.number: list(passage.references.values()) for passage in asked},
+        "check": sorted(numbers),
+    }
+
+    def check(reply: Faults) -> None:
+        skipped = numbers - {*reply.sound, *(fault.sentence for fault in reply.faults)}
+        reject_if([f"Sentences {sorted(skipped)} are neither sound nor at fault."] if skipped else [])
+
+    async def ask(name: str, figures: Sequence[FigureSpec], **instead: str) -> Faults:
+        images = [render_figure(spec, registry, grounds.root, "png") for spec in figures]
+        seen = material | instead | {"pictures": list(map(exhibit_name, figures))}
+        return await asker.ask(name, "claim-opinion", seen, returns=Faults, role=role, check=check, images=images)
+
+    try:
+        reply = await ask("opinion", figures)
+    except ImagesRefused:
+        asker.journal.note(f"The {role} takes no images, so sentences about figures met only their specs and tables.")
+        reply = await ask("opinion-unseen", (), results=results_excerpt(registry))
+    return dict.fromkeys(numbers, "") | {f.sentence: f.explanation for f in reply.faults if f.sentence in numbers}
+
+
+def _who_may_see(settings: Settings, registry: Registry, code: Code) -> tuple[Role, list[SourceFile]]:
+    """The reviewer, unless the scope or the user's consent keeps the results or code from it. Then the executor."""
+    # A file for each cell, so that a notebook that is too long to send loses its last cells and not all of them.
+    cells = [
+        SourceFile(path=f"{notebook.name}/cell_{number}.py", text=cell.source)
+        for notebook in registry.notebooks
+        for number, cell in enumerate(notebook.cells, 1)
+        if cell.kind == "code" and cell.source.strip()
+    ]
+    has_own = bool(code.own) or any(cell.author == "user" for each in registry.notebooks for cell in each.cells)
+    kept_from_reviewer = scope_of(settings) == "document" or (has_own and not reviewer_may_read_own_code(settings))
+    return "executor" if kept_from_reviewer else "reviewer", shareable_files([*cells, *code.files])

@@ -5,20 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from arc_jupyter.errors import Unacceptable
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.paper.document import exhibit_name
 from arc_jupyter.paper.problems import markup_problems
 from arc_jupyter.schema.figures import FigureSpec, TableSpec
 from arc_jupyter.schema.literature import Card
 
-_MOST_PROBLEMS_SHOWN = 12
 _REFERENCED_NAME = re.compile(r"\{\{\s*(?:table:|figure:)?(\w+)")
-
-
-def reject_if(problems: Sequence[str]) -> None:
-    if problems:
-        raise Unacceptable("\n".join(list(dict.fromkeys(problems))[:_MOST_PROBLEMS_SHOWN]))
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,9 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import Literal
 
-from arc_jupyter.assurance.drafts import reject_if
 from arc_jupyter.assurance.records import Audit, Blocked
-from arc_jupyter.assurance.sentences import is_quoted
-from arc_jupyter.assurance.submission import MOST_CODE, Submission, listing, scope_of
+from arc_jupyter.assurance.submission import MOST_CODE, Submission, is_quoted, listing, scope_of
+from arc_jupyter.errors import reject_if
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.schema.base import Record, Text

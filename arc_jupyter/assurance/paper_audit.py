@@ -1,14 +1,21 @@
 """The cascade's third stage: a reviewer with no context holds each sentence against the results and the code."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Literal
 
-from arc_jupyter.assurance.drafts import reject_if
 from arc_jupyter.assurance.integrity import CodeLine, code_for_audit, misquoted
 from arc_jupyter.assurance.records import Audit, Blocked, is_finished
-from arc_jupyter.assurance.sentences import Sentence, is_quoted, numbered, sentences_of
-from arc_jupyter.assurance.submission import Submission, is_about_method, listing, scope_of
+from arc_jupyter.assurance.submission import (
+    Sentence,
+    Submission,
+    is_about_method,
+    is_quoted,
+    listing,
+    scope_of,
+    sentences_of,
+)
+from arc_jupyter.errors import reject_if
 from arc_jupyter.journal.files import digest
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.paper.document import exhibit_name
@@ -184,3 +191,13 @@ def failed_captions(audits: Audits, manuscript: Manuscript) -> list[str]:
         for finding in (record.findings if record else [])
         if finding.effect == "fail" and finding.place in captions and finding.quote in captions[finding.place]
     ]
+
+
+def numbered(sentences: Iterable[Sentence], shown: Callable[[str], str] = str) -> str:
+    lines, section = [], None
+    for sentence in sentences:
+        if sentence.section != section:
+            lines.append(f"## {sentence.heading}")
+            section = sentence.section
+        lines.append(f"[{sentence.number}] {shown(sentence.text)}")
+    return "\n".join(lines)

@@ -12,7 +12,7 @@ from arc_jupyter.errors import Unacceptable
 from arc_jupyter.journal.history import History
 from arc_jupyter.journal.steps import read_steps
 from arc_jupyter.models.asker import Asker
-from arc_jupyter.models.families import family
+from arc_jupyter.models.specs import is_cross_family
 from arc_jupyter.schema.base import Record, Text
 from arc_jupyter.schema.calls import Exchange
 from arc_jupyter.schema.review import Assessment, Review, Ruling
@@ -46,12 +46,6 @@ def executors_in(folders: Iterable[Path]) -> set[str]:
 def executors_of(study: History) -> set[str]:
     """Of all its attempts, and of the studies whose work it took over."""
     return executors_in(attempt.folder for attempt in study.attempts) | set(study.manifest.inputs.get("executors", []))
-
-
-def is_cross_family(reviewers: Collection[str], executors: Collection[str]) -> bool:
-    """A model of unknown family might be of any."""
-    reviewing, executing = set(map(family, reviewers)), set(map(family, executors))
-    return bool(reviewing) and None not in reviewing | executing and not reviewing & executing
 
 
 async def review(

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from arc_jupyter.assurance.excerpts import results_excerpt
-from arc_jupyter.assurance.sentences import Sentence, sentences_of
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.journal.files import digest
-from arc_jupyter.models.families import reviewer_may_read_own_code
+from arc_jupyter.literature.text import one_line, words
+from arc_jupyter.models.specs import reviewer_may_read_own_code
 from arc_jupyter.paper.document import Document, exhibit_name
 from arc_jupyter.paper.markdown_source import MarkdownWriter
 from arc_jupyter.paper.markup import fill
@@ -20,7 +19,9 @@ from arc_jupyter.schema.manuscript import Manuscript, Section
 from arc_jupyter.schema.results import ExecutedNotebook
 from arc_jupyter.schema.review import Scope
 from arc_jupyter.schema.trials import SourceFile
+from arc_jupyter.sentences import sentence_spans
 from arc_jupyter.settings import Settings
+from arc_jupyter.skills.results_listing import results_excerpt
 
 LEDGER_HEADING = "Claim ledger"
 MOST_CODE = 150_000
@@ -31,6 +32,36 @@ _NOT_METHOD = re.compile(
     r"|limitation|references",
     re.IGNORECASE,
 )
+
+
+@dataclass(frozen=True)
+class Sentence:
+    number: int
+    section: int
+    """Its place in the list of sections."""
+    heading: str
+    start: int
+    text: str
+
+
+def sentences_of(sections: Sequence[Section]) -> list[Sentence]:
+    spans = (
+        (place, section.heading, *span)
+        for place, section in enumerate(sections)
+        for span in sentence_spans(section.text)
+    )
+    return [Sentence(number, *span) for number, span in enumerate(spans, 1)]
+
+
+def is_quoted(quote: str, text: str) -> bool:
+    """By its words: a replayed study fills in its own last digits."""
+
+    def letters(passage: str) -> str:
+        return re.sub(r"\d", "", "".join(words(passage)))
+
+    if wanted := letters(quote):
+        return wanted in letters(text)
+    return bool(quote.strip()) and one_line(quote) in one_line(text)
 
 
 def is_about_method(heading: str) -> bool:

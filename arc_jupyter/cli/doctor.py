@@ -19,9 +19,8 @@ from arc_jupyter.settings import Settings, load_settings
 
 
 def _models(settings: Settings) -> str:
-    from arc_jupyter.models.families import family
     from arc_jupyter.models.pool import ModelPool
-    from arc_jupyter.models.specs import parse_spec
+    from arc_jupyter.models.specs import family, parse_spec
 
     pool = ModelPool(settings, Usage())
     pool.require()

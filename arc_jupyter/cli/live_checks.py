@@ -17,7 +17,7 @@ from arc_jupyter.literature.search import SEARCHES
 from arc_jupyter.literature.services import crossref
 from arc_jupyter.literature.services.base import Lookup
 from arc_jupyter.literature.web import open_web
-from arc_jupyter.models.probing import probe_model
+from arc_jupyter.models.pool import probe_model
 from arc_jupyter.pipeline.preflight import PROBE_QUERY
 from arc_jupyter.sandbox.session import open_sandbox
 from arc_jupyter.settings import Settings

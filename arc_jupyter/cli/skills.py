@@ -9,8 +9,8 @@ from arc_jupyter.api import skills
 from arc_jupyter.cli import options as shared
 from arc_jupyter.cli.listing import print_listing, warn
 from arc_jupyter.errors import BadInput
-from arc_jupyter.skills.catalog import SkillEntry
 from arc_jupyter.skills.loader import read_short_text
+from arc_jupyter.skills.signatures import SkillEntry
 
 app = typer.Typer(help="List, edit and run skills. Every prompt is one.")
 

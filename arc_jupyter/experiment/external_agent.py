@@ -16,8 +16,8 @@ from arc_jupyter.experiment.context import ExperimentContext
 from arc_jupyter.experiment.source import ENTRY, is_safe_path, with_files
 from arc_jupyter.experiment.user_code import read_folder
 from arc_jupyter.journal.files import write_whole
+from arc_jupyter.models.asker import render_material
 from arc_jupyter.models.programs import CLAUDE_UNCUSTOMISED, CODEX_UNCUSTOMISED, codex_sign_in
-from arc_jupyter.models.prompts import render_material
 from arc_jupyter.models.specs import program_environment
 from arc_jupyter.privacy.code import shown_text, study_redactor
 from arc_jupyter.privacy.secrets import is_secret_variable

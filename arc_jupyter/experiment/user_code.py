@@ -6,7 +6,7 @@ from pathlib import Path
 from arc_jupyter.errors import BadInput
 from arc_jupyter.experiment.source import ENTRY, listing, module_name, outlines, parse, trees_of
 from arc_jupyter.experiment.user_script import HOW_TO_PLAN, script_files, trial_source
-from arc_jupyter.models.families import reviewer_may_read_own_code
+from arc_jupyter.models.specs import reviewer_may_read_own_code
 from arc_jupyter.privacy.code import MAX_FILES, source_paths
 from arc_jupyter.privacy.secrets import masked
 from arc_jupyter.schema.trials import Project, SourceFile

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from arc_jupyter.errors import Unacceptable
-from arc_jupyter.memory.terms import normalized, shortened
+from arc_jupyter.memory.store import normalized, shortened
 from arc_jupyter.memory.wiki import Wiki
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.schema.base import Record

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from arc_jupyter.journal.files import DamagedFile
-from arc_jupyter.memory.terms import shortened
+from arc_jupyter.memory.store import shortened
 from arc_jupyter.memory.wiki import Wiki
 from arc_jupyter.privacy.memory import MemoryFilter
 from arc_jupyter.schema.analysis import Analysis

@@ -13,7 +13,7 @@ from anthropic.types import RawMessageStreamEvent
 
 from arc_jupyter.errors import BadInput
 from arc_jupyter.journal.files import digest
-from arc_jupyter.models.backend import Format, OnText
+from arc_jupyter.models.backend import Format, OnText, strict_schema, with_schema
 from arc_jupyter.models.faults import (
     CHECK_SECONDS,
     TransientFault,
@@ -25,7 +25,6 @@ from arc_jupyter.models.faults import (
 )
 from arc_jupyter.models.prices import Price
 from arc_jupyter.models.provider import Request
-from arc_jupyter.models.schemas import strict_schema, with_schema
 from arc_jupyter.models.specs import NO_KEY, Endpoint, custom_headers
 from arc_jupyter.schema.calls import Reply, Usage
 

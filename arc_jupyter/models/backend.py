@@ -1,15 +1,16 @@
-"""One try at one model. The pool adds retries, the cap and the scrubbing of keys."""
+"""One try at one model, in a format that it takes. The pool adds retries, the cap and the scrubbing of keys."""
 
+import json
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Literal, Protocol
+from functools import partial
+from typing import Any, Literal, Protocol
 
 from arc_jupyter.errors import BadInput
 from arc_jupyter.journal.files import digest
 from arc_jupyter.models.faults import LimitTooHigh, NoRoomForLimit, Rejected
 from arc_jupyter.models.provider import Request
-from arc_jupyter.models.schemas import strict_schema
 from arc_jupyter.models.specs import Spec
 from arc_jupyter.schema.calls import Reply
 
@@ -20,6 +21,9 @@ _OF_THIS_SCHEMA = re.compile(
     r"too (?:large|complex|many|deep|long)|grammar|nest|invalid (?:schema|argument)|exceed", re.IGNORECASE
 )
 _LOWEST_LIMIT = 2000
+Schema = dict[str, Any]
+
+_UNSUPPORTED = ("default", "uniqueItems", "examples")
 
 
 class ImagesRefused(BadInput):
@@ -107,3 +111,50 @@ class Ladder:
 
 def _noted(reply: Reply, note: str) -> Reply:
     return reply if note in reply.notes else reply.model_copy(update={"notes": [*reply.notes, note]})
+
+
+class _Inexpressible(Exception):
+    """Strict schemas have no free-form objects, tuples or untyped values."""
+
+
+def _rebuilt(node: Schema, tighten: Callable[[Schema], Schema]) -> Schema:
+    """Without what tells a model nothing: titles repeat the names of fields, and no model leaves a text empty."""
+    result = {key: value for key, value in node.items() if key != "title" and (key, value) != ("minLength", 1)}
+    for key in result.keys() & {"properties", "$defs"}:
+        result[key] = {name: _rebuilt(child, tighten) for name, child in result[key].items()}
+    for key in result.keys() & {"anyOf", "oneOf"}:
+        result[key] = [_rebuilt(child, tighten) for child in result[key]]
+    if isinstance(result.get("items"), dict):
+        result["items"] = _rebuilt(result["items"], tighten)
+    return tighten(result)
+
+
+def _tightened(node: Schema, unsupported: tuple[str, ...]) -> Schema:
+    typed = node.keys() & {"type", "$ref", "anyOf", "oneOf", "enum", "const"}
+    if not typed or "prefixItems" in node or (node.get("type") == "object" and "properties" not in node):
+        raise _Inexpressible
+    if told := [f"({key}: {json.dumps(node.pop(key))})" for key in unsupported if key in node]:
+        node["description"] = " ".join([node.get("description", ""), *told]).strip()
+    if "properties" in node:
+        node |= {"required": list(node["properties"]), "additionalProperties": False}
+    if "const" in node:  # Gemini has only enum
+        node["enum"] = [node.pop("const")]
+    if "oneOf" in node:
+        node["anyOf"] = node.pop("oneOf")
+        node.pop("discriminator", None)
+    if "$ref" in node and len(node) > 1:  # a reference may have no siblings
+        node["anyOf"] = [{"$ref": node.pop("$ref")}]
+    return node
+
+
+def strict_schema(schema: Schema, unknown_keywords: tuple[str, ...] = ()) -> Schema | None:
+    """The subset that constrained decoding takes, with every field required; None if it cannot say the same."""
+    try:
+        return _rebuilt(schema, partial(_tightened, unsupported=_UNSUPPORTED + unknown_keywords))
+    except _Inexpressible:
+        return None
+
+
+def with_schema(system: str, schema: Schema) -> str:
+    text = json.dumps(_rebuilt(schema, dict), ensure_ascii=False, separators=(",", ":"))
+    return f"{system}\n\nThe reply must match this JSON schema:\n{text}"

@@ -14,12 +14,10 @@ from mcp.shared.exceptions import MCPError
 from mcp.types import CallToolResult, TextContent, Tool
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.models.backend import Format, ImagesRefused, OnText
+from arc_jupyter.models.backend import Format, ImagesRefused, OnText, with_schema
 from arc_jupyter.models.faults import TransientFault, silence
 from arc_jupyter.models.programs import find_program
-from arc_jupyter.models.prompts import transcript
-from arc_jupyter.models.provider import Request
-from arc_jupyter.models.schemas import with_schema
+from arc_jupyter.models.provider import Request, transcript
 from arc_jupyter.models.specs import Spec
 from arc_jupyter.schema.calls import Reply
 

@@ -10,7 +10,7 @@ import openai
 from openai.types import CompletionUsage
 from openai.types.chat import ChatCompletionChunk
 
-from arc_jupyter.models.backend import Format, OnText
+from arc_jupyter.models.backend import Format, OnText, strict_schema, with_schema
 from arc_jupyter.models.faults import (
     CHECK_SECONDS,
     TransientFault,
@@ -23,7 +23,6 @@ from arc_jupyter.models.faults import (
 )
 from arc_jupyter.models.prices import Price
 from arc_jupyter.models.provider import Request
-from arc_jupyter.models.schemas import strict_schema, with_schema
 from arc_jupyter.models.specs import Endpoint, custom_headers
 from arc_jupyter.schema.calls import Reply, Usage
 

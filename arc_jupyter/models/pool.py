@@ -1,17 +1,19 @@
 """The models of one run: a back end for each role, behind shared retries, concurrency and cap."""
 
 import asyncio
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import aclosing, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from arc_jupyter.errors import PROXY_REMEDY, ArcError, BadInput, ProviderUnavailable
+from arc_jupyter.errors import PROXY_REMEDY, ArcError, BadInput, ProviderUnavailable, Unacceptable
+from arc_jupyter.journal.bridge import run_sync
 from arc_jupyter.journal.unfinished import UnfinishedCall
+from arc_jupyter.models.asker import parse_reply
 from arc_jupyter.models.backend import Ladder, ModelBackend, OnText
-from arc_jupyter.models.budget import Budget, most_input_tokens, most_tokens, most_usage
 from arc_jupyter.models.faults import RateLimited, Retries, Silence, TransientFault
-from arc_jupyter.models.output_limits import OutputLimits
+from arc_jupyter.models.limits import Budget, OutputLimits, Throttle, most_input_tokens, most_tokens, most_usage
 from arc_jupyter.models.prices import Price, how_to_price, price_of
 from arc_jupyter.models.programs import ClaudeProgram, CodexProgram
 from arc_jupyter.models.provider import Provider, Request
@@ -23,16 +25,18 @@ from arc_jupyter.models.specs import (
     parse_spec,
     program_environment,
 )
-from arc_jupyter.models.throttle import Throttle
 from arc_jupyter.privacy.code import study_redactor
 from arc_jupyter.privacy.keys import user_environment
 from arc_jupyter.privacy.secrets import ScrubbedStream
-from arc_jupyter.schema.calls import Reply, Usage
+from arc_jupyter.schema.base import Record
+from arc_jupyter.schema.calls import Message, Reply, Role, Usage
 from arc_jupyter.settings import Settings
 
 _LONGEST_MESSAGE = 800
 # A program says nothing until it has finished thinking, so silence tells nothing about it.
 _PROGRAM_SECONDS = 3600
+_IMPATIENT = Retries(tries=2, stubborn_tries=1, patience=0)
+_SYSTEM = 'Skill: doctor\n\nThis is a test of the connection. Reply with this JSON object only: {"ready": true}'
 
 
 @dataclass(frozen=True)
@@ -251,3 +255,25 @@ def _accounted(reply: Reply, request: Request, model: _Model) -> Reply:
     if usage.unpriced_calls and model.price:
         usage = usage.model_copy(update={"cost": model.price.cost(usage), "unpriced_calls": 0})
     return reply.model_copy(update={"usage": usage, "notes": notes})
+
+
+class _Readiness(Record):
+    ready: bool
+
+
+def probe_model(role: Role, images: Sequence[bytes], settings: Settings) -> str:
+    async def ask() -> str:
+        question, schema = [Message(role="user", text="Are you ready?")], _Readiness.model_json_schema()
+        async with aclosing(ModelPool(settings, Usage(), retries=_IMPATIENT)) as pool:
+            started = time.monotonic()
+            reply = await pool.complete(Request("doctor", role, _SYSTEM, question, schema, images), lambda _: None)
+        answered = f"{reply.model} answered in {time.monotonic() - started:.1f} s: {reply.usage.summary}."
+        try:
+            parse_reply(reply, _Readiness)
+        except Unacceptable as problem:
+            raise ProviderUnavailable(
+                " ".join([answered, "The reply cannot be used.", problem.message, *reply.notes])
+            ) from None
+        return " ".join([answered, *reply.notes])
+
+    return run_sync(ask())

@@ -8,7 +8,7 @@ from typing import Literal
 from pydantic import NonNegativeFloat, ValidationError
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.models.families import is_remote
+from arc_jupyter.models.specs import is_remote
 from arc_jupyter.schema.base import Record
 from arc_jupyter.schema.calls import Usage
 

@@ -15,11 +15,9 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.models.backend import Format, ImagesRefused, OnText
+from arc_jupyter.models.backend import Format, ImagesRefused, OnText, strict_schema, with_schema
 from arc_jupyter.models.faults import Overdue, Rejected, TransientFault
-from arc_jupyter.models.prompts import transcript
-from arc_jupyter.models.provider import Request
-from arc_jupyter.models.schemas import strict_schema, with_schema
+from arc_jupyter.models.provider import Request, transcript
 from arc_jupyter.models.specs import Spec
 from arc_jupyter.schema.calls import Reply, Usage
 

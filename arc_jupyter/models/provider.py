@@ -33,3 +33,10 @@ class Provider(Protocol):
 
         A reply that was cut off or refused is returned with its `stop`, since it was paid for.
         """
+
+
+def transcript(request: Request) -> str:
+    """A conversation as one text, for back ends that take a single prompt."""
+    first, *later = request.messages
+    turns = [f"<your_reply>\n{m.text}\n</your_reply>" if m.role == "assistant" else m.text for m in later]
+    return "\n\n".join([first.text, *turns])

@@ -1,11 +1,31 @@
-"""`PROVIDER:MODEL`, and the address and key that belong to each provider."""
+"""What `PROVIDER:MODEL` names: its address and key, its maker, and whether it is on this machine."""
 
 import os
-from collections.abc import Mapping
+import re
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from arc_jupyter.errors import BadInput
+from arc_jupyter.settings import Settings
+
+_NAMES = {
+    "anthropic": "claude|opus|sonnet|haiku",
+    "openai": r"gpt(?!-?(?:j|neox?|4all)\b)|chatgpt|codex|^o[1-9]",
+    "google": "gemini|gemma|codegemma",
+    "deepseek": "deepseek",
+    "alibaba": "qwen|qwq",
+    "meta": "llama|codellama",
+    "mistral": "mistral|mixtral|codestral|ministral|magistral|devstral|pixtral",
+    "xai": "grok",
+    "moonshot": "kimi",
+    "zhipu": "glm|chatglm",
+    "minimax": "minimax",
+    "microsoft": "phi",
+    "cohere": "command-[ar]",
+}
+_FAMILY = re.compile("|".join(f"(?P<{maker}>(?<![a-z])(?:{names})(?![a-z]))" for maker, names in _NAMES.items()))
 
 
 @dataclass(frozen=True)
@@ -153,3 +173,34 @@ def program_environment(environment: Mapping[str, str]) -> dict[str, str]:
     """For a program that has its own sign-in: a key would override that, and an address would redirect it."""
     withheld = {*KEY_VARIABLES, "CODEX_API_KEY", *(f"{name.upper()}_BASE_URL" for name in SERVICES)}
     return {name: value for name, value in environment.items() if name not in withheld}
+
+
+def family(model_id: str) -> str | None:
+    """The maker of the model that an endpoint named, or None if the name does not tell.
+
+    Whoever hosts it is ignored. The first name wins, so `deepseek-r1-distill-llama` is DeepSeek's.
+    """
+    found = _FAMILY.search(model_id.lower().rpartition("/")[2])
+    return found.lastgroup if found else None
+
+
+def is_remote(spec: str) -> bool:
+    """True unless the model is known to be served at a loopback address."""
+    try:
+        parsed = parse_spec(spec)
+        if parsed.provider in PROGRAMS or parsed.model.endswith((":cloud", "-cloud")):  # Ollama forwards the latter
+            return True
+        host = urlsplit(url_of(parsed, os.environ)).hostname or ""
+        return host != "localhost" and not ip_address(host).is_loopback
+    except (BadInput, ValueError):
+        return True
+
+
+def reviewer_may_read_own_code(settings: Settings) -> bool:
+    return settings.share_code or not is_remote(settings.reviewer or settings.executor)
+
+
+def is_cross_family(reviewers: Collection[str], executors: Collection[str]) -> bool:
+    """A model of unknown family might be of any."""
+    reviewing, executing = set(map(family, reviewers)), set(map(family, executors))
+    return bool(reviewing) and None not in reviewing | executing and not reviewing & executing

@@ -2,12 +2,11 @@
 
 from dataclasses import replace
 
-from arc_jupyter.assurance.claim_check import ClaimCheck
+from arc_jupyter.assurance.claim_check import ClaimCheck, ClaimContext
 from arc_jupyter.assurance.claims.manuscripts import parts_of
 from arc_jupyter.assurance.claims.objections import judge_parts
-from arc_jupyter.assurance.claims.opinions import ClaimContext
-from arc_jupyter.assurance.drafts import reject_if
 from arc_jupyter.assurance.submission import Code
+from arc_jupyter.errors import reject_if
 from arc_jupyter.experiment.user_code import users_code
 from arc_jupyter.pipeline.paper_inputs import PaperInputs
 from arc_jupyter.schema.claims import Reading

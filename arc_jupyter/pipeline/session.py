@@ -15,8 +15,7 @@ from arc_jupyter.journal.manifest import Manifest
 from arc_jupyter.journal.progress import Listener, unheard
 from arc_jupyter.journal.replay import Replayer
 from arc_jupyter.journal.steps import Journal
-from arc_jupyter.memory.learning import Learner
-from arc_jupyter.memory.lessons import LessonStore
+from arc_jupyter.memory.lessons import Learner, LessonStore
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.models.pool import ModelPool
 from arc_jupyter.models.provider import Provider

@@ -43,7 +43,7 @@ def readiness(root: Root, options: Outlook) -> Readiness:
 
 
 def try_model(executor: str) -> Said:
-    from arc_jupyter.models.probing import probe_model
+    from arc_jupyter.models.pool import probe_model
 
     return Said(
         message=probe_model(

@@ -1,6 +1,6 @@
 """The registry as text for a model: how to refer to results, and what they are."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import count
 from math import ceil, gcd
 
@@ -104,3 +104,20 @@ def _rows(table: ResultTable, room: int) -> Iterator[str]:
 def _intervals(table: ResultTable) -> Iterator[str]:
     if table.intervals:
         yield f"Intervals: {', '.join(table.intervals)}"
+
+
+def results_excerpt(registry: Registry, keys: Iterable[str] | None = None) -> str:
+    """Without the grammar of keys. Given `keys`, a registered table that none refers to is only named."""
+    swept = sweep_listing.briefing(registry.trials, primary_only=bool(registry.results)) if registry.trials else ""
+    parts = [swept.partition("## Names\n")[2]] if swept else []
+    if not registry.results:
+        return "".join(parts)
+    needed = set(registry.results) if keys is None else {key.lower().partition(".")[0] for key in keys}
+    needed |= {analysis.key.partition(".")[0] for analysis in registry.analyses}
+    left_out = {name: each for name, each in registry.results.items() if each.form == "table" and name not in needed}
+    shown = (each for name, each in registry.results.items() if name not in left_out)
+    parts.append(registered_results(Registry(registry.trials, shown, registry.notebooks, registry.analyses)))
+    if left_out:
+        listed = (f"{name}: {each.held_back or each.caption}" for name, each in left_out.items())
+        parts.append("\n".join(["## Further tables, against which code checks the claims", *listed]))
+    return "\n\n".join(parts)

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from arc_jupyter.assurance.drafts import Sources, reject_if
-from arc_jupyter.errors import ArcError, Unacceptable
+from arc_jupyter.assurance.drafts import Sources
+from arc_jupyter.errors import ArcError, Unacceptable, reject_if
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.paper.markup import citations, references
 from arc_jupyter.schema.base import Record, Text

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 
 from arc_jupyter.assurance.claims.manuscripts import Exhibit, parts_of, with_parts
-from arc_jupyter.assurance.sentences import Sentence, sentences_of
+from arc_jupyter.assurance.submission import Sentence, sentences_of
 from arc_jupyter.errors import Unacceptable
 from arc_jupyter.evidence.numerals import numerals
 from arc_jupyter.evidence.registry import Registry

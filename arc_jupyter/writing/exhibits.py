@@ -4,8 +4,7 @@ import asyncio
 from collections.abc import Mapping
 from pathlib import Path
 
-from arc_jupyter.assurance.drafts import reject_if
-from arc_jupyter.errors import Unacceptable
+from arc_jupyter.errors import Unacceptable, reject_if
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.paper.document import exhibit_name

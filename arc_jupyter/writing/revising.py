@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from arc_jupyter.assurance.drafts import reject_if
-from arc_jupyter.assurance.sentences import Sentence, sentences_of
+from arc_jupyter.assurance.submission import Sentence, sentences_of
+from arc_jupyter.errors import reject_if
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.schema.base import Record
 from arc_jupyter.schema.manuscript import Section

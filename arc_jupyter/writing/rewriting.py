@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from arc_jupyter.assurance.claims.manuscripts import CAPTION, Exhibit, parts_of, with_parts
-from arc_jupyter.assurance.drafts import Sources, reject_if
+from arc_jupyter.assurance.drafts import Sources
 from arc_jupyter.assurance.pictures import ask_with_pictures
+from arc_jupyter.errors import reject_if
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.paper.document import exhibit_name
 from arc_jupyter.paper.exhibits import exhibit_guide, exhibit_problems

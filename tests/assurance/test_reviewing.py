@@ -11,11 +11,12 @@ from arc_jupyter.assurance.exact_search import search
 from arc_jupyter.assurance.paper_audit import audit_paper
 from arc_jupyter.assurance.proofs import check_proofs
 from arc_jupyter.assurance.records import objection
-from arc_jupyter.assurance.reviewer import is_cross_family, review
+from arc_jupyter.assurance.reviewer import review
 from arc_jupyter.assurance.submission import Code, Submission
 from arc_jupyter.cli.cascade import cascade as cascade_command
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.journal.steps import Journal
+from arc_jupyter.models.specs import is_cross_family
 from arc_jupyter.sandbox.session import open_sandbox
 from arc_jupyter.schema.figures import ResultTableSpec, SweepTableSpec
 from arc_jupyter.schema.manuscript import Manuscript, Section

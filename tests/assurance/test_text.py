@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from arc_jupyter.assurance.sentences import sentences_of
-from arc_jupyter.assurance.statements import dependency_cycle
+from arc_jupyter.assurance.proofs import dependency_cycle
+from arc_jupyter.assurance.submission import sentences_of
 from arc_jupyter.schema.manuscript import Section
-from arc_jupyter.workflows.rebut.text import is_verbatim
+from arc_jupyter.workflows.rebut.gates import is_verbatim
 from arc_jupyter.writing.editing import PASSES
 
 PIECES = [

@@ -3,10 +3,9 @@ from dataclasses import replace
 
 import pytest
 
-from arc_jupyter.assurance.claim_check import ClaimCheck
+from arc_jupyter.assurance.claim_check import ClaimCheck, ClaimContext
 from arc_jupyter.assurance.claims.manuscripts import parts_of, with_parts
 from arc_jupyter.assurance.claims.objections import judge_manuscript, judge_parts
-from arc_jupyter.assurance.claims.opinions import ClaimContext
 from arc_jupyter.assurance.drafts import Sources
 from arc_jupyter.assurance.submission import Code
 from arc_jupyter.errors import StageFailed

@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 from arc_jupyter.api.memory import lessons
 from arc_jupyter.cli.lessons import app
 from arc_jupyter.errors import BadInput
-from arc_jupyter.memory.learning import Learner
+from arc_jupyter.memory.lessons import Learner
 from arc_jupyter.privacy.memory import MemoryFilter
 from arc_jupyter.schema.base import GoBack, now
 from arc_jupyter.schema.memory import Lesson

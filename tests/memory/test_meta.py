@@ -9,8 +9,7 @@ from arc_jupyter.cli.meta import app
 from arc_jupyter.errors import BadInput, BudgetExceeded, StageFailed
 from arc_jupyter.journal.files import write_whole
 from arc_jupyter.journal.steps import Journal
-from arc_jupyter.memory.meta.guard import is_protected
-from arc_jupyter.memory.meta.proposals import patch_hash
+from arc_jupyter.memory.meta.proposals import is_protected, patch_hash
 from arc_jupyter.memory.meta.signals import find_troubles, known_studies
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.schema.calls import Reply

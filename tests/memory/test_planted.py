@@ -15,7 +15,7 @@ from arc_jupyter.memory.meta.signals import past_calls
 from arc_jupyter.privacy.consent import DataConsent
 from arc_jupyter.privacy.literals import without_values
 from arc_jupyter.settings import load_settings
-from arc_jupyter.workflows.asking_again import asked_again
+from arc_jupyter.workflows.past_questions import asked_again
 from benchmarks import planted
 from tests.support.observational import DONE, fields, turn
 from tests.support.scripted import ScriptedModel

@@ -5,7 +5,7 @@ import pytest
 
 from arc_jupyter.api.memory import lessons, wiki
 from arc_jupyter.memory.bans import screen_ideas
-from arc_jupyter.memory.learning import Learner
+from arc_jupyter.memory.lessons import Learner
 from arc_jupyter.memory.wiki_entries import Recorder
 from arc_jupyter.privacy.memory import MemoryFilter
 from arc_jupyter.schema.analysis import Analysis

@@ -12,7 +12,7 @@ V1 = Path(__file__).parents[1] / "fixtures" / "v1"
 WRITER = """
 import sys
 from arc_jupyter.api.memory import lessons, wiki
-from arc_jupyter.memory.learning import Learner
+from arc_jupyter.memory.lessons import Learner
 from arc_jupyter.privacy.memory import MemoryFilter
 from arc_jupyter.settings import load_settings
 study = sys.argv[1]

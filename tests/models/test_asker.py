@@ -1,7 +1,7 @@
 import pytest
 
 from arc_jupyter.errors import StageFailed, Unacceptable
-from arc_jupyter.models.prompts import prompt_hash, render_material
+from arc_jupyter.models.asker import prompt_hash, render_material
 from arc_jupyter.models.provider import Request
 from arc_jupyter.schema.calls import Message, Reply
 

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import Field
 
-from arc_jupyter.models.families import family, is_remote
-from arc_jupyter.models.schemas import strict_schema
+from arc_jupyter.models.backend import strict_schema
+from arc_jupyter.models.specs import family, is_remote
 from arc_jupyter.privacy.secrets import Redactor, ScrubbedStream
 from arc_jupyter.schema.base import Record
 from tests.support.model_server import KEY

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arc_jupyter import BadInput, copy_skill, list_skills, run_skill, show_skill, validate_skills
-from arc_jupyter.skills.forms import SkillParameter
+from arc_jupyter.skills.signatures import SkillParameter
 from tests.support.studies import arc
 
 OUTPUT = "output: {answer: {type: text}}"

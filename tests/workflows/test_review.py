@@ -1,11 +1,11 @@
 import pytest
 
 from arc_jupyter import Study, estimate, review_paper
+from arc_jupyter.assurance.typed_numbers import added_numbers
 from arc_jupyter.errors import BudgetExceeded
 from arc_jupyter.paper.reading.blocks import Traced
 from arc_jupyter.paper.reading.files import read_document
 from arc_jupyter.views.static import stage_view
-from arc_jupyter.workflows.review.own_paper import added_numbers
 from tests.paper.samples import needs_tex
 from tests.support.answers.assurance import assessment, revision, sentences
 from tests.support.observational import DONE, fields, turn

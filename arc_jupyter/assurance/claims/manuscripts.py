@@ -5,8 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from arc_jupyter.assurance.claims.passages import Passage, told_apart
-from arc_jupyter.assurance.sentences import sentences_of
-from arc_jupyter.assurance.submission import LEDGER_HEADING
+from arc_jupyter.assurance.submission import LEDGER_HEADING, sentences_of
 from arc_jupyter.evidence.registry import Registry, UnknownReference
 from arc_jupyter.paper.asides import FOOTNOTE_MARK, without_comments
 from arc_jupyter.paper.document import exhibit_name

@@ -3,11 +3,10 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from arc_jupyter.assurance.claims.findings import Judged, judged, unread
+from arc_jupyter.assurance.claims.catalogue import tables_of
 from arc_jupyter.assurance.claims.manuscripts import parts_of, printed_passages
 from arc_jupyter.assurance.claims.passages import Passage
-from arc_jupyter.assurance.claims.study_tables import tables_of
-from arc_jupyter.assurance.claims.verdicts import Judge
+from arc_jupyter.assurance.claims.verdicts import Judge, Judged, judged, unread
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.paper.reading.blocks import ParsedPaper
 from arc_jupyter.schema.claims import Reading

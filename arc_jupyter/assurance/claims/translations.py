@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
-from arc_jupyter.assurance.claims.database import QueryFault
-from arc_jupyter.assurance.claims.functions import FUNCTIONS, test_of
+from arc_jupyter.assurance.claims.database import FUNCTIONS, QueryFault, test_of
 from arc_jupyter.assurance.claims.passages import BOLD_MARK, Passage
 from arc_jupyter.assurance.claims.verdicts import Judge
 from arc_jupyter.evidence.numerals import RELATIONS, Relation, numerals

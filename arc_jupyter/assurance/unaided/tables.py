@@ -8,9 +8,8 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from arc_jupyter.assurance.claims.database import QueryFault, quoted
-from arc_jupyter.assurance.claims.findings import Judged
 from arc_jupyter.assurance.claims.passages import Passage
-from arc_jupyter.assurance.claims.verdicts import ClaimVerdict, Judge, QueryOutcome
+from arc_jupyter.assurance.claims.verdicts import ClaimVerdict, Judge, Judged, QueryOutcome
 from arc_jupyter.assurance.unaided.labels import PrintedCell, printed_cells, says_no_more
 from arc_jupyter.assurance.unaided.selections import CellSelection, ResultsTable, lines_of, selections
 from arc_jupyter.evidence.directions import direction_of

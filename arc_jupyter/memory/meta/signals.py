@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from arc_jupyter.journal.files import digest, read_record
 from arc_jupyter.journal.steps import read_steps
-from arc_jupyter.memory.terms import shortened
+from arc_jupyter.memory.store import shortened
 from arc_jupyter.schema.calls import Exchange
 from arc_jupyter.schema.memory import Trouble
 

@@ -7,8 +7,7 @@ from arc_jupyter.assurance.citation_record import audit_cited, citation_inputs, 
 from arc_jupyter.assurance.paper_audit import audit_method, audit_paper, method_inputs, paper_hashes
 from arc_jupyter.assurance.proofs import RunScript, check_proofs
 from arc_jupyter.assurance.records import is_current
-from arc_jupyter.assurance.sentences import sentences_of
-from arc_jupyter.assurance.submission import Submission
+from arc_jupyter.assurance.submission import Submission, sentences_of
 from arc_jupyter.journal.steps import together
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.paper.markup import citations

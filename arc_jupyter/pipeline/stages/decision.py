@@ -1,7 +1,7 @@
 """Stage 15: proceed, refine or pivot."""
 
-from arc_jupyter.assurance.drafts import Sources, reject_if
-from arc_jupyter.errors import DeadEnd, StageFailed, Unacceptable
+from arc_jupyter.assurance.drafts import Sources
+from arc_jupyter.errors import DeadEnd, StageFailed, Unacceptable, reject_if
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.paper.markup import fill

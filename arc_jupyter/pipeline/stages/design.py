@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from pydantic import Field
 
-from arc_jupyter.assurance.drafts import reject_if
+from arc_jupyter.errors import reject_if
 from arc_jupyter.experiment.context import planning_guide
 from arc_jupyter.pipeline.contract import StageContext, stage
 from arc_jupyter.pipeline.material import own_work

@@ -3,8 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from arc_jupyter.assurance.drafts import reject_if
-from arc_jupyter.errors import DeadEnd
+from arc_jupyter.errors import DeadEnd, reject_if
 from arc_jupyter.paper.source.parts import named_parts
 from arc_jupyter.paper.source.problems import part_problems
 from arc_jupyter.pipeline.claims import claim_check, edited_draft

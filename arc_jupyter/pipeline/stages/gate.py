@@ -6,14 +6,12 @@ from arc_jupyter.assurance.cascade import audit_evidence, cascade_inputs
 from arc_jupyter.assurance.citation_record import citation_inputs
 from arc_jupyter.assurance.claims.manuscripts import parts_of
 from arc_jupyter.assurance.claims.objections import Checked
+from arc_jupyter.assurance.final_audits import review_pdf, try_rejection
 from arc_jupyter.assurance.ledger import claims_of_analysis
 from arc_jupyter.assurance.paper_audit import audit_numbers, failed_captions, paper_hashes
-from arc_jupyter.assurance.readiness import readiness_report
-from arc_jupyter.assurance.records import BLOCKING, objection
-from arc_jupyter.assurance.rejection import try_rejection
+from arc_jupyter.assurance.records import BLOCKING, objection, readiness_report
 from arc_jupyter.assurance.reviewer import accepts
 from arc_jupyter.assurance.submission import Submission
-from arc_jupyter.assurance.visual import review_pdf
 from arc_jupyter.journal.steps import both, together
 from arc_jupyter.paper.export import export_paper
 from arc_jupyter.pipeline.claims import claim_check

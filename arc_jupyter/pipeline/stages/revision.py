@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from arc_jupyter.assurance.drafts import reject_if
 from arc_jupyter.assurance.reviewer import accepts, reason_to_stop
 from arc_jupyter.assurance.submission import sections_of
+from arc_jupyter.errors import reject_if
 from arc_jupyter.pipeline.claims import edited_draft
 from arc_jupyter.pipeline.contract import StageContext, stage
 from arc_jupyter.pipeline.paper_inputs import PaperInputs

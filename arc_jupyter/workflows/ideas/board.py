@@ -1,7 +1,6 @@
 """Proposing ideas, turning the hopeless ones away, and keeping all of them in the wiki."""
 
-from arc_jupyter.assurance.drafts import reject_if
-from arc_jupyter.errors import ArcError, DeadEnd, Unacceptable
+from arc_jupyter.errors import ArcError, DeadEnd, Unacceptable, reject_if
 from arc_jupyter.experiment.context import planning_guide
 from arc_jupyter.memory.wiki import Wiki
 from arc_jupyter.memory.wiki_entries import Recorder

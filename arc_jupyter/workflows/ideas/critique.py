@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from arc_jupyter.assurance.drafts import reject_if
+from arc_jupyter.errors import reject_if
 from arc_jupyter.journal.files import digest
 from arc_jupyter.literature.batches import require_each_once
 from arc_jupyter.literature.bibtex import LIBRARY

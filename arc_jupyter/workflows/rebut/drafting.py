@@ -4,14 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from arc_jupyter.assurance.drafts import reject_if
-from arc_jupyter.assurance.sentences import sentences_of
+from arc_jupyter.assurance.submission import sentences_of
+from arc_jupyter.errors import reject_if
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.schema.base import Record
 from arc_jupyter.schema.manuscript import Section
 from arc_jupyter.schema.rebuttal import Concern, Grounds, Letter, Rebuttal, Statement, Strategy, Unit
 from arc_jupyter.workflows.rebut.gates import ReplyEvidence, code_blocks
-from arc_jupyter.workflows.rebut.text import length_of
 
 EVERYONE = "all reviewers"
 # Models count badly, and code adds the names of reviewers.
@@ -132,3 +131,7 @@ async def read_reply(
         for note in sorted(reply.notes, key=lambda note: note.sentence)
     ]
     return form.rebuttal(case, concerns, Written(statements=statements), texts)
+
+
+def length_of(text: str, unit: Unit) -> int:
+    return len(text.split()) if unit == "words" else len(text)

@@ -1,15 +1,16 @@
 """The three gates, and the stress test. Code judges first, and a model can only add to what it finds."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from arc_jupyter.assurance.drafts import reject_if
+from arc_jupyter.assurance.typed_numbers import unresolved
+from arc_jupyter.errors import reject_if
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.schema.base import Record, Text
 from arc_jupyter.schema.rebuttal import Block, Concern, Grounds, Raised, Rebuttal, Statement, WeakPoint
-from arc_jupyter.workflows.rebut.text import is_verbatim, unresolved
 
 MOST_FOLLOW_UPS = 3
 _PROMISE = re.compile(
@@ -20,6 +21,8 @@ _PROMISE = re.compile(
     re.IGNORECASE,
 )
 _FUTURE_WORK = re.compile(r"\b(?:future|follow.up|later) (?:work|stud|research)", re.IGNORECASE)
+_MAIL_MARKS = re.compile(r"^[ \t]*(?:>[ \t]?)+", re.MULTILINE)
+_TYPOGRAPHY = str.maketrans("‘’“”–—−", "''\"\"---", "*_`\\$")
 
 
 @dataclass(frozen=True)
@@ -158,3 +161,14 @@ async def stress_test(asker: Asker, case: ReplyEvidence, reply: Rebuttal) -> lis
         if sum(other.reviewer == point.reviewer for other in kept) < MOST_FOLLOW_UPS:
             kept.append(point)
     return kept
+
+
+def _comparable(text: str) -> str:
+    plain = _MAIL_MARKS.sub("", unicodedata.normalize("NFKC", text)).translate(_TYPOGRAPHY)
+    return "".join(plain.casefold().split())
+
+
+def is_verbatim(quote: str, text: str) -> bool:
+    """Apart from case, line breaks, emphasis, typographic quotation marks and an e-mail's `>`. Digits count."""
+    wanted = _comparable(quote)
+    return bool(wanted) and wanted in _comparable(text)

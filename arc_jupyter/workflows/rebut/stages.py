@@ -1,24 +1,33 @@
 """The rebuttal's stages: an issue board, a strategy, the runs that it calls for, and a reply."""
 
 from collections import Counter
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import Field
 
-from arc_jupyter.assurance.drafts import reject_if
-from arc_jupyter.assurance.reviewer import is_cross_family
+from arc_jupyter.assurance.submission import Code, Submission
+from arc_jupyter.errors import BadInput, reject_if
 from arc_jupyter.evidence.registry import Registry
-from arc_jupyter.journal.files import read_record
+from arc_jupyter.journal.files import read_record, read_text
+from arc_jupyter.journal.history import History
 from arc_jupyter.journal.steps import both
+from arc_jupyter.models.specs import is_cross_family
 from arc_jupyter.pipeline.contract import Process, StageContext, as_edited, stage
+from arc_jupyter.pipeline.inputs import latest_output
+from arc_jupyter.pipeline.outputs import publish_evidence
+from arc_jupyter.pipeline.review_round.experiments import Experiments
+from arc_jupyter.pipeline.review_round.measuring import Requests, publish_notebook
 from arc_jupyter.schema.base import Record
 from arc_jupyter.schema.rebuttal import Concern, IssueBoard, Raised, Rebuttal, RequestedRuns, Strategy, Tactics
-from arc_jupyter.settings import Settings
+from arc_jupyter.settings import Settings, load_settings
+from arc_jupyter.skills.results_listing import describe
+from arc_jupyter.workflows.handover import Handover, received
 from arc_jupyter.workflows.rebut.drafting import VenueLimits, read_reply, write_reply
 from arc_jupyter.workflows.rebut.export import rebuttal_export
 from arc_jupyter.workflows.rebut.gates import ReplyEvidence, gated, stress_test
-from arc_jupyter.workflows.rebut.runs import experiments_of, run_requests
 
 PAPERS = "rebuttal.json"
 DRAFTS = {"lite": 1, "balanced": 2, "max": 3, "beast": 5}
@@ -153,4 +162,68 @@ def process(_settings: Settings, inputs: dict[str, Any]) -> Process:
             rebuttal_export,
         ),
         gates={"rebuttal_strategy": "rebuttal_strategy", "rebuttal_reply": "rebuttal_reply"},
+    )
+
+
+def experiments_of(ctx: StageContext) -> Experiments:
+    """On the evidence of the paper's study, or else on the user's code and data."""
+    given = received(ctx) if ctx.inputs.get("given") else Handover()
+    return Experiments.of(ctx, given.evidence, given.plan)
+
+
+def _new_results(before: Registry | None, after: Registry) -> str:
+    after, known = after.for_models(), before.results if before else {}
+    parts = [describe(result) for name, result in after.results.items() if name not in known and not result.drawing]
+    if after.trials and not (before and before.trials and before.trials.to_csv() == after.trials.to_csv()):
+        parts.insert(0, str(Submission.of_text("", Registry(after.trials), Code()).results["results"]))
+    return "\n\n".join(parts)
+
+
+async def run_requests(ctx: StageContext, strategy: Strategy, paper: str) -> RequestedRuns:
+    """All of the strategy's requests in one run."""
+    requests = Requests(
+        analyses=[move.analysis for move in strategy.moves if move.analysis],
+        experiments=[move.experiment for move in strategy.moves if move.experiment],
+    )
+    if not requests:
+        return RequestedRuns(account="No concern called for a run.")
+    further = experiments_of(ctx)
+    before = further.registry
+    measured = await further.run("requested", requests, paper)
+    ctx.note(measured.account)
+    if not (measured.is_new and further.evidence and further.registry):
+        return RequestedRuns(account=measured.account)
+    publish_notebook(ctx, further.evidence)
+    return RequestedRuns(
+        account=measured.account,
+        results=_new_results(before, further.registry),
+        evidence=further.evidence,
+        files=list(publish_evidence(ctx, further.evidence)),
+    )
+
+
+@dataclass(frozen=True)
+class LastRound:
+    discussion: str = ""
+    evidence: str = ""
+    approved: Sequence[str] = ()
+    measured: History | None = None
+    """Its study, if that holds the evidence on which further runs build."""
+
+
+def last_round(folder: Path) -> LastRound:
+    """The replies are read from their files, since the author may have edited them before sending."""
+    history, replies = History(folder), sorted((folder / "rebuttal").glob("reply*.txt"))
+    manifest = history.manifest
+    if manifest.workflow != "rebut" or history.frontier or not replies:
+        raise BadInput(f"{folder} holds no finished reply.", "Give the folder of the rebuttal that you sent.")
+    stages = process(load_settings(manifest.settings), manifest.inputs)
+    strategy, runs = latest_output(stages, history, Strategy), latest_output(stages, history, RequestedRuns)
+    papers = read_record(folder / "inputs" / PAPERS, Papers)
+    sent = [f"=== The authors' {path.stem} ===\n{read_text(path).strip()}" for path in replies]
+    return LastRound(
+        discussion="\n\n".join([papers.discussion, papers.reviews, *sent]).strip(),
+        evidence=with_runs(papers.evidence, runs),
+        approved=strategy.approved if strategy else manifest.inputs["approved"],
+        measured=history if manifest.inputs.get("given") or (runs and runs.evidence) else None,
     )

@@ -14,7 +14,8 @@ from arc_jupyter.pipeline.review_round.round import answer, hear, requests_of
 from arc_jupyter.pipeline.review_round.study_paper import StudyPaper
 from arc_jupyter.schema.review import Change, Comment, Review
 from arc_jupyter.schema.review_loop import Round
-from arc_jupyter.workflows.review.own_paper import REFERENCE, OwnPaper
+from arc_jupyter.workflows.review.latex import REFERENCE
+from arc_jupyter.workflows.review.own_paper import OwnPaper
 from arc_jupyter.writing.revising import review_comments
 
 _FOCUS = "Whether the claims keep to the evidence."

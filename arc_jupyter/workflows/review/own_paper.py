@@ -2,8 +2,7 @@
 
 import re
 import tempfile
-from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
@@ -14,14 +13,13 @@ from arc_jupyter.assurance.cascade import refreshed
 from arc_jupyter.assurance.claim_check import check_document
 from arc_jupyter.assurance.paper_audit import contradiction
 from arc_jupyter.assurance.proofs import check_proofs, unrepaired
-from arc_jupyter.assurance.sentences import sentences_of
-from arc_jupyter.assurance.submission import Code, Submission
+from arc_jupyter.assurance.submission import Code, Submission, sentences_of
+from arc_jupyter.assurance.typed_numbers import added_numbers
 from arc_jupyter.evidence.registry import Registry, UnknownReference
 from arc_jupyter.experiment.user_code import users_code
 from arc_jupyter.journal.files import write_whole
 from arc_jupyter.journal.steps import both
 from arc_jupyter.models.asker import Asker
-from arc_jupyter.paper.latex_text import escape
 from arc_jupyter.paper.reading.blocks import ParsedPaper
 from arc_jupyter.paper.reading.files import read_document
 from arc_jupyter.pipeline.review_round.auditing import to_correct
@@ -30,24 +28,14 @@ from arc_jupyter.schema.claims import Reading
 from arc_jupyter.schema.manuscript import Section
 from arc_jupyter.schema.review import Audits, Change, Comment
 from arc_jupyter.schema.writing import Finding
-from arc_jupyter.sentences import FORMULA
 from arc_jupyter.skills.results_listing import briefing
-from arc_jupyter.workflows.rebut.text import stated_numbers
-from arc_jupyter.workflows.review.compiling import first_error
+from arc_jupyter.workflows.review.latex import REFERENCE, first_error, latex_value
 from arc_jupyter.writing.correcting import is_due
 from arc_jupyter.writing.revising import revise
 
-REFERENCE = re.compile(r"\{\{\s*(\w[\w.-][\w.:%-]*)\s*\}\}")
-"""Of two characters or more, since LaTeX may hold a single symbol in double braces."""
 _CITED = re.compile(r"\\[a-zA-Z]*cite[a-z]*\*?(?:\[[^\]]*\])*\{([^}]*)\}|(?<![\w@\\])@(\w[\w:-]*)")
 _FILE_ACCESS = re.compile(r"\\(?:input|include|subfile|write|openout|openin)(?![a-z])\s*(?:\{[^}]*\})?")
-_LEVEL = re.compile(
-    r"(?<![\d.])(?:80|9[059])(?:\\[,;]|[ ~$])?\\?%\$?"
-    r"(?=[ ~-]+(?:(?!of |for |in |and |with )[\w$-]+ ){0,2}(?:intervals?|CIs?|CrI|confidence|credible)\b)"
-)
-"""The level of an interval, which is no result."""
 _LITERAL = re.compile(r"(?<![\w.])(?:\d+(?:_\d+)*(?:\.\d+)?|\.\d+)(?![\w.])")
-_LATEX_SIGNS = str.maketrans({"±": r"\ensuremath{\pm}", "<": r"\ensuremath{<}", "−": "-", "×": r"\ensuremath{\times}"})
 
 
 @dataclass
@@ -184,22 +172,6 @@ class OwnPaper(PaperUnderReview):
             raise UnknownReference(f"There are no results, so {key} has no value.", "Say it without a number.")
         value = self.registry.resolve(key).formatted
         return latex_value(value) if self.is_latex else value
-
-
-def latex_value(printed: str) -> str:
-    return escape(printed).translate(_LATEX_SIGNS)
-
-
-def added_numbers(old: str, new: str, constants: Collection[float] = ()) -> list[str]:
-    """A result may not be repeated unchecked. A count that the paper has may, and a formula may hold single digits."""
-
-    def stated(text: str) -> list[str]:
-        spared = re.sub(FORMULA, lambda m: re.sub(r"(?<![\d.])\d(?![\d\\%]|\.\d)", " ", m[0]), text, flags=re.DOTALL)
-        numerals = stated_numbers(_LEVEL.sub(" ", spared))
-        return [numeral.text for numeral in numerals if numeral.percent or numeral.value not in constants]
-
-    counts = {numeral.text for numeral in stated_numbers(old) if numeral.step >= 1 and not numeral.percent}
-    return [number for number in Counter(stated(new)) - Counter(stated(old)) if number not in counts]
 
 
 def _damage(old: str, new: str, is_latex: bool) -> Iterator[str]:

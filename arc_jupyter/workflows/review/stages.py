@@ -11,11 +11,12 @@ from arc_jupyter.assurance.claims.objections import judge_manuscript
 from arc_jupyter.assurance.ledger import claims_of_text
 from arc_jupyter.assurance.paper_audit import failed_captions
 from arc_jupyter.assurance.records import BLOCKING
-from arc_jupyter.assurance.reviewer import ACCEPTING_SCORE, accepts, is_cross_family
+from arc_jupyter.assurance.reviewer import ACCEPTING_SCORE, accepts
 from arc_jupyter.assurance.submission import sections_of, with_sections
 from arc_jupyter.errors import StageFailed
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.journal.files import read_if_present, read_record, read_text
+from arc_jupyter.models.specs import is_cross_family
 from arc_jupyter.paper.drawing.style import render
 from arc_jupyter.pipeline.contract import Process, StageContext, stage
 from arc_jupyter.pipeline.outputs import publish, publish_evidence
@@ -38,9 +39,8 @@ from arc_jupyter.schema.review_loop import ReviewLoop, Round
 from arc_jupyter.schema.writing import Draft
 from arc_jupyter.settings import Settings
 from arc_jupyter.workflows.handover import received, taken_over
-from arc_jupyter.workflows.review.compiling import engine_for
+from arc_jupyter.workflows.review.latex import NUMBERS, engine_for, with_macros
 from arc_jupyter.workflows.review.loop import Loop, deciding
-from arc_jupyter.workflows.review.macros import NUMBERS, with_macros
 from arc_jupyter.workflows.review.own_paper import OwnPaper
 
 MANUSCRIPT = "manuscript.json"

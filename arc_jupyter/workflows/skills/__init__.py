@@ -1,5 +1,1 @@
 """Stand-alone skills as a process, a stage for each. One skill alone is a workflow of one step."""
-
-from arc_jupyter.workflows.skills.stages import process
-
-__all__ = ["process"]

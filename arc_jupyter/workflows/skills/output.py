@@ -1,18 +1,18 @@
-"""A skill's reply as files: Markdown, JSON, and for a talk or a poster a PDF."""
+"""A skill's reply, checked and set as Markdown, JSON and, for a talk or a poster, a PDF."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from textwrap import indent
+from typing import Any
 
 from pydantic import BaseModel
 from pydantic_core import to_json
 
-from arc_jupyter.assurance.claim_check import ClaimCheck
-from arc_jupyter.assurance.claims.opinions import ClaimContext
-from arc_jupyter.assurance.drafts import Sources, reject_if
+from arc_jupyter.assurance.claim_check import ClaimCheck, ClaimContext
+from arc_jupyter.assurance.drafts import Sources
 from arc_jupyter.assurance.submission import Code
-from arc_jupyter.errors import Unacceptable
+from arc_jupyter.errors import Unacceptable, reject_if
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.paper.document import Document, Unprintable
@@ -26,12 +26,12 @@ from arc_jupyter.schema.base import Record, StoredFile
 from arc_jupyter.schema.literature import Card
 from arc_jupyter.schema.manuscript import Manuscript, Section
 from arc_jupyter.schema.slides import Deck, Poster
-from arc_jupyter.skills.composing import SkillStep
-from arc_jupyter.skills.forms import reply_type
-from arc_jupyter.workflows.skills.checks import Content, each_text, parts_in, token_problems
+from arc_jupyter.skills.signatures import reply_type
+from arc_jupyter.skills.workflow_file import SkillStep
 from arc_jupyter.workflows.skills.snapshot import Snapshot
 
 _NOT_MEASURED = "Values that it proposes or derives are the model's own, and were not measured."
+Content = dict[str, Any]
 
 
 class SkillResult(Record):
@@ -169,3 +169,30 @@ def _markdown(document: Document, caveats: Sequence[str]) -> str:
     notice = writer.text(" ".join([DISCLOSURE, _NOT_MEASURED, *caveats]))
     body = writer.sections(appendix=False)
     return f"# {document.manuscript.title}\n\n> {notice}\n\n{body}{references}".rstrip() + "\n"
+
+
+def each_text(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {name: each_text(item, change) for name, item in value.items()}
+    if isinstance(value, list):
+        return [each_text(item, change) for item in value]
+    return change(value) if isinstance(value, str) and value else value
+
+
+def parts_in(content: Content, heading: str) -> list[Section]:
+    """Each text of a reply, for the check of claims."""
+    texts: list[str] = []
+
+    def collect(text: str) -> str:
+        texts.append(text)
+        return text
+
+    each_text(content, collect)
+    return [Section(heading=heading, text=text) for text in texts if text.strip()]
+
+
+def token_problems(parts: Sequence[Section], sources: Sources) -> Iterator[str]:
+    for part in parts:
+        yield from sources.problems(part.text)
+        if any(token.type == "heading_open" for token in parse(part.text)):
+            yield "A text holds a heading. Write paragraphs and lists only."

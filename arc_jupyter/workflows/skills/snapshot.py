@@ -17,8 +17,8 @@ from arc_jupyter.schema.base import Record
 from arc_jupyter.schema.figures import FigureSpec, TableSpec
 from arc_jupyter.schema.literature import Card
 from arc_jupyter.settings import Settings
-from arc_jupyter.skills.forms import Signature
 from arc_jupyter.skills.results_listing import briefing
+from arc_jupyter.skills.signatures import Signature
 from arc_jupyter.workflows.catalog import process_for
 from arc_jupyter.workflows.handover import Handover, as_documents, hand_over, received
 

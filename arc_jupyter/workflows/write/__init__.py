@@ -1,5 +1,1 @@
 """Paper writing: the 23 stages, with what the researcher already has in place of those that would make it."""
-
-from arc_jupyter.workflows.write.stages import process
-
-__all__ = ["process"]

@@ -1,7 +1,7 @@
 """Replies for the stand-alone skills, built from the form that each declares."""
 
-from arc_jupyter.skills.forms import SkillListing, signature_of
 from arc_jupyter.skills.loader import SkillLibrary
+from arc_jupyter.skills.signatures import SkillListing, signature_of
 from tests.support.answers.pipeline import first_result
 
 

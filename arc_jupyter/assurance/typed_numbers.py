@@ -1,32 +1,24 @@
-"""Quotations, numbers and lengths in pasted text."""
+"""Numbers typed into a text that has no references, held against the text that they should come from."""
 
 import re
-import unicodedata
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Collection, Iterable
 from itertools import permutations
 
 from arc_jupyter.evidence.numerals import Numeral, numerals
-from arc_jupyter.schema.rebuttal import Unit
+from arc_jupyter.sentences import FORMULA
 
-_MAIL_MARKS = re.compile(r"^[ \t]*(?:>[ \t]?)+", re.MULTILINE)
-_TYPOGRAPHY = str.maketrans("‘’“”–—−", "''\"\"---", "*_`\\$")
 _LABEL = re.compile(
     r"\b(?:tables?|tab|figures?|figs?|sections?|secs?|appendix|eqs?|equations?|lemma|theorem|proposition|corollary"
     r"|algorithm|lines?|pages?|reviewers?|referees?|questions?|weakness|point)\.?[ ~]*[#(]?[A-Z]?\.?\d+(?:\.\d+)*"
     r"(?:(?: and |[-–])\d+\b(?![.,]?\d|\s?%))?|§ ?[\d.]+|^[ \t]*\(?\d{1,2}[.)](?= |$)|\[\d+(?:, ?\d+)*\]",
     re.IGNORECASE | re.MULTILINE,
 )
-
-
-def _comparable(text: str) -> str:
-    plain = _MAIL_MARKS.sub("", unicodedata.normalize("NFKC", text)).translate(_TYPOGRAPHY)
-    return "".join(plain.casefold().split())
-
-
-def is_verbatim(quote: str, text: str) -> bool:
-    """Apart from case, line breaks, emphasis, typographic quotation marks and an e-mail's `>`. Digits count."""
-    wanted = _comparable(quote)
-    return bool(wanted) and wanted in _comparable(text)
+_LEVEL = re.compile(
+    r"(?<![\d.])(?:80|9[059])(?:\\[,;]|[ ~$])?\\?%\$?"
+    r"(?=[ ~-]+(?:(?!of |for |in |and |with )[\w$-]+ ){0,2}(?:intervals?|CIs?|CrI|confidence|credible)\b)"
+)
+"""The level of an interval, which is no result."""
 
 
 def _in_digits(text: str) -> list[Numeral]:
@@ -53,5 +45,13 @@ def unresolved(text: str, passages: Iterable[str], *, derived: bool = False) -> 
     return list(dict.fromkeys(numeral.text for numeral in stated_numbers(text) if not numeral.rounds_any(values)))
 
 
-def length_of(text: str, unit: Unit) -> int:
-    return len(text.split()) if unit == "words" else len(text)
+def added_numbers(old: str, new: str, constants: Collection[float] = ()) -> list[str]:
+    """A result may not be repeated unchecked. A count that the paper has may, and a formula may hold single digits."""
+
+    def stated(text: str) -> list[str]:
+        spared = re.sub(FORMULA, lambda m: re.sub(r"(?<![\d.])\d(?![\d\\%]|\.\d)", " ", m[0]), text, flags=re.DOTALL)
+        numerals = stated_numbers(_LEVEL.sub(" ", spared))
+        return [numeral.text for numeral in numerals if numeral.percent or numeral.value not in constants]
+
+    counts = {numeral.text for numeral in stated_numbers(old) if numeral.step >= 1 and not numeral.percent}
+    return [number for number in Counter(stated(new)) - Counter(stated(old)) if number not in counts]

@@ -1,15 +1,44 @@
-"""The revised copy of a LaTeX paper, with `\\arcvalue{KEY}` where a revision gave a reference."""
+"""The revised copy of a LaTeX paper: it must still compile, and has `\\arcvalue{KEY}` for each new reference."""
 
 import re
+import shutil
 from collections.abc import Mapping
 from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from arc_jupyter.evidence.registry import Registry, UnknownReference
+from arc_jupyter.journal.files import write_whole
+from arc_jupyter.paper.latex_text import escape
 from arc_jupyter.paper.live_numbers import defining
-from arc_jupyter.workflows.review.own_paper import REFERENCE, latex_value
+from arc_jupyter.paper.tex import tex_error
 
+_ENGINES = ("pdflatex", "xelatex")
 NUMBERS = "review-numbers.tex"
 _BEGIN = re.compile(r"^[ \t]*\\begin\{document\}", re.MULTILINE)
+REFERENCE = re.compile(r"\{\{\s*(\w[\w.-][\w.:%-]*)\s*\}\}")
+"""Of two characters or more, since LaTeX may hold a single symbol in double braces."""
+_LATEX_SIGNS = str.maketrans({"±": r"\ensuremath{\pm}", "<": r"\ensuremath{<}", "−": "-", "×": r"\ensuremath{\times}"})
+
+
+def first_error(engine: str, folder: Path, texts: Mapping[str, str]) -> str:
+    """Of one pass over a copy of `folder` with these sources, the main one first. Empty if it compiles."""
+    with TemporaryDirectory(prefix="arc-latex-") as scratch:
+        shutil.copytree(folder, scratch, dirs_exist_ok=True)
+        for name, text in texts.items():
+            write_whole(Path(scratch, name), text)
+        return tex_error(engine, next(iter(texts)), Path(scratch))
+
+
+def engine_for(folder: Path, texts: Mapping[str, str]) -> tuple[str, str]:
+    """The engine that compiles the paper as it was given, or none; and a sentence for the researcher."""
+    errors = []
+    for engine in filter(shutil.which, _ENGINES):
+        if not (error := first_error(engine, folder, texts)):
+            return engine, f"The revised copy compiles with {engine}."
+        errors.append(error)
+    why = f"your original does not compile here: {errors[0]}" if errors else "TeX is not installed."
+    return "", f"The revised copy was not compiled, since {why}"
 
 
 def with_macros(
@@ -36,3 +65,7 @@ def with_macros(
         changed[main] = changed[main][: begin.start()] + line + changed[main][begin.start() :]
     files = {name: f"{text}\n" for name, text in changed.items() if text != texts[name]}
     return files | {NUMBERS: earlier + defining(values)}
+
+
+def latex_value(printed: str) -> str:
+    return escape(printed).translate(_LATEX_SIGNS)

@@ -1,23 +1,31 @@
-"""The hard cap. A call starts only when the most that it can use has been set aside."""
+"""What holds calls back: the study's hard cap, the length of one reply, and a service's rate limit."""
 
 import asyncio
 import json
 import math
 import re
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from pathlib import Path
 
 from arc_jupyter.errors import BudgetExceeded
+from arc_jupyter.journal.files import read_if_present, write_whole
+from arc_jupyter.journal.progress import Listener
+from arc_jupyter.journal.waiting import count_down
+from arc_jupyter.models.backend import strict_schema
+from arc_jupyter.models.faults import RateLimited
 from arc_jupyter.models.prices import Price
-from arc_jupyter.models.provider import Request
-from arc_jupyter.models.schemas import strict_schema
+from arc_jupyter.models.provider import FIRST_OUTPUT_LIMIT, Request
+from arc_jupyter.schema.base import Record
 from arc_jupyter.schema.calls import Usage
 
 _PROSE = re.compile(rb"[A-Za-z ]+")
 _FRAMING_TOKENS = 400
 _IMAGE_TOKENS = 5000
 _SHORTEST_USEFUL_REPLY = 256
+HIGHEST_OUTPUT_LIMIT = 128_000
 
 
 def most_tokens(text: str) -> int:
@@ -90,3 +98,63 @@ class Budget:
             f"The model call for {step} could pass the cap of {state}.",
             f"Raise {setting} (the argument, ARC_{setting.upper()} or study.toml) and resume. Finished work is kept.",
         )
+
+
+class _Raised(Record):
+    by_model: dict[str, int] = {}
+
+
+class OutputLimits:
+    """A limit that cut a reply off is doubled, and the study at `root` remembers that. A `fixed` one never changes."""
+
+    def __init__(self, fixed: int | None, root: Path | None) -> None:
+        self._fixed = fixed
+        self._file = root / ".output-limits.json" if root else None
+        self._raised = (read_if_present(self._file, _Raised) if self._file else None) or _Raised()
+
+    def of(self, model: str) -> int:
+        return self._fixed or self._raised.by_model.get(model, FIRST_OUTPUT_LIMIT)
+
+    def raise_above(self, model: str, reached: int) -> None:
+        if self._fixed or reached < self.of(model):  # the cap set that limit, or another call has raised it since
+            return
+        self._raised.by_model[model] = min(2 * reached, HIGHEST_OUTPUT_LIMIT)
+        if self._file:
+            write_whole(self._file, self._raised)
+
+
+class Throttle:
+    def __init__(self, name: str, most: int) -> None:
+        self._name = name
+        self._most = most
+        self._allowed = float(most)
+        self._in_flight = 0
+        self._left = asyncio.Event()
+        self._closed_until = 0.0
+        self._halved_at = 0.0
+
+    @asynccontextmanager
+    async def turn(self, listener: Listener) -> AsyncIterator[None]:
+        """A wait that the service asks of one call holds for all."""
+        while (wait := self._closed_until - time.monotonic()) > 0 or self._in_flight >= int(self._allowed):
+            if wait > 0:
+                await count_down(self._name, wait, listener)
+            else:
+                self._left.clear()
+                await self._left.wait()
+        self._in_flight += 1
+        started = time.monotonic()
+        try:
+            yield
+        except RateLimited:
+            if started > self._halved_at:  # calls that were turned away together count once
+                self._allowed, self._halved_at = max(1, self._allowed / 2), time.monotonic()
+            raise
+        else:
+            self._allowed = min(self._most, self._allowed + 1 / self._allowed)
+        finally:
+            self._in_flight -= 1
+            self._left.set()
+
+    def close_for(self, seconds: float) -> None:
+        self._closed_until = max(self._closed_until, time.monotonic() + seconds)

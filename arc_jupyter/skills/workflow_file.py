@@ -10,8 +10,8 @@ from pydantic import Field
 
 from arc_jupyter.errors import BadInput
 from arc_jupyter.schema.base import Record
-from arc_jupyter.skills.forms import Name, Signature, SkillParameter, Value, bind, declared, signature_of
 from arc_jupyter.skills.loader import SkillLibrary, read_short_text
+from arc_jupyter.skills.signatures import Name, Signature, SkillParameter, Value, bind, declared, signature_of
 
 _MOST_STEPS = 99
 _REFERENCE = re.compile(r"\$\{([\w-]+)(?:\.([\w-]+))?\}")

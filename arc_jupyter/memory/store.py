@@ -1,6 +1,9 @@
-"""Folders of small files that people edit and several processes share."""
+"""Folders of small files that people edit and several processes share, and the terms by which they are found."""
 
 import os
+import re
+import sys
+import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -16,6 +19,10 @@ from arc_jupyter.journal.files import DamagedFile
 
 T = TypeVar("T")
 VERSION = 1
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_RUNS = re.compile(rf"([{_UNSPACED}]+)|([^\W_{_UNSPACED}]+)")
+_COMMON = frozenset(re.findall(r"\w+", "a an and are as at be by do doe for from how in is it of on or than that the"))
+_COMMON |= {"thi", "to", "was", "what", "when", "which", "with"}
 
 
 def require_version(path: Path, version: object) -> None:
@@ -90,3 +97,27 @@ class FileStore(Generic[T]):
             return self.load(path)
         except DamagedFile as damage:
             return damage
+
+
+def normalized(text: str) -> str:
+    """The text without differences of case, width, spacing or closing punctuation."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".。")
+
+
+def terms(text: str) -> frozenset[str]:
+    """Words without a plural s; for scripts without spaces, characters and their pairs."""
+    found: set[str] = set()
+    for unspaced, word in _RUNS.findall(normalized(text)):
+        if word:
+            found.add(word.removesuffix("s") if len(word) > 3 else word)
+        found.update(unspaced, (unspaced[start : start + 2] for start in range(len(unspaced) - 1)))
+    return frozenset(map(sys.intern, found - _COMMON))
+
+
+def shortened(text: str, limit: int) -> str:
+    """One line of at most `limit` characters. Both ends stay, since an error's cause often comes last."""
+    line = " ".join(text.split())
+    if len(line) <= limit:
+        return line
+    tail = limit // 3
+    return f"{line[: limit - tail - 1]}…{line[-tail:]}"

@@ -16,8 +16,8 @@ from typing import Any
 from arc_jupyter.errors import ArcError, ReplayStopped
 from arc_jupyter.journal.history import History
 from arc_jupyter.journal.manifest import read_manifest
+from arc_jupyter.memory.meta.optimizer import HeldQuestion
 from arc_jupyter.memory.meta.signals import PastCall
-from arc_jupyter.memory.meta.trial import HeldQuestion
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.models.provider import Request
 from arc_jupyter.pipeline.inputs import stage_inputs

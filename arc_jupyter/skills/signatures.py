@@ -1,4 +1,4 @@
-"""What a stand-alone skill declares in its front matter: parameters, output and tools."""
+"""What a skill declares in its front matter (parameters, output and tools), and its entry in the list of skills."""
 
 import math
 from collections.abc import Mapping
@@ -18,7 +18,7 @@ from pydantic import (
 
 from arc_jupyter.errors import BadInput
 from arc_jupyter.schema.base import Record, Text
-from arc_jupyter.skills.loader import Skill
+from arc_jupyter.skills.loader import Skill, SkillLibrary
 
 M = TypeVar("M", bound=BaseModel)
 Name = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_-]*$", max_length=60)]
@@ -27,6 +27,9 @@ Value = str | int | float
 
 _MOST_FIELDS, _MOST_ITEMS = 40, 100
 _Citation = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^\[@[^\]\s]+\]$")]
+Source = Literal["project", "user", "bundled"]
+SOURCES: tuple[Source, ...] = ("project", "user", "bundled")
+"""In the order of `SkillLibrary.of`."""
 
 
 class _Typed(Record):
@@ -187,3 +190,35 @@ def bind(
 
 def _how_to_give(name: str) -> str:
     return f"Give it as --param {name}=VALUE, or under `with` in a workflow file."
+
+
+class SkillEntry(Record):
+    name: str
+    description: str = ""
+    source: Source
+    path: Path
+    overrides: list[Source] = []
+    signature: Signature | None = None
+    """Of a skill that runs alone."""
+    problem: str = ""
+    """Why it cannot be used."""
+
+
+def describe(library: SkillLibrary, name: str) -> SkillEntry:
+    """A damaged skill is described too, so that it never hides the others."""
+    copies = library.copies(name)
+    source, *overrides = (SOURCES[library.folders.index(path.parent.parent)] for path in copies)
+    entry = SkillEntry(name=name, source=source, path=copies[0], overrides=overrides)
+    try:
+        skill = library.get(name)
+        entry.description, entry.signature = skill.description, signature_of(skill)
+        entry.problem = _fault(skill)
+    except BadInput as error:
+        entry.problem = error.message
+    return entry
+
+
+def _fault(skill: Skill) -> str:
+    if skill.name != skill.path.parent.name:
+        return f"{skill.path} is named {skill.name!r}, but its folder is {skill.path.parent.name!r}."
+    return "" if skill.instructions else f"{skill.path} has no instructions below its front matter."

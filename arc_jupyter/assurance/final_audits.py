@@ -1,17 +1,20 @@
-"""The rejection test: one fresh reviewer argues against the paper, and another says what the paper answers."""
+"""The audits that a paper meets just before submission: the rejection test, and the visual review of its PDF."""
 
 import re
+from collections.abc import Mapping
 from typing import Literal
 
 from pydantic import Field
 
-from arc_jupyter.assurance.records import Audit
-from arc_jupyter.assurance.statements import count_statements
+from arc_jupyter.assurance.proofs import count_statements
+from arc_jupyter.assurance.records import Audit, Blocked
 from arc_jupyter.assurance.submission import Submission
 from arc_jupyter.errors import Unacceptable
 from arc_jupyter.models.asker import Asker
+from arc_jupyter.paper.inspection import inspect_pdf, page_images
 from arc_jupyter.schema.base import Record, Text
 from arc_jupyter.schema.review import AuditFinding, AuditRecord
+from arc_jupyter.settings import Settings
 
 _MANY_STATEMENTS = 5
 _HEADLINE_CHARACTERS = 2500
@@ -20,6 +23,7 @@ _BROAD = re.compile(
     r"|(?:all|any|every) (?:settings?|tasks?|domains?|data ?sets?|models?|problems?))\b",
     re.IGNORECASE,
 )
+MOST_PAGES = 40
 
 
 class RejectionPoint(Record):
@@ -66,3 +70,34 @@ async def try_rejection(asker: Asker, submission: Submission) -> AuditRecord:
                 audit.findings.append(AuditFinding(effect=effect, kind=answer.status, message=message, by="model"))
 
     return await audit.conclude(argue)
+
+
+class Flaw(Record):
+    page: int
+    problem: Text
+    unreadable: bool
+
+
+class Flaws(Record):
+    flaws: list[Flaw]
+
+
+async def review_pdf(asker: Asker | None, settings: Settings, pdf: bytes, inputs: Mapping[str, str]) -> AuditRecord:
+    """`inputs` are the hashes of what the PDF was set from."""
+    audit = Audit("visual", inputs, asker)
+    for found in inspect_pdf(pdf, settings):
+        effect, place = "fail" if found.blocking else "warn", f"page {found.page}" if found.page else ""
+        audit.findings.append(AuditFinding(effect=effect, kind=found.check, message=found.message, place=place))
+    if not settings.for_submission:
+        return audit.record()
+
+    async def look() -> None:
+        if len(images := page_images(pdf)) > MOST_PAGES:
+            raise Blocked(f"The PDF has more than the {MOST_PAGES} pages that a reviewer is shown.", "too_long")
+        for flaw in (await audit.ask("visual-review", {"pages": len(images)}, Flaws, images=images)).flaws:
+            effect, place = "fail" if flaw.unreadable else "warn", f"page {flaw.page}"
+            audit.findings.append(
+                AuditFinding(effect=effect, kind="layout", message=flaw.problem, place=place, by="model")
+            )
+
+    return await audit.conclude(look)
