@@ -22,9 +22,9 @@ ROOT = Path(__file__).parents[1]
 sys.path.insert(0, str(ROOT))
 
 from arc_jupyter.journal.steps import Journal  # noqa: E402
-from arc_jupyter.literature.bibtex import parse_bibtex  # noqa: E402
+from arc_jupyter.literature.bibliographies import parse_bibtex  # noqa: E402
 from arc_jupyter.literature.citations import check_citations  # noqa: E402
-from arc_jupyter.literature.venues import is_preprint  # noqa: E402
+from arc_jupyter.literature.names import is_preprint  # noqa: E402
 from arc_jupyter.schema.literature import CitationCheck, Paper  # noqa: E402
 from arc_jupyter.settings import load_settings  # noqa: E402
 from tests.support.scholarly import serve_scholarly  # noqa: E402

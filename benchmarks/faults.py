@@ -18,7 +18,7 @@ import psutil
 
 from arc_jupyter import Study
 from arc_jupyter.journal.manifest import read_manifest
-from arc_jupyter.paper.inspection import pdf_text
+from arc_jupyter.paper.pdf import pdf_text
 from tests.support.docker import docker_leftovers, docker_settings
 from tests.support.kills import IN_A_CELL, Ordeal, run_with_kills
 from tests.support.observational import sweep_and_notebook_model

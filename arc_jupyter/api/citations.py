@@ -11,7 +11,7 @@ from arc_jupyter.assurance.citation_audit import audit_citations
 from arc_jupyter.errors import BadInput
 from arc_jupyter.journal.bridge import run_sync
 from arc_jupyter.journal.steps import Journal
-from arc_jupyter.literature.bibtex import Note
+from arc_jupyter.literature.bibliographies import Note
 from arc_jupyter.literature.citing import CitingText, read_citing_paper
 from arc_jupyter.literature.library import BIBLIOGRAPHY_SUFFIXES, read_entries, read_library
 from arc_jupyter.literature.text import title_key

@@ -124,7 +124,7 @@ def _study_documents(steps: Sequence[SkillStep], study: "str | Path | Study | No
 
 def _take_files(steps: Sequence[SkillStep]) -> dict[str, bytes]:
     """The text of each file parameter. Its step keeps only the file's name, which holds on any machine."""
-    from arc_jupyter.paper.inspection import pdf_text
+    from arc_jupyter.paper.pdf import pdf_text
     from arc_jupyter.workflows.skills.stages import document_name
 
     documents = {}

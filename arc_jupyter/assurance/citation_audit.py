@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 
 from arc_jupyter.journal.steps import Journal, together
-from arc_jupyter.literature.citations import SAME_WORK, check_citations
+from arc_jupyter.literature.appraisal import RELEVANT, judge_support, rate_relevance
+from arc_jupyter.literature.citations import SAME_WORK, check_citations, share_authors
 from arc_jupyter.literature.citing import CitingText, citing_markdown
 from arc_jupyter.literature.fulltext import read_sources
-from arc_jupyter.literature.judging import judge_support, rate_relevance
-from arc_jupyter.literature.metadata import share_authors
-from arc_jupyter.literature.screening import RELEVANT
 from arc_jupyter.literature.text import title_similarity
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.schema.literature import AuditedCitation, Cards, CitationAudit, CitationCheck, Paper, Support

@@ -11,7 +11,8 @@ from arc_jupyter.assurance.records import Audit, Blocked
 from arc_jupyter.assurance.submission import Submission
 from arc_jupyter.errors import Unacceptable
 from arc_jupyter.models.asker import Asker
-from arc_jupyter.paper.inspection import inspect_pdf, page_images
+from arc_jupyter.paper.inspection import inspect_pdf
+from arc_jupyter.paper.pdf import page_images
 from arc_jupyter.schema.base import Record, Text
 from arc_jupyter.schema.review import AuditFinding, AuditRecord
 from arc_jupyter.settings import Settings

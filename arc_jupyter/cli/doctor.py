@@ -56,7 +56,7 @@ def _literature(settings: Settings) -> str:
 
 
 def _pdf(_: Settings) -> str:
-    from arc_jupyter.paper.kits import has_tex
+    from arc_jupyter.paper.tex import has_tex
     from arc_jupyter.paper.typeset import compile_typst
 
     compile_typst("arc-jupyter", {})

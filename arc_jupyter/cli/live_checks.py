@@ -15,8 +15,7 @@ from arc_jupyter.journal.progress import Event
 from arc_jupyter.journal.steps import Journal
 from arc_jupyter.literature.search import SEARCHES
 from arc_jupyter.literature.services import crossref
-from arc_jupyter.literature.services.base import Lookup
-from arc_jupyter.literature.web import open_web
+from arc_jupyter.literature.web import Lookup, open_web
 from arc_jupyter.models.pool import probe_model
 from arc_jupyter.pipeline.preflight import PROBE_QUERY
 from arc_jupyter.sandbox.session import open_sandbox

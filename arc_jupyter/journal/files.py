@@ -5,10 +5,12 @@ import hashlib
 import json
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from io import BytesIO
 from pathlib import Path
 from typing import Any, TypeVar
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 import yaml
 from filelock import FileLock
@@ -129,3 +131,14 @@ def file_digest(path: Path) -> str:
 
 def stored_file(root: Path, path: Path) -> StoredFile:
     return StoredFile(path=path.relative_to(root).as_posix(), sha256=file_digest(path))
+
+
+def zipped(files: Mapping[str, bytes]) -> bytes:
+    """One ZIP archive. Its entries have no date, so the same files give the same bytes."""
+    archive = BytesIO()
+    with ZipFile(archive, "w") as bundle:
+        for name, content in files.items():
+            entry = ZipInfo(name)
+            entry.external_attr = 0o644 << 16
+            bundle.writestr(entry, content, ZIP_DEFLATED)
+    return archive.getvalue()

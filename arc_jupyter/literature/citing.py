@@ -8,7 +8,7 @@ from pathlib import Path
 import yaml
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.literature.bibtex import read_source
+from arc_jupyter.literature.bibliographies import read_source
 from arc_jupyter.literature.text import from_latex, one_line
 from arc_jupyter.paper.markup import parse
 from arc_jupyter.sentences import sentence_spans

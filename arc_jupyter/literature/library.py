@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.literature.bibtex import Note, parse_bibtex, read_source
+from arc_jupyter.literature.bibliographies import LIBRARY, Note, parse_bibtex, parse_csl_json, parse_ris, read_source
 from arc_jupyter.literature.merge import deduplicate, with_keys
-from arc_jupyter.literature.pdfs import UnreadablePdf, describe_pdf, read_pages
-from arc_jupyter.literature.reference_managers import parse_csl_json, parse_ris
-from arc_jupyter.literature.text import title_key
+from arc_jupyter.literature.names import read_authors
+from arc_jupyter.literature.text import find_arxiv_id, find_doi, one_line, title_key
+from arc_jupyter.paper.pdf import UnreadablePdf, _opened, read_pages
 from arc_jupyter.schema.literature import Paper
 
 _PARSERS = {".ris": parse_ris, ".json": parse_csl_json}
@@ -89,3 +89,21 @@ def _paper_of(pdf: Path, entries: dict[str, Paper]) -> Paper:
     if entry := max(named or titled, key=lambda paper: len(paper.title), default=None):
         return entry.model_copy(update={"file": str(pdf)})
     return describe_pdf(pdf, first_page)
+
+
+def describe_pdf(path: Path, first_page: str) -> Paper:
+    """A record from the PDF alone. Its stored title counts only if it is printed, as many are left over from drafts."""
+    with _opened(path) as document:
+        stored = document.get_metadata_dict()
+    title = one_line(stored.get("Title", ""))
+    trusted = bool(title_key(title)) and title_key(title) in title_key(first_page)
+    first_line = next((one_line(line) for line in first_page.splitlines() if title_key(line)), path.stem)
+    return Paper(
+        key="",
+        title=title if trusted else first_line[:200],
+        authors=read_authors(stored.get("Author", "")) if trusted else [],
+        doi=find_doi(first_page),
+        arxiv_id=find_arxiv_id(first_page),
+        sources=[LIBRARY],
+        file=str(path),
+    )

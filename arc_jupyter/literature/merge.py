@@ -5,10 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from urllib.parse import quote
 
-from arc_jupyter.literature.bibtex import LIBRARY
-from arc_jupyter.literature.names import surname
+from arc_jupyter.literature.bibliographies import LIBRARY
+from arc_jupyter.literature.names import is_preprint, surname
 from arc_jupyter.literature.text import STOP_WORDS, title_key, words
-from arc_jupyter.literature.venues import is_preprint
 from arc_jupyter.paper.markup import CITATION_KEY
 from arc_jupyter.schema.literature import Paper
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from arc_jupyter.literature.text import STOP_WORDS, words
+from arc_jupyter.schema.literature import Paper
 
 _STEM_LETTERS = 5
 _SATURATION, _LENGTH_WEIGHT = 1.2, 0.75
@@ -28,3 +29,8 @@ def best_first(query: str, texts: Sequence[str]) -> list[int]:
         return sum(rarity[stem] * n / (n + damping) for stem, n in counts[index].items())
 
     return sorted(range(len(texts)), key=score, reverse=True)
+
+
+def most_promising(papers: Sequence[Paper], query: str, limit: int) -> list[Paper]:
+    order = best_first(query, [f"{paper.title} {paper.title} {paper.abstract} {paper.note}" for paper in papers])
+    return [papers[index] for index in order[:limit]]

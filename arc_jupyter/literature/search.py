@@ -8,8 +8,7 @@ from itertools import zip_longest
 from arc_jupyter.journal.steps import Journal, together
 from arc_jupyter.literature.merge import deduplicate, with_keys
 from arc_jupyter.literature.services import arxiv, openalex, semanticscholar
-from arc_jupyter.literature.services.base import Lookup, Period
-from arc_jupyter.literature.web import OFFLINE, CouldNotCheck, open_web
+from arc_jupyter.literature.web import OFFLINE, CouldNotCheck, Lookup, Period, open_web
 from arc_jupyter.schema.base import now
 from arc_jupyter.schema.literature import Paper
 from arc_jupyter.settings import Settings

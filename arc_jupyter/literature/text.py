@@ -1,9 +1,10 @@
-"""Comparing what people and services write, whatever their case, accents, markup and punctuation."""
+"""Reading and comparing what people and services write, whatever their case, accents, markup and punctuation."""
 
 import html
 import re
 import unicodedata
 from functools import lru_cache
+from urllib.parse import unquote
 
 from pylatexenc.latex2text import LatexNodes2Text
 from rapidfuzz.distance import Indel
@@ -20,6 +21,11 @@ _LATEX = LatexNodes2Text()
 _LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"})
 _TAG = re.compile(r"</?(?:\w+:[\w-]+|i|b|p|em|strong|sub|sup|scp|tt|span|br|title|italic)(?:\s[^<>]*)?/?>")
 _BRITISH = ((re.compile(r"(?<=\w{2}[iy])s(?=(?:e[drs]?|ing|ations?)\b)"), "z"), (re.compile(r"(?<=\w{3})our"), "or"))
+
+_DOI = re.compile(r"\b10\.\d{4,9}/[^\s\"]+")
+_ARXIV = re.compile(
+    r"(?:arxiv(?:\.org/(?:abs|pdf)/|[.:\s]+)|\babs/)(\d{4}\.\d{4,5}|[a-z-]+(?:\.[a-z]{2})?/\d{7})(?!\d)", re.IGNORECASE
+)
 
 
 def one_line(text: str) -> str:
@@ -78,3 +84,19 @@ def title_similarity(one: str, other: str) -> float:
     if same_title(one, other):
         return 1.0
     return Indel.normalized_similarity(_title_words(one), _title_words(other))
+
+
+def find_doi(text: str) -> str:
+    """In lower case, since DOIs ignore it."""
+    found = _DOI.search(re.sub(r"[\\{}]", "", unquote(text)))
+    doi = found[0].rstrip(".,;").lower() if found else ""
+    return doi if "(" in doi else doi.rstrip(")")
+
+
+def find_arxiv_id(*texts: str) -> str:
+    """Without its version."""
+    return next((found[1] for text in texts if (found := _ARXIV.search(text))), "")
+
+
+def is_arxiv_doi(doi: str) -> bool:
+    return doi.startswith("10.48550/")

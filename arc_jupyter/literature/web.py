@@ -3,21 +3,30 @@
 from __future__ import annotations
 
 import asyncio
+import math
+import os
+import re
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from datetime import date, datetime, timedelta
 from functools import cached_property
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+from urllib.parse import urlsplit
 from xml.etree.ElementTree import ParseError
 
 from arc_jupyter.errors import PROXY_REMEDY, ArcError, BadInput
-from arc_jupyter.journal.files import digest
+from arc_jupyter.journal.files import DamagedFile, digest, read_if_present, write_whole
 from arc_jupyter.journal.steps import Journal
 from arc_jupyter.journal.waiting import asked_wait, count_down
-from arc_jupyter.literature.cache import CachedResponse, cached
-from arc_jupyter.literature.services.base import Lookup, Service
+from arc_jupyter.schema.base import Record, now
 from arc_jupyter.schema.literature import Paper
 from arc_jupyter.settings import Settings
+
+_KEPT = timedelta(days=30)
+_ABSENCE_KEPT = timedelta(days=1)  # a new paper may be indexed tomorrow
 
 if TYPE_CHECKING:
     import httpx2  # slow to import, and an export asks no service
@@ -32,6 +41,106 @@ _REQUEST_SECONDS = 20
 _THROTTLED = (406, 429, 503)
 _last_request: dict[str, float] = {}
 """By host, for the whole process: a service's limit does not start afresh with each stage."""
+
+
+@dataclass(frozen=True)
+class Service:
+    name: str
+    default_url: str
+    default_interval: float
+    connections: int = 1
+    follows_redirects: bool = False
+    headers: Callable[[], Mapping[str, str]] = dict
+    """Keys travel only here, so they reach neither an address, the cache nor the journal."""
+    key_variable: str = ""
+
+    @property
+    def key_advice(self) -> str:
+        """For a message about a limit or a refusal."""
+        if not self.key_variable:
+            return ""
+        if os.environ.get(self.key_variable, "").strip():
+            return f"; check {self.key_variable}"
+        return f"; a free key in {self.key_variable} raises the limit"
+
+    @property
+    def slug(self) -> str:
+        return re.sub(r"\W", "", self.name).lower()
+
+    @property
+    def url(self) -> str:
+        variable = f"ARC_{self.slug.upper()}_URL"
+        url = os.environ.get(variable) or self.default_url
+        if not re.fullmatch(r"https?://[\w.:@\[\]-]+(?:/\S*)?", url):
+            raise BadInput(f"{variable} is not a web address.", f"Give one such as {self.default_url}.")
+        return url.rstrip("/")
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.url).netloc
+
+    @property
+    def interval(self) -> float:
+        """Seconds between requests."""
+        variable = f"ARC_{self.slug.upper()}_INTERVAL"
+        try:
+            seconds = float(os.environ.get(variable) or self.default_interval)
+        except ValueError:
+            seconds = math.nan
+        if not 0 <= seconds < math.inf:
+            raise BadInput(f"{variable} is not a number of seconds.", "Give one such as 0.5.")
+        return seconds
+
+
+@dataclass(frozen=True)
+class Lookup:
+    service: Service
+    path: str
+    parse: Callable[[bytes], list[Paper]]
+    params: Mapping[str, str | int] = field(default_factory=dict)
+    names_one_work: bool = False
+    """Only then does status 404 mean "absent"; for a search it means a wrong address."""
+
+
+class Period(Record):
+    """Days of publication, both included."""
+
+    first: date
+    last: date
+
+
+def header_from(variable: str, header: str, prefix: str = "") -> dict[str, str]:
+    value = os.environ.get(variable, "").strip()
+    return {header: prefix + value} if value else {}
+
+
+def search_terms(text: str) -> str:
+    """Words only, since punctuation and capital AND, OR and NOT are operators to the services."""
+    return " ".join(re.findall(r"[^\W_]+", text.lower())[:40])
+
+
+class CachedResponse(Record):
+    papers: list[Paper] = []
+    pages: list[str] = []
+
+
+class _Entry(Record):
+    format: Literal[1] = 1
+    expires: datetime
+    answer: CachedResponse
+
+
+async def cached(home: Path, question: object, ask: Callable[[], Awaitable[CachedResponse]]) -> CachedResponse:
+    path = home / "cache" / "literature" / f"{digest(question)}.json"
+    try:
+        entry = read_if_present(path, _Entry)
+    except DamagedFile:
+        entry = None
+    if entry and entry.expires > now():
+        return entry.answer
+    answer = await ask()
+    write_whole(path, _Entry(expires=now() + (_ABSENCE_KEPT if answer == CachedResponse() else _KEPT), answer=answer))
+    return answer
 
 
 class CouldNotCheck(ArcError):

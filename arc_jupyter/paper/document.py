@@ -1,8 +1,11 @@
 """A manuscript laid out: sections numbered, exhibits placed and citations ordered, the same for every format."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import count, pairwise
 from pathlib import Path
 from string import ascii_uppercase
 
@@ -12,8 +15,7 @@ from markdown_it.tree import SyntaxTreeNode
 from arc_jupyter.errors import ArcError
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.paper.bibliography import alphabetical, cited_years
-from arc_jupyter.paper.markup import parse
-from arc_jupyter.paper.numbering import labels_of, numbered
+from arc_jupyter.paper.markup import label_name, parse
 from arc_jupyter.paper.problems import markup_problems, registered_names
 from arc_jupyter.paper.registered import as_exhibit, printed_caption
 from arc_jupyter.schema.figures import FigureSpec, TableSpec
@@ -21,6 +23,8 @@ from arc_jupyter.schema.literature import Paper
 from arc_jupyter.schema.manuscript import Manuscript, Section
 
 Blocks = list[SyntaxTreeNode]
+
+_ACKNOWLEDGEMENTS = re.compile(r"acknowledge?ments?\b|funding(?: statement| information| sources?)?\Z", re.IGNORECASE)
 
 
 class Unprintable(ArcError):
@@ -197,3 +201,41 @@ def _claim(waiting: dict[str, TableSpec | FigureSpec], name: str) -> bool:
 def _with_mentioned(block: SyntaxTreeNode, waiting: dict[str, TableSpec | FigureSpec]) -> Blocks:
     mentioned = [node.content for node in block.walk() if node.type == "exhibit"]
     return [block, *(_placement(name) for name in mentioned if _claim(waiting, name))]
+
+
+def is_acknowledgements(section: Section) -> bool:
+    """Funding is one too: it has no number, and a grant names its holder."""
+    return not section.appendix and _ACKNOWLEDGEMENTS.match(section.heading) is not None
+
+
+def numbered(sections: Sequence[Section]) -> Iterator[tuple[Section, str]]:
+    """In the order of printing. Acknowledgements have no number, and appendices have letters."""
+    numbers = count(1)
+    for section in (section for section in sections if not section.appendix):
+        yield section, "" if is_acknowledgements(section) else str(next(numbers))
+    yield from zip((section for section in sections if section.appendix), ascii_uppercase, strict=False)
+
+
+@lru_cache(maxsize=256)
+def _tokens(text: str) -> list[Token]:
+    """Kept, since each part is checked against the labels of all."""
+    return parse(text)
+
+
+def labels_of(manuscript: Manuscript) -> dict[str, str]:
+    """The number of each `equation:NAME` and `section:HEADING`. It is empty where two have one name."""
+    found, equations = [], count(1)
+    opening = Section.model_construct(heading="", text=manuscript.abstract)
+    for section, number in ((opening, ""), *numbered(manuscript.sections)):
+        subsections = count(1)
+        if number:
+            found.append((label_name("section", section.heading), number))
+        tokens = _tokens(section.text)
+        found += [(token.info, str(next(equations))) for token in tokens if token.type == "math_block" and token.info]
+        found += [
+            (label_name("section", heading.content), f"{number}.{next(subsections)}")
+            for token, heading in pairwise(tokens)
+            if number and token.type == "heading_open" and token.tag <= "h3"
+        ]
+    uses = Counter(name for name, _ in found)
+    return {name: number if uses[name] == 1 else "" for name, number in found}

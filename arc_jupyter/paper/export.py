@@ -6,21 +6,19 @@ from pathlib import Path
 
 from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.registry import Registry
-from arc_jupyter.journal.files import stored_file, write_whole
+from arc_jupyter.journal.files import stored_file, write_whole, zipped
 from arc_jupyter.paper.bibliography import to_bibtex
-from arc_jupyter.paper.bundle import zipped
-from arc_jupyter.paper.document import Document
-from arc_jupyter.paper.inspection import open_pdf
-from arc_jupyter.paper.kits import compile_latex, find_layout, missing_for
+from arc_jupyter.paper.document import Document, is_acknowledgements
+from arc_jupyter.paper.html import ReaderPage
 from arc_jupyter.paper.latex_source import LatexWriter
 from arc_jupyter.paper.live_numbers import live_files
 from arc_jupyter.paper.markdown_source import MarkdownWriter
-from arc_jupyter.paper.numbering import is_acknowledgements
+from arc_jupyter.paper.pdf import open_pdf
 from arc_jupyter.paper.pictures import draw_all, png_files
-from arc_jupyter.paper.reader_page import ReaderPage
+from arc_jupyter.paper.tex import compile_latex
 from arc_jupyter.paper.typst_source import TypstWriter
-from arc_jupyter.paper.word.returning import remember_sent
-from arc_jupyter.paper.word.writing import WordWriter
+from arc_jupyter.paper.venues import find_layout, missing_for
+from arc_jupyter.paper.word import WordWriter, remember_sent
 from arc_jupyter.schema.manuscript import Manuscript
 from arc_jupyter.schema.writing import Export
 from arc_jupyter.settings import Settings

@@ -10,9 +10,8 @@ from arc_jupyter.paper import latex_text
 from arc_jupyter.paper.bibliography import bibtex_key, to_bibtex
 from arc_jupyter.paper.document import Document, Exhibit
 from arc_jupyter.paper.grids import Grid, TableBlock, natural_width, panels, spanners
-from arc_jupyter.paper.kits import Kit
 from arc_jupyter.paper.pictures import TALLEST, Picture
-from arc_jupyter.paper.venues import Venue
+from arc_jupyter.paper.venues import Kit, Venue
 from arc_jupyter.paper.writer import Writer, breakable
 from arc_jupyter.resources import TEMPLATES
 

@@ -28,8 +28,14 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
-from arc_jupyter.paper.asides import with_inline_footnotes, without_comments
 from arc_jupyter.sentences import PLACE_ABBREVIATION
+
+_CODE = r"^ {0,3}(?P<fence>`{3,}|~{3,})[^`\n]*\n(?s:.*?)(?:^ {0,3}(?P=fence)|\Z)|`[^`\n]+`|\\."
+_COMMENT = r"<!--(?:(?!<!--|-->)(?s:.))*+-->"
+_COMMENTS = re.compile(rf"{_CODE}|(?P<comment>^[ \t]*{_COMMENT}[ \t]*\n|[ \t]?{_COMMENT})", re.MULTILINE)
+FOOTNOTE_MARK = r"\[\^(?P<mark>\w[\w-]*)\]"
+_MARKS = re.compile(rf"{_CODE}|{FOOTNOTE_MARK}", re.MULTILINE)
+_DEFINITIONS = re.compile(rf"{_CODE}|^{FOOTNOTE_MARK}:(?P<note>.*(?:\n(?!\[\^)[ \t]*\S.*)*)", re.MULTILINE)
 
 if TYPE_CHECKING:
     from arc_jupyter.evidence.registry import Registry
@@ -69,6 +75,26 @@ CITATION = re.compile(
     rf"(?<!\^)\[\s*(?:(?P<lead>{_LEAD})\s)?{_KEY}(?:\s*[;,]\s*{_KEY})*\s*(?:,\s*(?P<place>{_PLACE}))?\]"
     rf"|(?<![A-Za-z0-9_@]){_KEY}"
 )
+
+
+def without_comments(text: str, filler: str = "") -> str:
+    """A `filler` stands for each character of a comment, so that all else keeps its place."""
+    return _COMMENTS.sub(lambda match: filler * len(match[0]) if match["comment"] else match[0], text)
+
+
+def with_inline_footnotes(text: str) -> str:
+    """Each `[^name]` as `^[its definition]`. A mark or a definition that lacks the other is left as it is."""
+    notes = {match["mark"]: " ".join(match["note"].split()) for match in _DEFINITIONS.finditer(text) if match["mark"]}
+    if not notes:
+        return text
+
+    def undefined(names: set[str]) -> str:
+        return _DEFINITIONS.sub(lambda match: "" if match["mark"] in names else match[0], text)
+
+    used = {match["mark"] for match in _MARKS.finditer(undefined(set(notes)))} & notes.keys()
+    return _MARKS.sub(
+        lambda match: f"^[{notes[match['mark']]}]" if match["mark"] in used else match[0], undefined(used)
+    )
 
 
 def label_name(kind: str, name: str) -> str:

@@ -9,7 +9,7 @@ from PIL import Image
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.paper.document import Document
 from arc_jupyter.paper.figures import render_figure
-from arc_jupyter.paper.inspection import open_pdf
+from arc_jupyter.paper.pdf import open_pdf
 from arc_jupyter.schema.figures import FigureSpec, TableSpec
 
 # Points. Anything wider would be hard to read once shrunk into one of two columns.

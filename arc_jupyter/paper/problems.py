@@ -10,10 +10,10 @@ from markdown_it.token import Token
 
 from arc_jupyter.errors import ArcError
 from arc_jupyter.evidence.registry import Registry
-from arc_jupyter.paper.asides import FOOTNOTE_MARK
 from arc_jupyter.paper.markup import (
     BACKSLASH,
     EQUATION_LABEL,
+    FOOTNOTE_MARK,
     MATHS,
     MATHS_REFERENCE,
     citations,

@@ -2,8 +2,14 @@
 
 import os
 import re
+import shutil
 import subprocess
+from collections.abc import Mapping
 from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from arc_jupyter.errors import ArcError
+from arc_jupyter.journal.files import write_whole
 
 _SECONDS = 120
 _ERROR = re.compile(
@@ -14,6 +20,7 @@ _ERROR = re.compile(
 _CONFINED = {"openin_any": "p", "openout_any": "p", "max_print_line": "1000"}
 _PASSED_ON = ("PATH", "HOME", "SYSTEMROOT", "TEXINPUTS", "TEXMFHOME")
 _OPTIONS = ("-no-shell-escape", "-interaction=nonstopmode", "-halt-on-error", "-file-line-error")
+_NO_GLYPH = re.compile(rb"No font has (U\+\w+)")
 
 
 def tex_error(program: str, file: str, folder: Path) -> str:
@@ -36,3 +43,33 @@ def tex_error(program: str, file: str, folder: Path) -> str:
     found = _ERROR.search(done.stdout.decode(errors="replace"))
     lines = found[0].splitlines() if found else ["TeX stopped without a message."]
     return " ".join(dict.fromkeys([lines[0], lines[-1]]))
+
+
+class LatexFailed(ArcError):
+    """LaTeX or BibTeX stopped at an error."""
+
+
+def has_tex() -> bool:
+    return bool(shutil.which("pdflatex") and shutil.which("bibtex"))
+
+
+def compile_latex(files: Mapping[str, bytes], engine: str) -> dict[str, bytes]:
+    """`paper.pdf`, and `paper.bbl` if anything is cited."""
+    if not shutil.which(engine):
+        raise LatexFailed(
+            f"The paper has characters that only {engine} prints, and that is not installed.",
+            "On Debian: apt-get install texlive-xetex texlive-lang-chinese",
+        )
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        for name, content in files.items():
+            write_whole(folder / name, content)
+        for program in (engine, *(["bibtex", engine] if files["references.bib"] else []), engine):
+            if error := tex_error(program, "paper", folder):
+                raise LatexFailed(
+                    f"{program} could not set paper.tex. {error}",
+                    "Put the venue's whole kit beside style_file, and install the packages and fonts that it needs.",
+                )
+        if missing := _NO_GLYPH.search((folder / "paper.log").read_bytes()):
+            raise LatexFailed(f"pdflatex has no font for the character {missing[1].decode()}.", "Write it another way.")
+        return {name: (folder / name).read_bytes() for name in ("paper.pdf", "paper.bbl") if (folder / name).exists()}

@@ -1,11 +1,25 @@
-"""Page layouts: our own, and those of the publishers' classes that come with TeX Live."""
+"""Page layouts: our own, the publishers' classes that come with TeX Live, and a venue's own LaTeX files."""
 
+import re
+import subprocess
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path, PurePath
 
 from arc_jupyter.errors import BadInput
+from arc_jupyter.paper.tex import has_tex
+from arc_jupyter.settings import Settings
 
 PAGE_WIDTH = 6.3
 """Inches, of a figure across the page."""
+
+_COMPANIONS = (".bst", ".sty", ".cls", ".clo", ".cfg", ".def")
+_LOADABLE = re.compile(r"[-A-Za-z0-9_.]+")
+_OPTION = re.compile(r"[-A-Za-z0-9_.= ]+")
+_SETS_BIBLIOGRAPHY_STYLE = re.compile(rb"^[^%\n]*(?<!\\def)\\bibliographystyle\s*\{[^#}]", re.MULTILINE)
+_SETS_TWO_COLUMNS = re.compile(rb"^[^%\n]*\\twocolumn\b", re.MULTILINE)
+_CITES_BY_NAME = re.compile(rb"^[^%\n]*\\setcitestyle\s*\{[^}]*authoryear|^[^%\n]*\{\w+_natbib\}", re.MULTILINE)
+_TWO_COLUMN_OPTIONS = {"twocolumn", "sigconf", "sigplan", "acmtog", "5p", "reprint"}
 
 
 @dataclass(frozen=True)
@@ -51,3 +65,75 @@ def find_venue(name: str) -> str:
             f"Choose from {', '.join(names.values())}, or give your venue's LaTeX style as style_file.",
         )
     return names[name.casefold()]
+
+
+@dataclass(frozen=True)
+class Kit:
+    style: PurePath
+    files: dict[str, bytes]
+    """Empty for a class that TeX Live has."""
+    options: Sequence[str]
+
+    @property
+    def publisher(self) -> str:
+        return self.style.stem if self.style.suffix == ".cls" and self.style.stem in PUBLISHERS else ""
+
+    @property
+    def has_two_columns(self) -> bool:
+        if self.publisher == "IEEEtran":
+            return "onecolumn" not in self.options
+        asked = any(option.removeprefix("format=") in _TWO_COLUMN_OPTIONS for option in self.options)
+        return asked or (self.style.suffix == ".sty" and self._says(_SETS_TWO_COLUMNS))
+
+    @property
+    def cites_by_name(self) -> bool:
+        return not self.publisher and self._says(_CITES_BY_NAME)
+
+    def bibliography_style(self, default: str, *, author_year: bool) -> str:
+        """Empty if the kit sets its own, since BibTeX refuses a second."""
+        if known := PUBLISHERS.get(self.publisher):
+            return known.author_year if author_year else known.numeric
+        if self._says(_SETS_BIBLIOGRAPHY_STYLE):
+            return ""
+        styles = [name.removesuffix(".bst") for name in self.files if name.endswith(".bst")]
+        return self.style.stem if self.style.stem in styles else styles[0] if len(styles) == 1 else default
+
+    def _says(self, pattern: re.Pattern[bytes]) -> bool:
+        return bool(pattern.search(self.files.get(self.style.name, b"")))
+
+
+def find_layout(settings: Settings, venue: str = "") -> tuple[Venue, Kit | None]:
+    """`venue` is the front matter's."""
+    name = find_venue(venue or settings.venue)
+    if wrong := [option for option in settings.style_options if not _OPTION.fullmatch(option)]:
+        raise BadInput(f"{wrong[0]!r} cannot be an option of a LaTeX style.", "Give words such as review or 11pt.")
+    if settings.style_file is None and name in VENUES:
+        return VENUES[name], None
+    style = settings.style_file or Path(f"{name}.cls")
+    usual = PUBLISHERS[style.stem].options if style.stem in PUBLISHERS else ()
+    kit = Kit(style, _read_kit(style) if settings.style_file else {}, settings.style_options or usual)
+    has_two = kit.has_two_columns or (name == "two-column" and not kit.publisher)
+    return VENUES["two-column" if has_two else "article"], kit
+
+
+def _read_kit(path: Path) -> dict[str, bytes]:
+    """The style file, with the LaTeX support files that lie beside it."""
+    if path.suffix not in (".sty", ".cls") or not _LOADABLE.fullmatch(path.name):
+        raise BadInput(
+            f"LaTeX cannot load the style file {path.name!r}.",
+            "Give a .sty or .cls file whose name has only letters, digits, dots, hyphens and underscores.",
+        )
+    try:
+        beside = [file for file in sorted(path.parent.iterdir()) if file.suffix in _COMPANIONS and file.is_file()]
+        return {file.name: file.read_bytes() for file in (path, *beside) if _LOADABLE.fullmatch(file.name)}
+    except OSError as error:
+        raise BadInput(f"The style file {path} cannot be read: {error.strerror}.", "Correct style_file.") from error
+
+
+def missing_for(kit: Kit) -> str:
+    """What this machine lacks to set a paper with the kit; empty if nothing. Overleaf may have it all the same."""
+    if not has_tex():
+        return "TeX"
+    if not kit.files and subprocess.run(["kpsewhich", kit.style.name], capture_output=True, check=False).returncode:
+        return f"{kit.style.name} (on Debian, texlive-publishers)"
+    return ""

@@ -13,7 +13,7 @@ from arc_jupyter.journal.live import study_lock
 from arc_jupyter.journal.locating import holds_study
 from arc_jupyter.journal.manifest import MANIFEST, Manifest, create_manifest
 from arc_jupyter.paper.source.parts import FILE, named_parts, with_named_parts
-from arc_jupyter.paper.word.returning import SENT
+from arc_jupyter.paper.word import SENT
 from arc_jupyter.pipeline.manuscript.store import draft_attempts, draft_of, has_manuscript, open_manuscript
 from arc_jupyter.pipeline.session import Session
 from arc_jupyter.settings import with_paths

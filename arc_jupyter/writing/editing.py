@@ -14,13 +14,17 @@ from arc_jupyter.schema.base import Record
 from arc_jupyter.schema.figures import CellFigure, PlotSpec, ResultTableSpec
 from arc_jupyter.schema.manuscript import Manuscript, Section
 from arc_jupyter.sentences import FORMULA
-from arc_jupyter.writing.revising import Examine, Replacement, examined, to_be_revised, with_edits
-from arc_jupyter.writing.rewriting import (
+from arc_jupyter.writing.revising import (
+    Examine,
+    Replacement,
     Rewritten,
+    examined,
     exhibit_changes,
     exhibits_of,
     mentioned_in,
     researchers_exhibits,
+    to_be_revised,
+    with_edits,
     with_exhibits,
 )
 

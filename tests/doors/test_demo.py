@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from arc_jupyter import ReplayStopped, Study
-from arc_jupyter.paper.inspection import pdf_text
+from arc_jupyter.paper.pdf import pdf_text
 from tests.support.studies import arc
 
 STORED = Path(__file__).parents[1] / "fixtures" / "v1"

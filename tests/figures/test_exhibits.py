@@ -11,8 +11,8 @@ from arc_jupyter.paper.document import Document
 from arc_jupyter.paper.exhibits import exhibit_guide, exhibit_problems
 from arc_jupyter.paper.export import export_paper
 from arc_jupyter.paper.html import to_html
-from arc_jupyter.paper.inspection import pdf_text
 from arc_jupyter.paper.markdown_source import MarkdownWriter
+from arc_jupyter.paper.pdf import pdf_text
 from arc_jupyter.paper.registered import printed_caption
 from arc_jupyter.paper.tables import build_table
 from arc_jupyter.schema.figures import CellFigure, ChosenExhibits

@@ -9,7 +9,7 @@ from arc_jupyter.errors import ArcError
 from arc_jupyter.journal.files import DamagedFile, stored_file
 from arc_jupyter.paper.drawing.layout import place
 from arc_jupyter.paper.figures import render_figure
-from arc_jupyter.paper.inspection import pdf_text
+from arc_jupyter.paper.pdf import pdf_text
 from arc_jupyter.schema.figures import ChartSpec, DiagramSpec, ImportedFigure
 from tests.evidence.samples import SCORES, rows, swept
 

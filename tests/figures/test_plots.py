@@ -13,7 +13,7 @@ from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.paper.drawing import plots, style
 from arc_jupyter.paper.exhibits import exhibit_problems
 from arc_jupyter.paper.figures import render_figure
-from arc_jupyter.paper.inspection import pdf_text
+from arc_jupyter.paper.pdf import pdf_text
 from arc_jupyter.paper.plotting.panels import subplots_of
 from tests.evidence.samples import SCORES, rows, swept
 from tests.figures.samples import FOREST, GALLERY, GAUSSIAN, INTERVAL, LINES, figure, keep, plot, registered, study

@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 from arc_jupyter import ReplayStopped, Study, audit, rebut
 from arc_jupyter.journal.drafts import read_drafts
 from arc_jupyter.journal.history import History
-from arc_jupyter.paper.inspection import pdf_text
+from arc_jupyter.paper.pdf import pdf_text
 from arc_jupyter.schema.review import Change
 from arc_jupyter.views.static import record_view, stage_view
 from tests.notebook.front_end import wait_for

@@ -1,7 +1,7 @@
 import pytest
 
 from arc_jupyter.literature.library import papers_from_bibtex
-from arc_jupyter.literature.venues import same_venue
+from arc_jupyter.literature.names import same_venue
 from arc_jupyter.schema.literature import Paper
 from tests.support.scholarly import SERVICES, serve_scholarly
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.literature.bibtex import parse_bibtex
+from arc_jupyter.literature.bibliographies import parse_bibtex
 from arc_jupyter.literature.library import papers_from_bibtex, read_entries, read_library
 from arc_jupyter.literature.merge import deduplicate, with_keys
 from arc_jupyter.literature.names import read_authors

@@ -9,7 +9,6 @@ import pytest
 
 from arc_jupyter.errors import BadInput
 from arc_jupyter.journal.steps import read_steps
-from arc_jupyter.literature import cache
 from arc_jupyter.literature.search import search
 from arc_jupyter.literature.services import arxiv, crossref, openalex, semanticscholar
 from arc_jupyter.literature.web import CouldNotCheck, open_web
@@ -183,7 +182,7 @@ def test_another_study_is_served_from_the_cache_for_thirty_days(services, find, 
     first = find("random forests")
     for days, requests in ((29, 1), (31, 2)):
         shutil.rmtree(journal.folder)
-        monkeypatch.setattr(cache, "now", lambda days=days: now() + timedelta(days=days))
+        monkeypatch.setattr("arc_jupyter.literature.web.now", lambda days=days: now() + timedelta(days=days))
         assert find("random forests") == first
         assert len(services.requests_to("openalex")) == requests
 

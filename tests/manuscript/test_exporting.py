@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from arc_jupyter import BadInput, StageFailed, Study
-from arc_jupyter.paper.inspection import open_pdf, pdf_text
+from arc_jupyter.paper.pdf import open_pdf, pdf_text
 from tests.manuscript.editing import add_section, printed, rewrite, set_section, set_title
 from tests.support.notebooks import save_notebook
 from tests.support.studies import arc

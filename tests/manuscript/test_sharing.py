@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from arc_jupyter import Study, compare_studies, report
 from arc_jupyter.errors import BadInput
-from arc_jupyter.paper.inspection import pdf_text
-from arc_jupyter.paper.word.merging import carry_over
+from arc_jupyter.paper.pdf import pdf_text
+from arc_jupyter.paper.word_changes import carry_over
 from tests.paper.samples import needs_tex, run_tex
 
 STORED = Path(__file__).parents[1] / "fixtures/v1/study.zip"

@@ -8,7 +8,8 @@ from zipfile import ZipFile
 import pytest
 
 from arc_jupyter.paper.export import export_paper
-from arc_jupyter.paper.inspection import inspect_pdf, pdf_text
+from arc_jupyter.paper.inspection import inspect_pdf
+from arc_jupyter.paper.pdf import pdf_text
 from arc_jupyter.schema.manuscript import FrontMatter
 from arc_jupyter.settings import Settings
 from tests.paper.samples import PAPERS, brief, make_manuscript, make_registry

@@ -4,7 +4,7 @@ from arc_jupyter.assurance.claims.manuscripts import parts_of, printed_passages
 from arc_jupyter.paper.document import Unprintable
 from arc_jupyter.paper.export import export_paper
 from arc_jupyter.paper.html import to_html
-from arc_jupyter.paper.inspection import pdf_text
+from arc_jupyter.paper.pdf import pdf_text
 from arc_jupyter.paper.source.reading import read_source
 from arc_jupyter.settings import Settings
 from tests.paper.samples import brief, needs_tex, run_tex

@@ -14,7 +14,8 @@ from arc_jupyter.paper import figures
 from arc_jupyter.paper.document import Unprintable
 from arc_jupyter.paper.export import export_paper
 from arc_jupyter.paper.html import text_to_html, to_html
-from arc_jupyter.paper.inspection import inspect_pdf, pdf_text
+from arc_jupyter.paper.inspection import inspect_pdf
+from arc_jupyter.paper.pdf import pdf_text
 from arc_jupyter.paper.typeset import MissingGlyph, TypesetFailed, compile_typst, literal, require_glyphs
 from arc_jupyter.schema.figures import ImportedFigure, SweepTableSpec
 from arc_jupyter.schema.literature import Paper

@@ -4,7 +4,8 @@ import pytest
 from PIL import Image
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.paper.inspection import inspect_pdf, page_images
+from arc_jupyter.paper.inspection import inspect_pdf
+from arc_jupyter.paper.pdf import page_images
 from arc_jupyter.paper.typeset import compile_typst
 from arc_jupyter.settings import Settings
 from tests.paper.samples import PROSE, needs_tex, run_tex

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arc_jupyter.paper import symbols
-from arc_jupyter.paper.inspection import pdf_text
 from arc_jupyter.paper.maths import BadFormula, to_typst
+from arc_jupyter.paper.pdf import pdf_text
 from arc_jupyter.paper.problems import markup_problems
 from arc_jupyter.paper.typeset import compile_typst, mathml
 from tests.paper.samples import needs_tex, run_tex

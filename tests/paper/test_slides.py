@@ -1,7 +1,7 @@
 import pytest
 
 from arc_jupyter.paper.document import Unprintable
-from arc_jupyter.paper.inspection import pdf_text
+from arc_jupyter.paper.pdf import pdf_text
 from arc_jupyter.paper.slides import render_poster, render_slides
 from arc_jupyter.paper.typeset import TypesetFailed
 from arc_jupyter.schema.slides import Deck, Poster, PosterBlock, Slide

@@ -4,8 +4,8 @@ import subprocess
 import pytest
 
 from arc_jupyter.paper.export import export_paper
-from arc_jupyter.paper.inspection import pdf_text
-from arc_jupyter.paper.kits import LatexFailed
+from arc_jupyter.paper.pdf import pdf_text
+from arc_jupyter.paper.tex import LatexFailed
 from arc_jupyter.settings import Settings
 from tests.paper.samples import PAPERS, brief, needs_tex
 

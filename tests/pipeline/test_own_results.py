@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from arc_jupyter import BadInput, Study, report
-from arc_jupyter.paper.inspection import pdf_text
+from arc_jupyter.paper.pdf import pdf_text
 from tests.support.studies import arc, finished_study, new_study
 
 ROWS = [

@@ -11,8 +11,8 @@ from scipy import stats
 
 from arc_jupyter.analysis.reading import BadResult, read_results
 from arc_jupyter.evidence.registry import UnknownReference
-from arc_jupyter.paper.inspection import pdf_text
 from arc_jupyter.paper.markup import fill
+from arc_jupyter.paper.pdf import pdf_text
 from arc_jupyter.privacy.consent import DataConsent
 from arc_jupyter.sandbox.harness.registering.rules import MEDIA_TYPE, RegistrationError, distinct, key_of
 from arc_jupyter.skills.results_listing import briefing

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from arc_jupyter import BadInput, StageFailed, Study, run_skill, wiki
-from arc_jupyter.paper.inspection import pdf_text
+from arc_jupyter.paper.pdf import pdf_text
 from tests.support.model_server import serve_model
 from tests.support.scripted import ScriptedModel
 from tests.support.studies import LIBRARY, arc

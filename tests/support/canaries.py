@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from arc_jupyter.paper.inspection import pdf_text
+from arc_jupyter.paper.pdf import pdf_text
 
 IN_ROWS = ("Quillfeather", "PX-77", "Zanzibarton", "4.56789")
 """Names, identifiers, a town of two patients, and the first digits of every measurement."""

@@ -12,11 +12,10 @@ from typing import TYPE_CHECKING
 
 from arc_jupyter.api.batches.stopping import POLL_SECONDS, run_until_stopped
 from arc_jupyter.errors import ArcError
-from arc_jupyter.journal.files import write_whole
+from arc_jupyter.journal.files import write_whole, zipped
 from arc_jupyter.journal.live import study_lock
 from arc_jupyter.journal.manifest import MANIFEST, read_manifest, update_manifest
 from arc_jupyter.journal.recording import copy_into, is_bundled
-from arc_jupyter.paper.bundle import zipped
 from arc_jupyter.settings import with_paths
 
 if TYPE_CHECKING:

@@ -7,10 +7,16 @@ from collections.abc import Iterator, Sequence
 from arc_jupyter.assurance.claims.passages import Passage, told_apart
 from arc_jupyter.assurance.submission import LEDGER_HEADING, sentences_of
 from arc_jupyter.evidence.registry import Registry, UnknownReference
-from arc_jupyter.paper.asides import FOOTNOTE_MARK, without_comments
 from arc_jupyter.paper.document import exhibit_name
 from arc_jupyter.paper.exhibits import default_exhibits
-from arc_jupyter.paper.markup import CITATION, CROSS_REFERENCE, EQUATION_LABEL, references
+from arc_jupyter.paper.markup import (
+    CITATION,
+    CROSS_REFERENCE,
+    EQUATION_LABEL,
+    FOOTNOTE_MARK,
+    references,
+    without_comments,
+)
 from arc_jupyter.paper.reading.blocks import ParsedPaper, Traced
 from arc_jupyter.paper.registered import registered_exhibits
 from arc_jupyter.schema.figures import FigureSpec, ImportedFigure, TableSpec

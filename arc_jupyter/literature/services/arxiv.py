@@ -5,10 +5,9 @@ from xml.etree.ElementTree import Element
 
 from defusedxml.ElementTree import fromstring
 
-from arc_jupyter.literature.identifiers import find_arxiv_id, find_doi
 from arc_jupyter.literature.names import family_first
-from arc_jupyter.literature.services.base import Lookup, Period, Service, search_terms
-from arc_jupyter.literature.text import STOP_WORDS, from_latex, one_line
+from arc_jupyter.literature.text import STOP_WORDS, find_arxiv_id, find_doi, from_latex, one_line
+from arc_jupyter.literature.web import Lookup, Period, Service, search_terms
 from arc_jupyter.schema.literature import Paper
 
 SERVICE = Service("arXiv", "https://export.arxiv.org", default_interval=3, follows_redirects=True)

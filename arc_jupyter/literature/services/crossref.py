@@ -5,10 +5,9 @@ import re
 from typing import Any
 from urllib.parse import quote
 
-from arc_jupyter.literature.identifiers import find_doi
 from arc_jupyter.literature.names import family_first
-from arc_jupyter.literature.services.base import Lookup, Service, header_from
-from arc_jupyter.literature.text import from_html
+from arc_jupyter.literature.text import find_doi, from_html
+from arc_jupyter.literature.web import Lookup, Service, header_from
 from arc_jupyter.schema.literature import Paper
 
 SERVICE = Service(

@@ -3,10 +3,9 @@
 import json
 from typing import Any
 
-from arc_jupyter.literature.identifiers import find_doi
 from arc_jupyter.literature.names import family_first
-from arc_jupyter.literature.services.base import Lookup, Period, Service, header_from, search_terms
-from arc_jupyter.literature.text import from_html, one_line
+from arc_jupyter.literature.text import find_doi, from_html, one_line
+from arc_jupyter.literature.web import Lookup, Period, Service, header_from, search_terms
 from arc_jupyter.schema.literature import Paper
 
 SERVICE = Service(

@@ -7,7 +7,7 @@ from typing import Literal
 
 from arc_jupyter.errors import BadInput
 from arc_jupyter.journal.files import DamagedFile, file_digest
-from arc_jupyter.paper.inspection import open_pdf
+from arc_jupyter.paper.pdf import open_pdf
 from arc_jupyter.paper.typeset import compile_typst
 from arc_jupyter.paper.venues import PAGE_WIDTH
 from arc_jupyter.schema.figures import ImportedFigure

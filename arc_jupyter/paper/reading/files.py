@@ -7,11 +7,11 @@ from pydantic import BaseModel, ValidationError
 
 from arc_jupyter.errors import BadInput
 from arc_jupyter.journal.files import read_text
+from arc_jupyter.paper.pandoc import word_as_markdown
 from arc_jupyter.paper.reading.blocks import Block, Heading, ParsedPaper
 from arc_jupyter.paper.reading.latex import read_latex
 from arc_jupyter.paper.reading.markdown import markdown_blocks
 from arc_jupyter.paper.reading.pdf import read_pdf
-from arc_jupyter.paper.reading.word import word_as_markdown
 
 MOST_CHARACTERS = 1_000_000
 _MARKDOWN = (".md", ".markdown", ".qmd", ".rmd", ".txt")

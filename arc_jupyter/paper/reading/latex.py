@@ -1,12 +1,61 @@
-"""A LaTeX paper as blocks, with its included files and simple macros."""
+"""LaTeX as plain text: a whole paper with its included files and simple macros, or a formula in Markdown."""
 
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.paper.reading import tex
-from arc_jupyter.paper.reading.blocks import Block, Heading, Paragraph, ParsedPaper, ParsedTable, Traced
+from arc_jupyter.paper.reading.blocks import (
+    BOLD,
+    CITATION,
+    FORMULA,
+    Block,
+    Heading,
+    Paragraph,
+    ParsedPaper,
+    ParsedTable,
+    Traced,
+)
+
+CELL, ROW, SPAN, END, CAPTION, HEADING, TABLE, END_TABLE, FLOAT = map(chr, range(0xE003, 0xE00C))
+
+_TOKEN = re.compile(r"\\(?:[A-Za-z]+\*?|.)|[{}&~^_$]|-{2,3}|``|''", re.DOTALL)
+_BRACE = re.compile(r"\\.|[{}]", re.DOTALL)
+_OPTION = re.compile(r"[ \t]*\[[^\[\]\n]{0,200}\]")
+_TRIM = re.compile(r"\([lr]{1,2}\)")
+_SUBSCRIPT_SPREAD = re.compile(r"\{\d*\.\d+\}")
+_SPACE = re.compile(r"\s{0,80}")
+_ALGEBRA = re.compile(
+    r"\\(?:[dt]?frac|sum|prod|int|sqrt|log|ln|exp|mathcal|mathbb|[lr]?[Vv]ert|nabla|partial|[lc]?dots|in|to)(?![a-z])"
+    r"|[A-Za-z]\((?![\d.]+\))|[A-Za-z})] ?[-+*/] ?\d|\d ?[-+*/] ?[A-Za-z\\(]|(?<![\d.])\d+(?!e[-+]?\d)[A-Za-z]\b|\|"
+)
+
+_TEXT = {"{": "", "}": "", "^": "^", "_": "", "$": "", "~": " ", "&": CELL, "--": "–", "---": "—", "``": '"', "''": '"'}
+_SYMBOLS = (
+    {"pm": "±", "textpm": "±", "times": "×", "texttimes": "×", "cdot": "×", "approx": "≈", "sim": "≈", "simeq": "≈"}
+    | {"le": "≤", "leq": "≤", "ge": "≥", "geq": "≥", "ll": "<", "lt": "<", "gt": ">", "textless": "<"}
+    | {"textgreater": ">", "uparrow": "↑", "downarrow": "↓", "rightarrow": "→", "to": "→", "Delta": "Δ", "mu": "µ"}
+    | {"percent": "%", "second": "s", "milli": "m", "micro": "µ", "minute": "min", "hour": "h", "textminus": "−"}
+    | {"textendash": "–", "par": "\n\n", "item": "\n\n", "tabularnewline": ROW, "\\": ROW, "ell": "l"}
+    | dict.fromkeys(("textbf", "mathbf", "bm", "boldsymbol", "bfseries", "bf", "boldmath"), BOLD)
+    | dict.fromkeys((";", ":", " ", "\n", "quad", "qquad", "newline", "xspace"), " ")
+    | {",": "\N{THIN SPACE}"}
+    | {mark: mark for mark in "%&_#$"}
+    | {"alpha": "α", "beta": "β", "gamma": "γ", "delta": "δ", "epsilon": "ε", "varepsilon": "ε", "eta": "η"}
+    | {"lambda": "λ", "sigma": "σ", "tau": "τ", "rho": "ρ", "theta": "θ", "kappa": "κ", "chi": "χ"}
+    | {"omega": "ω", "nu": "ν", "phi": "φ", "psi": "ψ", "xi": "ξ", "zeta": "ζ", "pi": "π"}
+)
+_DROPPED_ARGUMENTS = (
+    dict.fromkeys(("label", "includegraphics", "bibliography", "bibliographystyle", "vspace", "hspace", "url"), 1)
+    | dict.fromkeys(("cmidrule", "cline", "rowcolor", "cellcolor", "color", "textcolor", "colorbox", "href"), 1)
+    | dict.fromkeys(("author", "date", "thanks", "phantom", "hphantom", "scalebox", "rotatebox", "sisetup"), 1)
+    | dict.fromkeys(("usepackage", "documentclass", "captionsetup", "parbox", "tnote", "textsuperscript"), 1)
+    | dict.fromkeys(("resizebox", "setlength", "addtolength", "multirow", "rule", "setcounter", "fontsize"), 2)
+    | dict.fromkeys(("addlinespace", "toprule", "midrule", "bottomrule", "item", "makecell", "shortstack"), 0)
+)
+_LEVELS = {"title": 0, "chapter": 1, "section": 2, "subsection": 3, "subsubsection": 4, "paragraph": 5}
+_TABLES = {"tabular": 1, "tabular*": 2, "tabularx": 2, "tabulary": 2, "longtable": 1, "tblr": 1, "NiceTabular": 1}
+_CROSS_REFERENCES = ("ref", "eqref", "cref", "Cref", "autoref", "pageref")
 
 MOST_FILES = 500
 MOST_MACRO_LEVELS = 8
@@ -27,10 +76,126 @@ _LIVE_NUMBER = re.compile(r"\\arcvalue\s*\{([^{}]+)\}")
 _COMMAND = re.compile(r"\\([A-Za-z]+)")
 _MATHS = re.compile(r"\\[\\$]|\$\$?((?:\\.|[^$\\]){1,2000})\$\$?|\\[(\[](.{1,2000}?)\\[)\]]", re.DOTALL)
 _PART = re.compile(
-    f"{tex.HEADING}(\\d)([^{tex.END}{tex.HEADING}]*){tex.END}?|{tex.CAPTION}([^{tex.END}{tex.CAPTION}]*){tex.END}?"
-    f"|{tex.TABLE}([^{tex.END_TABLE}]*){tex.END_TABLE}?|\n[ \t]*\n"
+    f"{HEADING}(\\d)([^{END}{HEADING}]*){END}?|{CAPTION}([^{END}{CAPTION}]*){END}?"
+    f"|{TABLE}([^{END_TABLE}]*){END_TABLE}?|\n[ \t]*\n"
 )
-_STRUCTURE = re.compile(f"[{tex.CELL}-{tex.FLOAT}]")
+_STRUCTURE = re.compile(f"[{CELL}-{FLOAT}]")
+
+
+class Arguments:
+    """Finds the arguments of commands. Braces are paired once, so no input takes quadratic time."""
+
+    def __init__(self, source: Traced) -> None:
+        self.source = source
+        self.closing: dict[int, int] = {}
+        opened = []
+        for match in _BRACE.finditer(source.text):
+            if match[0] == "{":
+                opened.append(match.start())
+            elif match[0] == "}" and opened:
+                self.closing[opened.pop()] = match.start()
+
+    def _skip(self, pattern: re.Pattern[str], at: int) -> int:
+        return match.end() if (match := pattern.match(self.source.text, at)) else at
+
+    def after_options(self, at: int) -> int:
+        return self._skip(_TRIM, self._skip(_OPTION, self._skip(_OPTION, at)))
+
+    def opening(self, at: int) -> int:
+        return self._skip(_SPACE, self.after_options(at))
+
+    def take(self, at: int, count: int) -> tuple[list[Traced], int]:
+        """So many arguments, the missing ones empty, and the position after them."""
+        found = []
+        for _ in range(count):
+            start = self.opening(at)
+            if start in self.closing:
+                at = self.closing[start] + 1
+                found.append(self.source[start + 1 : at - 1])
+            else:
+                at = start + self.source.text.startswith("*", start)
+                found.append(Traced())
+        return found, at
+
+
+class _Renderer:
+    def __init__(self, source: Traced) -> None:
+        self.source = source
+        self.arguments = Arguments(source)
+        self.closers: dict[int, str] = {}
+        self.in_cell_until = 0
+
+    def render(self) -> Traced:
+        source, parts, at = self.source, [], 0
+        while match := _TOKEN.search(source.text, at):
+            parts.append(source[at : match.start()])
+            if match[0].startswith("\\"):
+                text, at = self._command(match[0][1:].rstrip("*"), match.end())
+            elif match[0] == "_" and _SUBSCRIPT_SPREAD.match(source.text, match.end()) and self._follows_digit(match):
+                text, at = "±", match.end()
+            else:
+                text, at = self.closers.get(match.start(), _TEXT[match[0]]), match.end()
+            parts.append(Traced.standing_for(text, source.origins[match.start()]))
+        return Traced.join([*parts, source[at:]])
+
+    def _follows_digit(self, match: re.Match[str]) -> bool:
+        return self.source.text[max(0, match.start() - 4) : match.start()].rstrip("}$")[-1:].isdigit()
+
+    def _close_with(self, at: int, text: str) -> int:
+        """Print `text` where the next argument ends. Gives the start of that argument."""
+        start = self.arguments.opening(at)
+        if start in self.arguments.closing:
+            self.closers[self.arguments.closing[start]] = text
+        return start
+
+    def _command(self, name: str, at: int) -> tuple[str, int]:
+        take = self.arguments.take
+        if name in ("begin", "end"):
+            (environment,), at = take(at, 1)
+            return self._environment(environment.text, name == "begin", at)
+        if name in _LEVELS or name == "caption":
+            return CAPTION if name == "caption" else f"{HEADING}{_LEVELS[name]}", self._close_with(at, END)
+        if "cite" in name.lower():
+            return CITATION, take(at, 1)[1]
+        if name in _CROSS_REFERENCES:
+            return FORMULA, take(at, 1)[1]
+        if name == "multicolumn":
+            (count, _), at = take(at, 2)
+            return SPAN * (int(count.text) - 1 if re.fullmatch(r"\d\d?", count.text) else 0), at
+        if name in ("SI", "qty", "SIrange", "qtyrange", "numrange", "num", "footnote"):
+            closer = "–" if "range" in name else "" if name == "num" else " "
+            return " " if name == "footnote" else "", self._close_with(at, closer)
+        if name in ("makecell", "shortstack", "thead"):
+            self.in_cell_until = self.arguments.closing.get(self.arguments.opening(at), 0)
+        if name == "\\":
+            return " " if at < self.in_cell_until else ROW, self._after_length(at)
+        if name in _DROPPED_ARGUMENTS:
+            return _SYMBOLS.get(name, ""), take(self.arguments.after_options(at), _DROPPED_ARGUMENTS[name])[1]
+        return _SYMBOLS.get(name, ""), at
+
+    def _after_length(self, at: int) -> int:
+        return self.arguments.after_options(at) if self.source.text.startswith("[", at) else at
+
+    def _environment(self, name: str, begins: bool, at: int) -> tuple[str, int]:
+        if name in _TABLES:
+            return (TABLE, self.arguments.take(at, _TABLES[name])[1]) if begins else (END_TABLE, at)
+        if begins:
+            count = 1 if name in ("minipage", "subtable", "adjustbox") else 0
+            at = self.arguments.take(self.arguments.after_options(at), count)[1]
+        if name == "abstract":
+            return f"{HEADING}2{'Abstract' if begins else ''}{END}", at
+        return FLOAT if re.search("table|figure", name) else "\n\n", at
+
+
+def render(source: Traced) -> Traced:
+    return _Renderer(source).render()
+
+
+def formula(source: Traced) -> Traced:
+    """Maths that states a value stays. Algebra becomes one mark, since its constants are not results."""
+    if _ALGEBRA.search(source.text) and not re.search(r"\d\.\d\d|\d ?\\?%|\de[-+]\d", source.text):
+        return Traced.standing_for(FORMULA, source.origins[0])
+    return source
 
 
 def with_included(path: Path, read_text: Callable[[Path], str], document: ParsedPaper | None = None) -> Traced:
@@ -54,8 +219,8 @@ def read_latex(path: Path, read_text: Callable[[Path], str]) -> ParsedPaper:
     source = _expand(_with_live_numbers(with_included(path, read_text, document)))
     body = source[max(source.text.find("\\begin{document}"), 0) :]
     body = body[: end if (end := body.text.find("\\end{document}")) >= 0 else None]
-    text = tex.render(body.sub(_MATHS, lambda m: tex.formula(body.group(m, m.lastindex)) if m.lastindex else m[0]))
-    for part in text.split(re.compile(tex.FLOAT)):
+    text = render(body.sub(_MATHS, lambda m: formula(body.group(m, m.lastindex)) if m.lastindex else m[0]))
+    for part in text.split(re.compile(FLOAT)):
         document.blocks += _blocks(part)
     return document
 
@@ -75,7 +240,7 @@ def _with_live_numbers(source: Traced) -> Traced:
 
 def _expand(source: Traced) -> Traced:
     """A macro's text stands at the place where it is used."""
-    arguments, macros, kept, at = tex.Arguments(source), {}, [], 0
+    arguments, macros, kept, at = Arguments(source), {}, [], 0
     while match := _DEFINITION.search(source.text, at):
         kept.append(source[at : match.start()])
         (body,), at = arguments.take(match.end(), 1)
@@ -89,7 +254,7 @@ def _expand(source: Traced) -> Traced:
 
 
 def _expand_once(source: Traced, macros: dict[str, tuple[int, str]]) -> Iterator[Traced]:
-    arguments, done, size = tex.Arguments(source), 0, len(source.text)
+    arguments, done, size = Arguments(source), 0, len(source.text)
     for match in _COMMAND.finditer(source.text):
         if match[1] not in macros or match.start() < done:
             continue
@@ -120,13 +285,13 @@ def _blocks(text: Traced) -> Iterator[Block]:
         elif part[3]:
             yield Paragraph(_prose(text.group(part, 3)), caption=True)
         elif part[4]:
-            yield ParsedTable([_cells(row) for row in text.group(part, 4).split(re.compile(tex.ROW))], caption)
+            yield ParsedTable([_cells(row) for row in text.group(part, 4).split(re.compile(ROW))], caption)
     yield Paragraph(_prose(text[done:]))
 
 
 def _cells(row: Traced) -> list[Traced]:
-    cells = row.split(re.compile(tex.CELL))
-    return [spanned for cell in cells for spanned in [_prose(cell)] * (1 + cell.text.count(tex.SPAN))]
+    cells = row.split(re.compile(CELL))
+    return [spanned for cell in cells for spanned in [_prose(cell)] * (1 + cell.text.count(SPAN))]
 
 
 def _prose(text: Traced) -> Traced:

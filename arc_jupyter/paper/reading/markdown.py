@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from markdown_it import MarkdownIt
 
-from arc_jupyter.paper.reading import tex
+from arc_jupyter.paper.reading import latex
 from arc_jupyter.paper.reading.blocks import BOLD, CITATION, FORMULA, Block, Heading, Paragraph, ParsedTable, Traced
 
 REFERENCE = re.compile(r"\{\{\s*([^{}\n]+?)\s*\}\}")
@@ -85,7 +85,7 @@ def _find(content: str, source: Traced, at: int, end: int) -> tuple[Traced, int]
 
 def _inline(raw: Traced, values: Mapping[str, str] | None) -> Traced:
     filled = raw if values is None else raw.sub(REFERENCE, lambda match: values.get(match[1], FORMULA))
-    spoken = filled.sub(_MATHS, lambda match: tex.render(tex.formula(filled.group(match, match.lastindex or 0))))
+    spoken = filled.sub(_MATHS, lambda match: latex.render(latex.formula(filled.group(match, match.lastindex or 0))))
     text = spoken.sub(_LINK, lambda match: spoken.group(match, 1))
     for pattern, new in _MARKS:
         text = text.sub(pattern, new)

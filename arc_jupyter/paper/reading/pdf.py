@@ -7,8 +7,7 @@ from itertools import groupby
 from pathlib import Path
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.paper.inspection import open_pdf
-from arc_jupyter.paper.pdf_lines import Line, read_lines, without_line_numbers
+from arc_jupyter.paper.pdf import Line, open_pdf, read_lines, without_line_numbers
 from arc_jupyter.paper.reading.blocks import Block, Heading, ParsedPaper, ParsedTable, Traced
 from arc_jupyter.paper.reading.markdown import paragraph, with_captions
 

@@ -9,10 +9,10 @@ import yaml
 
 from arc_jupyter.errors import BadInput
 from arc_jupyter.journal.files import read_text
-from arc_jupyter.paper.asides import without_comments
-from arc_jupyter.paper.source.blocks import IMAGE, outside_code
+from arc_jupyter.paper.markup import without_comments
 from arc_jupyter.paper.source.from_latex import latex_as_markdown
 from arc_jupyter.paper.source.front_matter import read_yaml, write_front_matter
+from arc_jupyter.paper.source.reading import IMAGE, outside_code
 from arc_jupyter.schema.manuscript import FrontMatter
 
 MISSING = "TODO"

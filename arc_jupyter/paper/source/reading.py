@@ -1,22 +1,45 @@
 """From the text of `manuscript.md` to a manuscript. Every error names its line."""
 
+import json
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
+from typing import Any, get_args
 
-from arc_jupyter.paper.source.blocks import IMAGE, SourceBlock, blocks_in, outside_code, unquoted
-from arc_jupyter.paper.source.exhibit_specs import HEADING, own_file, read_exhibit, validated
-from arc_jupyter.paper.source.front_matter import line_of_key, read_front_matter
+from pydantic import ValidationError
+
+from arc_jupyter.journal.files import file_digest
+from arc_jupyter.paper.markup import without_comments
+from arc_jupyter.paper.source.front_matter import line_of_key, read_front_matter, read_yaml
 from arc_jupyter.paper.source.parts import ABSTRACT, TITLE, Part, fault_at, name_of, with_named_parts
 from arc_jupyter.paper.venues import PAGE_WIDTH
-from arc_jupyter.schema.figures import ImportedFigure
+from arc_jupyter.schema.base import StoredFile
+from arc_jupyter.schema.figures import FigureSpec, ImportedFigure, TableSpec
 from arc_jupyter.schema.manuscript import Manuscript, Section
 
 MOST_CHARACTERS = 2_000_000
 _PAGE_IN_UNITS = {"%": 100, "in": PAGE_WIDTH, "cm": PAGE_WIDTH * 2.54, "mm": PAGE_WIDTH * 25.4, "px": PAGE_WIDTH * 96}
 _WIDTH = re.compile(rf'"?(\d{{1,5}}(?:\.\d+)?)({"|".join(_PAGE_IN_UNITS)})?"?')
 _LINE_END = re.compile(r"\r\n?")
+
+_EXHIBIT_HEADING = re.compile(r"(table|figure):[ \t]*(\S+)")
+_KINDS = {
+    word: {kind: spec for spec in get_args(union) for kind in get_args(spec.model_fields["kind"].annotation)}
+    for word, union in (("table", TableSpec), ("figure", FigureSpec))
+}
+_TELLING_KEYS = {"file": "imported", "plots": "plot", "table": "table", "nodes": "diagram"}
+
+MARKS = ("appendix", "locked", "quoted")
+_HEADING = re.compile(r"#{1,2}[ \t]+(\S.*)")
+_MARKED = re.compile(r"(.*\S)[ \t]*(?<!\{)\{((?: *\.[a-z]+)+) *\}")
+_FENCE = re.compile(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})")
+IMAGE = re.compile(
+    r"!\[(?P<caption>.*)\]\(<?(?P<file>[^<>\n]+?)>?\)"
+    r"(?:\{(?:#(?:fig(?:ure)?[:-])?(?P<id>[\w-]+))?(?: *(?:width=(?P<width>[^\s{}]+)|height=[^\s{}]+))* *\})?\s*",
+    re.DOTALL,
+)
 
 
 @dataclass
@@ -36,6 +59,16 @@ class ManuscriptSource:
         start = self.lines.get(name, 1)
         within = self.raw.get(name) or "\n".join(self.text.split("\n")[start - 1 :])
         return start + within.count("\n", 0, max(0, within.find(words)))
+
+
+@dataclass(frozen=True)
+class SourceBlock:
+    line: int
+    """Of its heading."""
+    heading: str
+    marks: frozenset[str]
+    lines: Sequence[str]
+    raw: str
 
 
 def decoded(content: bytes) -> str:
@@ -76,9 +109,48 @@ def read_source(text: str, root: Path) -> ManuscriptSource:
     return ManuscriptSource(with_named_parts(frame, parts), text, front_matter, raw, starts)
 
 
+def outside_code(lines: Sequence[str], first_line: int) -> Iterator[tuple[int, str]]:
+    """Each line that no fence or comment holds, with its index."""
+    fence, opened = "", 0
+    masked, end = without_comments("\n".join(lines), "\0"), 0
+    for index, line in enumerate(lines):
+        start, end = end, end + len(line) + 1
+        if masked.startswith("\0", start):
+            continue
+        found = _FENCE.match(line)
+        if fence:
+            fence = "" if found and found[1].startswith(fence) and not line[found.end() :].strip() else fence
+        elif found:
+            fence, opened = found[1], index
+        else:
+            yield index, line
+    if fence:
+        raise fault_at(first_line + opened, "This block of code is never closed.", f"End it with a line of {fence}.")
+
+
+def blocks_in(lines: Sequence[str], first_line: int) -> Iterator[SourceBlock]:
+    starts = [index for index, line in outside_code(lines, first_line) if _HEADING.fullmatch(line)]
+    for index, line in enumerate(lines[: starts[0] if starts else None]):
+        if line.strip():
+            raise fault_at(first_line + index, "This text is in no section.", "Put a heading above it: ## Heading")
+    for start, end in zip(starts, [*starts[1:], len(lines)], strict=False):
+        yield _block(lines[start:end], first_line + start)
+
+
+def _block(lines: Sequence[str], line: int) -> SourceBlock:
+    heading, marks, body = lines[0].lstrip("#").strip(), frozenset[str](), lines[1:]
+    if marked := _MARKED.fullmatch(heading):
+        heading, marks = marked[1], frozenset(re.findall(r"[a-z]+", marked[2]))
+    if unknown := sorted(marks.difference(MARKS)):
+        raise fault_at(line, f"A heading cannot be marked .{unknown[0]}.", "Use {.appendix} or {.locked}.")
+    if "quoted" in marks:
+        body = [re.sub(r"\A> ?", "", each) for each in body]
+    return SourceBlock(line, heading, marks, body, "\n".join(lines).strip())
+
+
 def parts_in(block: SourceBlock, root: Path) -> Iterator[tuple[int, Part]]:
     """With their lines: the block's own part, then the figures that it places as images."""
-    if exhibit := HEADING.fullmatch(block.heading):
+    if exhibit := _EXHIBIT_HEADING.fullmatch(block.heading):
         yield block.line, read_exhibit(block, exhibit[1], exhibit[2], root)
         return
     lines, figures = list(block.lines), []
@@ -97,6 +169,16 @@ def parts_in(block: SourceBlock, root: Path) -> Iterator[tuple[int, Part]]:
     yield from figures
 
 
+def unquoted(block: SourceBlock) -> str:
+    """A section's own heading."""
+    if "quoted" not in block.marks or not block.heading.startswith('"'):
+        return block.heading
+    try:
+        return str(json.loads(block.heading))
+    except ValueError:
+        raise fault_at(block.line, "The quotes around this heading do not match.") from None
+
+
 def _own_figure(image: re.Match[str], root: Path, line: int) -> tuple[str, Part]:
     if not image["caption"].strip():
         raise fault_at(line, "This figure has no caption.", "Write it between the square brackets.")
@@ -111,3 +193,48 @@ def _percent(width: str, line: int) -> int:
     if not (match := _WIDTH.fullmatch(width)):
         raise fault_at(line, f"A figure cannot have the width {width}.", "Write it as in: {width=50%}")
     return min(100, round(100 * float(match[1]) / _PAGE_IN_UNITS[match[2] or "px"]))
+
+
+def own_file(name: str, root: Path, line: int) -> StoredFile:
+    """A missing file has no hash. It stops the export, and not the reading."""
+    path = Path(os.path.normpath(root / name.replace("\\", "/")))
+    if not path.resolve().is_relative_to(root.resolve()) or not path.is_relative_to(root):
+        raise fault_at(line, f"The figure {name} is outside the study.", "Copy it into the study's folder.")
+    return StoredFile(path=path.relative_to(root).as_posix(), sha256=file_digest(path) if path.is_file() else "")
+
+
+def read_exhibit(block: SourceBlock, word: str, name: str, root: Path) -> TableSpec | FigureSpec:
+    lines = "\n".join(block.lines).rstrip().split("\n")
+    openers = [index for index, line in enumerate(lines) if re.fullmatch(r"```\s*(?:ya?ml)?\s*", line)][:-1]
+    if openers and lines[-1].strip() != "```":
+        raise fault_at(block.line + len(lines), "This text follows a spec.", "Put the caption above the spec.")
+    end = openers[-1] if openers else len(lines)
+    text, first_line = "\n".join(lines[end + 1 : -1]), block.line + end + 2
+    if not (caption := "\n".join(lines[:end]).strip()):
+        raise fault_at(block.line, f"The {word} {name} has no caption.", "Write it under the heading.")
+    values = read_yaml(text, first_line)
+    if word == "table" and not values:
+        values["table"] = name
+    kind = values.get("kind") or next((kind for key, kind in _TELLING_KEYS.items() if key in values), "registered")
+    if not isinstance(kind, str) or kind not in _KINDS[word]:
+        line = line_of_key("kind", text, first_line)
+        raise fault_at(line, f"The {word} {name} needs a kind.", f"Choose from: {', '.join(_KINDS[word])}.")
+    if isinstance(values.get("file"), str):
+        values["file"] = own_file(values["file"], root, line_of_key("file", text, first_line))
+    return validated(_KINDS[word][kind], values | {"id": name, "kind": kind, "caption": caption}, block.line, text, end)
+
+
+def validated(kind: Any, values: dict[str, Any], line: int, text: str = "", offset: int = 0) -> TableSpec | FigureSpec:
+    """`text` is the spec's YAML, whose fence stands `offset` lines into the block at `line`."""
+    try:
+        spec: TableSpec | FigureSpec = kind.model_validate(values)
+    except ValidationError as error:
+        problem = error.errors()[0]
+    else:
+        return spec
+    keys = [key for key in problem["loc"] if isinstance(key, str)]
+    if keys == ["id"]:
+        raise fault_at(line, f"{values['id']!r} cannot name an exhibit.", "Use small letters, digits and underscores.")
+    written = [key for key in keys if f"{key}:" in text]
+    line = line_of_key(written[-1], text, line + offset + 2) if written else line
+    raise fault_at(line, f"{'.'.join(map(str, problem['loc'])) or values['id']}: {problem['msg']}.")

@@ -1,13 +1,13 @@
 """From a manuscript to the text of `manuscript.md`, which reads back as exactly that manuscript."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 
-from arc_jupyter.paper.source.blocks import blocks_in, write_block
-from arc_jupyter.paper.source.exhibit_specs import write_spec
-from arc_jupyter.paper.source.front_matter import write_front_matter
+from arc_jupyter.paper.source.front_matter import dump_yaml, write_front_matter
 from arc_jupyter.paper.source.parts import TITLE, BadManuscript, Part, named_parts, words_of
-from arc_jupyter.paper.source.reading import ManuscriptSource, parts_in
+from arc_jupyter.paper.source.reading import ManuscriptSource, blocks_in, parts_in
+from arc_jupyter.schema.figures import FigureSpec, ImportedFigure, TableSpec
 from arc_jupyter.schema.manuscript import Manuscript, Section
 
 
@@ -53,3 +53,21 @@ def _reads_back(name: str, text: str, part: Part) -> bool:
     except (BadManuscript, StopIteration):
         return False
     return read == part if isinstance(part, str | Section) else words_of(read) == part.caption
+
+
+def write_spec(spec: TableSpec | FigureSpec) -> str:
+    """The caption and the spec, without whatever is as by default."""
+    values = spec.model_dump(mode="json", exclude_defaults=True, exclude={"id", "kind", "caption"})
+    if isinstance(spec, ImportedFigure):
+        values["file"] = spec.file.path
+    is_nested = any(isinstance(value, list | dict) for value in values.values())
+    text = dump_yaml({"kind": spec.kind, **values}, flow=None if is_nested else False)
+    return f"{spec.caption}\n\n```yaml\n{text}```"
+
+
+def write_block(heading: str, marks: Sequence[str], text: str) -> str:
+    """A text that would not be read back as it is, as one with a `##` heading of its own, is set as a quotation."""
+    if "quoted" in marks:
+        text = "\n".join(f"> {line}" if line else ">" for line in text.split("\n"))
+    marked = f" {{{' '.join(f'.{mark}' for mark in marks)}}}" if marks else ""
+    return f"## {heading}{marked}\n\n{text}"

@@ -9,7 +9,7 @@ from arc_jupyter.journal.files import write_whole
 from arc_jupyter.paper.source.parts import FILE, BadManuscript, label_of, named_parts
 from arc_jupyter.paper.source.reading import decoded, read_source
 from arc_jupyter.paper.source.writing import part_text, read_part, write_source
-from arc_jupyter.paper.word.returning import read_returned
+from arc_jupyter.paper.word import read_returned
 from arc_jupyter.pipeline.manuscript.checking import CurrentPaper
 from arc_jupyter.pipeline.manuscript.exporting import current_paper
 from arc_jupyter.pipeline.manuscript.store import ManuscriptStore, open_manuscript

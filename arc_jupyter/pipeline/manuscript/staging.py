@@ -8,9 +8,8 @@ from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.journal.files import digest, read_if_present, write_whole
 from arc_jupyter.journal.history import History
-from arc_jupyter.paper.document import exhibit_name
+from arc_jupyter.paper.document import exhibit_name, labels_of
 from arc_jupyter.paper.markup import citations
-from arc_jupyter.paper.numbering import labels_of
 from arc_jupyter.paper.source.parts import FILE, SECTION, TITLE, label_of, named_parts, words_of
 from arc_jupyter.paper.source.problems import located_problems, part_problems, problems_for_models
 from arc_jupyter.pipeline.contract import Stage, StageContext

@@ -25,7 +25,7 @@ from arc_jupyter.schema.writing import Draft, Finding
 from arc_jupyter.writing.correcting import claim_comments, corrected
 from arc_jupyter.writing.drafting import AuthorBrief
 from arc_jupyter.writing.editing import edit_for_clarity, words_in
-from arc_jupyter.writing.rewriting import rewrite
+from arc_jupyter.writing.revising import rewrite
 
 # The draft has drawn on these, and a further analysis would outdate them.
 _FOR_THE_DRAFT_ONLY = ("themes", "gaps", "findings")

@@ -11,7 +11,7 @@ from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.journal.files import file_digest
 from arc_jupyter.literature.citations import check_citations
 from arc_jupyter.paper.bibliography import bibtex_key
-from arc_jupyter.paper.inspection import pdf_text
+from arc_jupyter.paper.pdf import pdf_text
 from arc_jupyter.pipeline.claims import stored_readings
 from arc_jupyter.pipeline.contract import StageContext, stage
 from arc_jupyter.pipeline.manuscript.publishing import publish_paper

@@ -18,8 +18,7 @@ from arc_jupyter.schema.literature import Cards
 from arc_jupyter.schema.plan import Plan
 from arc_jupyter.schema.review import PeerReview, Review, Revision
 from arc_jupyter.schema.writing import Draft
-from arc_jupyter.writing.revising import audit_comments, review_comments
-from arc_jupyter.writing.rewriting import new_exhibit_problems
+from arc_jupyter.writing.revising import audit_comments, new_exhibit_problems, review_comments
 
 
 def _accept_revision(

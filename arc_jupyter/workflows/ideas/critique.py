@@ -4,11 +4,11 @@ from typing import Literal
 
 from arc_jupyter.errors import reject_if
 from arc_jupyter.journal.files import digest
-from arc_jupyter.literature.batches import require_each_once
-from arc_jupyter.literature.bibtex import LIBRARY
+from arc_jupyter.literature.appraisal import require_each_once
+from arc_jupyter.literature.bibliographies import LIBRARY
 from arc_jupyter.literature.library import read_library
 from arc_jupyter.literature.merge import with_keys
-from arc_jupyter.literature.screening import most_promising
+from arc_jupyter.literature.ranking import most_promising
 from arc_jupyter.literature.search import latest_six_months, search
 from arc_jupyter.literature.text import title_key
 from arc_jupyter.models.asker import Asker

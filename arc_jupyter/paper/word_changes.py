@@ -8,8 +8,7 @@ from itertools import groupby
 
 from rapidfuzz.distance import Indel
 
-from arc_jupyter.paper.asides import without_comments
-from arc_jupyter.paper.markup import CITATION
+from arc_jupyter.paper.markup import CITATION, without_comments
 
 REFERENCE = re.compile(rf"\{{\{{[^{{}}\n]+\}}\}}|(?<!\\)(?:{CITATION.pattern})")
 _FORMULA = r"\$\$(?s:.+?)\$\$(?: *\{#[\w:-]+\})?|\$(?=\S)(?:[^$\\]|\\.)+?(?<=\S)\$|\\\(.+?\\\)|\\\[(?s:.+?)\\\]"

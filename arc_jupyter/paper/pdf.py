@@ -1,12 +1,22 @@
-"""The lines of a PDF: their words, where they stand, and which part of the paper they belong to."""
+"""Reading a PDF: its text, its pages as pictures, and its lines with where they stand."""
 
+import io
 import re
+import threading
 from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import islice, pairwise
+from pathlib import Path
 from typing import Literal
 
 import pypdfium2
+
+from arc_jupyter.errors import BadInput
+
+MAX_PAGES = 1000
+# pdfium is not safe in two threads at once.
+_PDFIUM = threading.RLock()
 
 Region = Literal["body", "references", "appendix"]
 
@@ -15,6 +25,40 @@ _REFERENCES = re.compile(
     r"[\d.\s]*(references|bibliography|works cited|literature cited|参考文献)[\d\s]*", re.IGNORECASE
 )
 _APPENDIX = re.compile(r"[\d\s]*((?i:appendix|appendices|supplementary material)\b.{0,60}|A\.? [A-Z][^.,]{2,60})")
+
+MOST_PAGES_READ = 300
+
+
+@contextmanager
+def open_pdf(pdf: bytes | Path) -> Iterator[pypdfium2.PdfDocument]:
+    name = str(pdf) if isinstance(pdf, Path) else "The PDF"
+    with _PDFIUM:
+        try:
+            document = pypdfium2.PdfDocument(pdf)
+        except (pypdfium2.PdfiumError, OSError) as error:
+            raise BadInput(f"{name} cannot be read: {error}", "Give a whole PDF with no password.") from error
+        with document:
+            if len(document) > MAX_PAGES:
+                raise BadInput(f"{name} has more than {MAX_PAGES} pages.", "Give the paper alone.")
+            yield document
+
+
+def pdf_text(pdf: bytes | Path) -> str:
+    """Pages are separated by form feeds."""
+    with open_pdf(pdf) as document:
+        pages = (page.get_textpage().get_text_range() for page in document)
+        return re.sub("[\r\x02\ufffe]", "", "\n\f".join(pages))
+
+
+def page_images(pdf: bytes | Path, *, pixels: int = 1400) -> list[bytes]:
+    """One PNG for each page, `pixels` along its longer side."""
+    images = []
+    with open_pdf(pdf) as document:
+        for page in document:
+            png = io.BytesIO()
+            page.render(scale=pixels / max(page.get_size())).to_pil().save(png, "PNG")
+            images.append(png.getvalue())
+    return images
 
 
 @dataclass(frozen=True)
@@ -79,3 +123,25 @@ def _page_lines(page: pypdfium2.PdfTextPage) -> Iterator[tuple[list[Word], float
             heights += [bottom, top]
         if words:
             yield words, min(heights), max(heights)
+
+
+class UnreadablePdf(BadInput):
+    """The file is missing, damaged, locked or a scan without text."""
+
+
+@contextmanager
+def _opened(source: Path | bytes) -> Iterator[pypdfium2.PdfDocument]:
+    try:
+        with closing(pypdfium2.PdfDocument(source)) as document:
+            yield document
+    except (pypdfium2.PdfiumError, OSError):
+        raise UnreadablePdf("the PDF is missing, damaged or locked") from None
+
+
+def read_pages(source: Path | bytes, limit: int = MOST_PAGES_READ) -> list[str]:
+    with _opened(source) as document:
+        # PDFium marks a hyphen at the end of a line with one of two control characters.
+        return [
+            re.sub("[\x02\ufffe]", "", page.get_textpage().get_text_range()).replace("\r\n", "\n")
+            for page in islice(document, limit)
+        ]

@@ -1,18 +1,21 @@
-"""A Word file that a co-author sends back, as a changed manuscript."""
+"""The Word file for co-authors, and what they send back as a changed manuscript."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from subprocess import SubprocessError
+from tempfile import TemporaryDirectory
 
 from rapidfuzz.distance import Indel
 
 from arc_jupyter.errors import ArcError, BadInput
 from arc_jupyter.journal.files import digest, read_record, write_whole
-from arc_jupyter.paper.document import Document
+from arc_jupyter.paper.document import Document, Exhibit, numbered
+from arc_jupyter.paper.grids import Grid
 from arc_jupyter.paper.markdown_source import MarkdownWriter
-from arc_jupyter.paper.numbering import numbered
-from arc_jupyter.paper.reading.word import word_as_markdown
-from arc_jupyter.paper.source.blocks import blocks_in
+from arc_jupyter.paper.pandoc import run_pandoc, word_as_markdown
+from arc_jupyter.paper.pictures import TALLEST, Picture
 from arc_jupyter.paper.source.parts import (
     ABSTRACT,
     SECTION,
@@ -23,18 +26,52 @@ from arc_jupyter.paper.source.parts import (
     with_named_parts,
     words_of,
 )
-from arc_jupyter.paper.source.reading import parts_in
+from arc_jupyter.paper.source.reading import blocks_in, parts_in
 from arc_jupyter.paper.source.writing import part_text
-from arc_jupyter.paper.word.merging import REFERENCE, carry_over
-from arc_jupyter.paper.word.writing import TABLE_NOTE
+from arc_jupyter.paper.word_changes import REFERENCE, carry_over
 from arc_jupyter.schema.base import Record
 from arc_jupyter.schema.manuscript import Manuscript, Section
+
+TABLE_NOTE = "Note."
+_DIALECT = "commonmark+pipe_tables+tex_math_dollars+footnotes+attributes-raw_html"
+_WIDEST = 420
+"""Points between the margins."""
 
 SENT = "sent"
 _LEAST_LIKENESS = 0.3
 _HEADING = re.compile(r"(#+) (?:(?:\d+|[A-Z])(?:\.\d+)? (?=\S))?(.*)")
 _CAPTION = re.compile(r"\*\*((?:Table|Figure) S?\d+)\.\*\*(.*)")
 _PLACEMENT = re.compile(r"(?m)^(?:[ \t]*\{\{\s*(?:table|figure)\s*:[^{}]+\}\})+[ \t]*$")
+
+
+class WordWriter(MarkdownWriter):
+    def __init__(self, document: Document, pictures: Mapping[str, Picture]) -> None:
+        super().__init__(document)
+        self.pictures = pictures
+
+    def docx(self, byline: str, images: Mapping[str, bytes]) -> bytes:
+        """`images` are the figures as PNG, by their paths."""
+        arguments = (f"--from={_DIALECT}", "--shift-heading-level-by=-1", "--to=docx", "--output=-")
+        with TemporaryDirectory() as folder:
+            for name, content in images.items():
+                write_whole(Path(folder, name), content)
+            try:
+                return run_pandoc(*arguments, source=self.source(byline).encode(), folder=Path(folder))
+            except SubprocessError as error:
+                said = (getattr(error, "stderr", None) or b"").decode(errors="replace").strip()[:500]
+                raise ArcError(f"pandoc could not write the Word file. {said}", "Use pandoc 2.17 or later.") from None
+
+    def escape(self, text: str) -> str:
+        """Before a link, "!" would have pandoc fetch the address as a picture."""
+        return re.sub(r"[!{\[\]]", r"\\\g<0>", super().escape(text))
+
+    def table(self, grid: Grid, exhibit: Exhibit | None = None, note: str = "") -> str:
+        return super().table(grid, exhibit, f"*{TABLE_NOTE}* {note}" if note else "")
+
+    def figure(self, exhibit: Exhibit) -> str:
+        picture = self.pictures[exhibit.name]
+        points = min(picture.width, _WIDEST, picture.width * TALLEST / picture.height)
+        return f"![](figures/{exhibit.spec.id}.png){{width={points / 72:.2f}in}}\n\n{self._caption(exhibit)}\n\n"
 
 
 class SentPaper(Record):

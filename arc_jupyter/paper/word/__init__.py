@@ -1,1 +1,0 @@
-"""Word files: one for co-authors, and what they send back."""
