@@ -15,7 +15,7 @@ from arc_jupyter.analysis.mending import MendLog
 from arc_jupyter.analysis.running import CellResult, NotebookRunner
 from arc_jupyter.errors import StageFailed, Unacceptable
 from arc_jupyter.evidence.expectations import collapsed_estimates
-from arc_jupyter.evidence.notebooks.comparing import differences
+from arc_jupyter.evidence.notebooks import differences
 from arc_jupyter.experiment.context import ExperimentContext
 from arc_jupyter.journal.files import write_whole
 from arc_jupyter.journal.progress import Event

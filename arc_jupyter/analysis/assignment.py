@@ -10,7 +10,7 @@ from arc_jupyter.analysis.documents import as_notebook
 from arc_jupyter.analysis.executing import NotebookJob
 from arc_jupyter.analysis.files import SWEEP_ROWS, notebook_files
 from arc_jupyter.analysis.inspecting import NOTEBOOK
-from arc_jupyter.evidence.notebooks.stored import attached_places
+from arc_jupyter.evidence.notebooks import attached_places
 from arc_jupyter.evidence.readers.data_files import reading_requirements
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.experiment.context import ExperimentContext

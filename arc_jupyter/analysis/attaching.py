@@ -15,8 +15,7 @@ from arc_jupyter.analysis.files import SWEEP_ROWS, by_bare_name
 from arc_jupyter.analysis.reading import BadResult
 from arc_jupyter.analysis.requirements import local_modules, needed_packages
 from arc_jupyter.errors import BadInput
-from arc_jupyter.evidence.notebooks.comparing import differences
-from arc_jupyter.evidence.notebooks.stored import ATTACHED, RECORD, attached_notebooks, stored_results
+from arc_jupyter.evidence.notebooks import ATTACHED, RECORD, attached_notebooks, differences, stored_results
 from arc_jupyter.evidence.readers.data_files import reading_requirements
 from arc_jupyter.journal.files import digest, write_whole
 from arc_jupyter.journal.steps import Journal

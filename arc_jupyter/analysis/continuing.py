@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from arc_jupyter.analysis.agent import Analyst, Continuation
 from arc_jupyter.analysis.assignment import assignment
 from arc_jupyter.analysis.inspecting import NOTEBOOK
-from arc_jupyter.evidence.notebooks.stored import stored_results
+from arc_jupyter.evidence.notebooks import stored_results
 from arc_jupyter.experiment.context import ExperimentContext
 from arc_jupyter.schema.evidence import NOTEBOOK_CHECKS, Evidence
 from arc_jupyter.schema.plan import Plan, planned_names

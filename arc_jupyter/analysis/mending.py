@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from arc_jupyter.analysis.editing import DraftCell
 from arc_jupyter.analysis.inspecting import Inspection
 from arc_jupyter.journal.steps import Journal
-from arc_jupyter.privacy.consent import data_consent
-from arc_jupyter.privacy.literals import without_values
+from arc_jupyter.privacy.consent import data_consent, without_values
 from arc_jupyter.schema.memory import MENDED_STEP, MendedCell
 from arc_jupyter.settings import Settings
 

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from pydantic_core import from_json
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.evidence.notebooks.keys import frame_of
+from arc_jupyter.evidence.registered import frame_of
 from arc_jupyter.journal.files import digest
 from arc_jupyter.privacy.consent import DataConsent
 from arc_jupyter.sandbox.harness.registering import rules

@@ -8,8 +8,7 @@ import nbformat
 
 from arc_jupyter.analysis.executing import CellFailed, NotebookJob, data_hash, run_notebook
 from arc_jupyter.analysis.reading import BadResult
-from arc_jupyter.evidence.notebooks.comparing import differences
-from arc_jupyter.evidence.notebooks.stored import stored_results
+from arc_jupyter.evidence.notebooks import differences, stored_results
 from arc_jupyter.privacy.consent import DataConsent
 from arc_jupyter.sandbox.session import Sandbox
 from arc_jupyter.schema.results import ExecutedNotebook, RegisteredResult

@@ -18,7 +18,7 @@ from arc_jupyter.assurance.claims.verdicts import Judge, Judged, judged, unread,
 from arc_jupyter.assurance.unaided.consistency import Remark, contradictions, references
 from arc_jupyter.assurance.unaided.tables import table_claims
 from arc_jupyter.errors import BadInput
-from arc_jupyter.evidence.as_saved import ResultsSource, tables_as_saved
+from arc_jupyter.evidence.readers.cells import ResultsSource, tables_as_saved
 from arc_jupyter.evidence.readers.results.importing import import_results
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.journal.bridge import run_sync

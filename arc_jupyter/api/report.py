@@ -12,8 +12,8 @@ import pandas as pd
 from arc_jupyter.api.starting import start_workflow
 from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.readers.data_files import files_under
-from arc_jupyter.evidence.readers.results.folders import is_results_file
 from arc_jupyter.evidence.readers.results.importing import results_of
+from arc_jupyter.evidence.readers.results.sources import is_results_file
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.journal.files import digest, file_digest
 from arc_jupyter.journal.history import History

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from arc_jupyter.evidence.registry import Registry
-from arc_jupyter.evidence.trials.outcomes import Result, outcomes
+from arc_jupyter.evidence.trials.compared import Result, outcomes
 from arc_jupyter.schema.evidence import CollapseFlag
 from arc_jupyter.schema.plan import Expectation, PlannedAnalysis
 

@@ -1,20 +1,22 @@
 """All the evidence of a study: what a sweep measured and what notebooks registered, as named tables."""
 
-from collections.abc import Iterable, Sequence
+from collections import OrderedDict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from threading import Lock
+from typing import Generic, TypeVar
 
 import pandas as pd
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.evidence.notebooks.comparing import essence
-from arc_jupyter.evidence.notebooks.keys import ResultEntry, ResultTable, nearest
-from arc_jupyter.evidence.notebooks.printing import Digits, number_text, with_p
-from arc_jupyter.evidence.notebooks.stored import current_attachments, stored_results
+from arc_jupyter.evidence.formatting import Digits, number_text, with_p
+from arc_jupyter.evidence.keys import Entry, UnknownReference, nearest
+from arc_jupyter.evidence.notebooks import current_attachments, essence, stored_results
+from arc_jupyter.evidence.registered import ResultEntry, ResultTable
 from arc_jupyter.evidence.statistics import Comparison, Summary
 from arc_jupyter.evidence.trials.measured import Trials
-from arc_jupyter.evidence.trials.references import Entry, UnknownReference
 from arc_jupyter.journal.files import digest
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.plan import PlannedAnalysis
@@ -23,6 +25,7 @@ from arc_jupyter.schema.results import ExecutedNotebook, Origin, RegisteredResul
 __all__ = ["SWEEP_TABLES", "Entry", "Registry", "ResultEntry", "UnknownReference"]
 
 SWEEP_TABLES = ("measurements", "summaries", "comparisons")
+T = TypeVar("T")
 
 
 class Registry:
@@ -196,3 +199,24 @@ def _with_digits(trials: Trials, reference: str, key: str, digits: Digits) -> En
     else:
         text = with_p(printed(statistic)) if kind == "p" else printed(statistic)
     return replace(entry, key=reference, formatted=text)
+
+
+class Memo(Generic[T]):
+    """Slow work on a registry, kept by content: each stage and each view loads the same registry afresh."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._kept: OrderedDict[str, T] = OrderedDict()
+        self._lock = Lock()
+
+    def get(self, work: Callable[[], T], registry: Registry | Trials | None, *inputs: object) -> T:
+        """`work` may depend on nothing but the registry and the inputs."""
+        key = digest(registry and registry.content_hash, inputs)
+        if (kept := self._kept.get(key)) is not None:
+            return kept
+        result = work()
+        with self._lock:
+            self._kept[key] = result
+            if len(self._kept) > self._size:
+                self._kept.popitem(last=False)
+        return result

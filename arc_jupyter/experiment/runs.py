@@ -18,8 +18,7 @@ from arc_jupyter.experiment.context import ExperimentContext
 from arc_jupyter.experiment.patches import Setup
 from arc_jupyter.experiment.source import listing
 from arc_jupyter.journal.files import DamagedFile, file_digest, read_record, stored_file, write_whole
-from arc_jupyter.privacy.consent import data_consent
-from arc_jupyter.privacy.trials import safe_result
+from arc_jupyter.privacy.consent import data_consent, safe_result
 from arc_jupyter.sandbox.session import PlannedTrial, SetupFailed, planned_trials
 from arc_jupyter.schema.base import Record, StoredFile
 from arc_jupyter.schema.evidence import CollapseFlag, Evidence

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from arc_jupyter.evidence.formatting import setting_text
 from arc_jupyter.evidence.trials.factors import JOINT
-from arc_jupyter.evidence.trials.tabulation import RESERVED_COLUMNS
+from arc_jupyter.evidence.trials.measured import RESERVED_COLUMNS
 from arc_jupyter.sandbox.plan_rules import RESERVED_METRICS
 from arc_jupyter.schema.sweep import Dataset, Factor, Parameter, PlannedTest, Sweep
 

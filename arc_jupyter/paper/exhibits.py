@@ -10,8 +10,7 @@ from arc_jupyter.errors import ArcError
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.trials.compared import main_pairings
 from arc_jupyter.evidence.trials.measured import Trials
-from arc_jupyter.evidence.trials.measurements import measured_metrics
-from arc_jupyter.evidence.trials.standings import standings
+from arc_jupyter.evidence.trials.measurements import measured_metrics, standings
 from arc_jupyter.paper.document import exhibit_name
 from arc_jupyter.paper.exhibit_labels import label_problems
 from arc_jupyter.paper.figures import MOST_COLUMNS, MOST_PANELS

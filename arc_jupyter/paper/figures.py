@@ -5,8 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.evidence.cache import Memo
-from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.evidence.registry import Memo, Registry
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.evidence.trials.selection import Selection, select
 from arc_jupyter.journal.files import digest

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from importlib.metadata import version
 from itertools import chain, islice
 
-from arc_jupyter.evidence.cache import Memo
-from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.evidence.registry import Memo, Registry
 from arc_jupyter.journal.files import digest
 from arc_jupyter.paper import latex_text
 from arc_jupyter.paper.document import Document, Exhibit

@@ -4,16 +4,23 @@ from collections import defaultdict
 from dataclasses import replace
 
 from arc_jupyter.evidence.formatting import without_p
+from arc_jupyter.evidence.keys import UnknownReference
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.trials.compared import Pairing, main_pairings
 from arc_jupyter.evidence.trials.factors import short_level
-from arc_jupyter.evidence.trials.grid import NAMES, column_across, grid_of, heading, varied
 from arc_jupyter.evidence.trials.measured import Trials
-from arc_jupyter.evidence.trials.measurements import STANDARD_ERROR, given_spread
-from arc_jupyter.evidence.trials.references import UnknownReference
-from arc_jupyter.evidence.trials.resampling import SURVIVORS_NOTE, comparisons_note
-from arc_jupyter.evidence.trials.selection import Selection, metric_heading, select
-from arc_jupyter.evidence.trials.standings import standings
+from arc_jupyter.evidence.trials.measurements import STANDARD_ERROR, given_spread, standings
+from arc_jupyter.evidence.trials.methods import SURVIVORS_NOTE, comparisons_note
+from arc_jupyter.evidence.trials.selection import (
+    NAMES,
+    Selection,
+    column_across,
+    grid_of,
+    heading,
+    metric_heading,
+    select,
+    varied,
+)
 from arc_jupyter.paper.tabular.cells import Table, TableCell
 from arc_jupyter.paper.tabular.result_tables import MOST_ROWS, result_table
 from arc_jupyter.paper.tabular.sources import naming, provenance_note

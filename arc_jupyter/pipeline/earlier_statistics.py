@@ -5,8 +5,8 @@ from math import comb
 from pathlib import Path
 
 from arc_jupyter.errors import ArcError
-from arc_jupyter.evidence.directions import direction_of
 from arc_jupyter.evidence.formatting import listed, p_relation
+from arc_jupyter.evidence.metrics import direction_of
 from arc_jupyter.evidence.readers.results.importing import import_results
 from arc_jupyter.evidence.readers.results.names import plain
 from arc_jupyter.evidence.statistics import ALPHA

@@ -10,8 +10,7 @@ from arc_jupyter.experiment.user_data import describe_data
 from arc_jupyter.paper.document import exhibit_name
 from arc_jupyter.paper.markup import references
 from arc_jupyter.privacy.code import shown_text
-from arc_jupyter.privacy.consent import data_consent
-from arc_jupyter.privacy.trials import shown_artifact
+from arc_jupyter.privacy.consent import data_consent, shown_artifact
 from arc_jupyter.schema.analysis import Findings
 from arc_jupyter.schema.discovery import HypothesisDebate
 from arc_jupyter.schema.evidence import Evidence

@@ -12,7 +12,7 @@ from pydantic import BaseModel, computed_field
 from arc_jupyter.analysis.reproducing import changed_data, irreproducible
 from arc_jupyter.assurance.claims.manuscripts import parts_of
 from arc_jupyter.errors import ArcError, BadInput
-from arc_jupyter.evidence.notebooks.stored import attached_notebooks, current_attachments
+from arc_jupyter.evidence.notebooks import attached_notebooks, current_attachments
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.trials.frames import frame_of
 from arc_jupyter.evidence.trials.measured import Trials

@@ -1,20 +1,22 @@
-"""What models may see of the user's data."""
+"""What models may see of the user's data, and of what code made of it."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from arc_jupyter.errors import BadInput
+from arc_jupyter.evidence.readers.data_files import read_table
 from arc_jupyter.journal.files import digest
 from arc_jupyter.privacy.code import is_configuration
 from arc_jupyter.privacy.data_index import DataIndex, index_paths, index_table
-from arc_jupyter.privacy.errors import MessageFilter, without_colours
-from arc_jupyter.privacy.numerals import lists_values, named_subjects, ticked_subjects
-from arc_jupyter.privacy.rows import Units, flattened, row_level_reason
+from arc_jupyter.privacy.errors import GAP, NUMBER, MessageFilter, without_colours
+from arc_jupyter.privacy.rows import Units, flattened, lists_values, named_subjects, row_level_reason, ticked_subjects
 from arc_jupyter.privacy.texts import PrivateText, TextIndex, is_private_word, private_text
-from arc_jupyter.schema.trials import SourceFile
+from arc_jupyter.schema.trials import SourceFile, TrialResult
 from arc_jupyter.settings import Settings
 
 _MOST_CHARACTERS_SHOWN = 6_000
@@ -23,6 +25,9 @@ _POOL = (
     'Pool the levels that have fewer than five rows as "other" first, with '
     's.where(s.map(s.value_counts()) >= 5, "other"), or leave them out.'
 )
+_ARTIFACT_START = 2000
+_SANDBOX = Path(__file__).parents[1] / "sandbox"
+_PIECE_OF_CODE = re.compile(r"""'[^'\n]*'|"[^"\n]*"|#.*|\w+""")
 
 
 class DataConsent:
@@ -202,3 +207,54 @@ def _shortened(text: str) -> str:
         return text
     half = _MOST_CHARACTERS_SHOWN // 2
     return f"{text[:half]}\n({len(text) - 2 * half:,} characters are left out.)\n{text[-half:]}"
+
+
+@cache
+def _harness_text() -> str:
+    """The harness words its refusals itself, so its source holds all that they say apart from values."""
+    return "\n".join(path.read_text(encoding="utf-8") for path in sorted(_SANDBOX.rglob("*.py")))
+
+
+def safe_result(result: TrialResult, consent: DataConsent, code: str) -> TrialResult:
+    if not consent.restricted:
+        return result
+    units = {unit: consent.pseudonym(unit) for unit in {row.unit for row in result.rows} if unit}
+    if any(unit != shown for unit, shown in units.items()):
+        rows = [row.model_copy(update={"unit": units.get(row.unit, "")}) for row in result.rows]
+        result = result.model_copy(update={"rows": rows})
+    if not (result.log or result.error):
+        return result
+    if 'File "' in result.error:
+        error = consent.safe_log(result.error, code)
+    else:
+        error = consent.safe_error(result.error, f"{code}\n{_harness_text()}")
+    return result.model_copy(update={"error": error, "log": consent.safe_log(result.log, code)})
+
+
+def shown_artifact(path: Path, consent: DataConsent) -> str:
+    """Its start. Where the data is private, only a table of aggregates can be told to be safe."""
+    if not consent.restricted:
+        return path.read_bytes()[:_ARTIFACT_START].decode(errors="replace")
+    if path.suffix in (".csv", ".tsv"):
+        try:
+            table = read_table(path).frame
+        except BadInput:
+            pass
+        else:
+            if not consent.held_back(table):
+                return table.to_csv(index=False)[:_ARTIFACT_START]
+    return "(Not shown, since it may hold the researcher's data.)"
+
+
+def without_values(line: str, consent: DataConsent) -> str:
+    """Comments, numbers, identifiers and rare texts go. Column names and common levels stay."""
+    if not consent.restricted:
+        return line
+
+    def kept(piece: re.Match[str]) -> str:
+        if piece[0].startswith("#"):
+            return ""
+        return GAP if consent.held_back_text([piece[0].strip("'\"")]) else piece[0]
+
+    shown = NUMBER.sub(GAP, _PIECE_OF_CODE.sub(kept, line)).rstrip()
+    return GAP if consent.held_back_text([shown]) else shown

@@ -4,10 +4,11 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from arc_jupyter.privacy.texts import TextIndex
-from arc_jupyter.privacy.words import is_number, library_words, ordinary_words, words_of
+from arc_jupyter.privacy.texts import TextIndex, is_number, library_words, ordinary_words, words_of
 
 GAP = "…"
+# Two digits or more, unless they belong to a name such as cp1252 or utf-16.
+NUMBER = re.compile(r"(?<!\w)(?<![A-Za-z]-)\d(?:[.,:/-]?\d)+")
 _LONGEST_MESSAGE = 600
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 _PIECE = re.compile(r"""(?<!\w)'[^'\n]*'|"[^"\n]*"|\w+(?:[.:/-]\d\w*)*""")

@@ -5,29 +5,24 @@ import re
 import numpy as np
 import pandas as pd
 
-from arc_jupyter.privacy.words import Phrase, header_words, words_of
+from arc_jupyter.evidence.metrics import word_set
+from arc_jupyter.privacy.texts import Phrase, header_words
 
-_SUBJECTS = frozenset(
-    words_of(
-        "animal applicant author case child client customer donor employee household individual member mouse "
-        "participant patient person pupil rat respondent specimen student subj subject user volunteer worker"
-    )
+_SUBJECTS = word_set(
+    "animal applicant author case child client customer donor employee household individual member mouse "
+    "participant patient person pupil rat respondent specimen student subj subject user volunteer worker"
 )
-_PERSONAL = frozenset(
-    words_of(
-        "address caseid email firstname fullname guid iban lastname mrn passport patid patientid phone seqn ssn "
-        "subjid surname telephone userid username usubjid uuid"
-    )
+_PERSONAL = word_set(
+    "address caseid email firstname fullname guid iban lastname mrn passport patid patientid phone seqn ssn "
+    "subjid surname telephone userid username usubjid uuid"
 )
-_KEYS = frozenset(words_of("code id identifier key name no nr num number"))
-_GROUPINGS = frozenset(
-    words_of(
-        "age arm batch category city class condition country county day diagnosis district dose drug genus grade "
-        "group hour industry item level method model month period product province quarter question region round "
-        "season sector session site size species stage state step time treatment trial type visit wave week year"
-    )
+_KEYS = word_set("code id identifier key name no nr num number")
+_GROUPINGS = word_set(
+    "age arm batch category city class condition country county day diagnosis district dose drug genus grade "
+    "group hour industry item level method model month period product province quarter question region round "
+    "season sector session site size species stage state step time treatment trial type visit wave week year"
 )
-_MEASURES = frozenset(words_of("amount bmi cost count duration education height income length price score wage weight"))
+_MEASURES = word_set("amount bmi cost count duration education height income length price score wage weight")
 _FULL_NAME = re.compile(r"[^\W\d_a-z][^\W\d_]*[.,]?(?:[ '-][^\W\d_a-z][^\W\d_]*\.?){1,3}")
 _DATE = re.compile(r"\d{1,4}[./-]\d{1,2}[./-]\d{1,4}(?:[ T].*)?|\d{4}[-/ ]?[QWM]?\d{1,2}")
 _MANY_LEVELS = 15

@@ -5,13 +5,11 @@ from functools import cached_property
 
 from arc_jupyter.privacy.code import study_redactor
 from arc_jupyter.privacy.consent import DataConsent
-from arc_jupyter.privacy.errors import GAP
+from arc_jupyter.privacy.errors import GAP, NUMBER
 from arc_jupyter.privacy.secrets import Redactor
-from arc_jupyter.privacy.words import WORD
+from arc_jupyter.privacy.texts import WORD
 from arc_jupyter.settings import Settings
 
-# Two digits or more, unless they belong to a name such as cp1252 or utf-16.
-NUMBER = re.compile(r"(?<!\w)(?<![A-Za-z]-)\d(?:[.,:/-]?\d)+")
 _GAPS = re.compile(rf"{GAP}(?:[\s,.;:@/-]*{GAP})+")
 
 

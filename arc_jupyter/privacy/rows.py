@@ -1,7 +1,8 @@
-"""Whether a table has a row for each observation or subject, judged by its values and not by its headers."""
+"""Whether a table or a text gives single observations or subjects away, judged by its values and not its headers."""
 
 import math
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from typing import Any
@@ -9,7 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from arc_jupyter.privacy.texts import LEAST_COUNT
+from arc_jupyter.privacy.identifiers import subject_words
+from arc_jupyter.privacy.texts import LEAST_COUNT, header_words
 
 _ROWS_COMPARED = 12
 _COLUMNS_COMPARED = 24
@@ -21,6 +23,12 @@ _CHANCE_OF_EACH = 0.1
 _STATISTIC = r"count|mean|std|sd|median|mode|min(?:imum)?|max(?:imum)?|[qp]\d+|[\d.]+%|0\.\d+|1\.0"
 _ROW_NUMBERS = ("index", "level_0", "row", "obs", "observation", "idx", "label", "")
 _REMEDY = "Register a summary instead, such as counts or means by group, or a fitted model."
+_WHOLE = re.compile(r"#?(\d{1,15})(?:\.0)?")
+_DECIMAL = re.compile(r"\d+\.\d+")
+_LEAST_TICKS = 3
+_LEAST_LISTED = 8
+"""More than a summary has of the values that somebody really has: extremes, quartiles and a mode."""
+_CHANCE_OF_TICKS = 0.001
 
 
 @dataclass(frozen=True, eq=False)
@@ -304,3 +312,47 @@ def _sources(column: PrivateColumn, rows: np.ndarray, unit: Units) -> list[Priva
     filled = rows[column.values.iloc[rows].notna().to_numpy()]
     found = [s for s in unit.columns if len(filled) and all(len(column.matches(row, s)) for row in filled)]
     return [source for source in found if source.name == column.name] or found
+
+
+def named_subjects(texts: Collection[str], units: Sequence[Units]) -> Iterator[str]:
+    """The identifier columns that a text cites, as in "Patient 17"."""
+    for _, column in _numeric_identifiers(units):
+        noun = " ".join(subject_words(column.name)) or "id"
+        cited = re.compile(
+            rf"(?<!per )(?<!each )\b{re.escape(noun)}(?:[ _]?(?:id|no\.?|number))?[ _#]*(\d+)(?![.,]?\d|%)", re.I
+        )
+        if column.values.isin([float(number) for text in texts for number in cited.findall(text)]).any():
+            yield column.name
+
+
+def ticked_subjects(texts: Collection[str], units: Sequence[Units]) -> Iterator[str]:
+    """The identifier columns whose values label a figure: by the title of an axis, or more of them than by chance."""
+    from scipy.special import bdtrc
+
+    whole = {float(match[1]) for text in texts if (match := _WHOLE.fullmatch(text.strip()))}
+    numbers = np.array([number for number in whole if number % 5])  # any axis has round ticks
+    titles = {subject_words(text) for text in texts if header_words(text)}
+    for unit, column in _numeric_identifiers(units):
+        known = column.values.dropna().unique()
+        found = numbers[np.isin(numbers, known)]
+        if len(found) < _LEAST_TICKS:
+            continue
+        tried = np.sum((numbers >= known.min()) & (numbers <= known.max()))
+        chance = bdtrc(len(found) - 1, tried, min(1, len(known) / (abs(known.max()) + 1)))
+        if subject_words(column.name) in titles or (chance < _CHANCE_OF_TICKS and not are_levels(found, unit)):
+            yield column.name
+
+
+def lists_values(text: str, units: Sequence[Units]) -> bool:
+    """As a printed table or list does, when it is put into a cell or a caption."""
+    numbers = np.unique([float(number) for number in _DECIMAL.findall(text)])
+    if len(numbers) < _LEAST_LISTED:
+        return False
+    # pandas prints six decimals.
+    measured = [np.abs(c.numbers).round(6) for unit in units for c in unit.columns if c.numbers is not None]
+    return bool(measured) and bool(np.isin(numbers.round(6), np.concatenate(measured)).mean() > 0.9)
+
+
+def _numeric_identifiers(units: Sequence[Units]) -> Iterator[tuple[Units, PrivateColumn]]:
+    for unit in units:
+        yield from ((unit, c) for c in unit.columns if c.name in unit.identifiers and c.numbers is not None)

@@ -4,18 +4,52 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
+from pathlib import Path
+from pydoc_data.topics import topics
 from typing import Literal
 
 import pandas as pd
 
-from arc_jupyter.privacy.words import Phrase, header_words, is_number, ordinary_words, words_of
+from arc_jupyter.evidence.metrics import word_set
 
+Phrase = tuple[str, ...]
+
+# Digits stay joined, so that a date or a catalogue number is one word and "1.5" is not "1 5".
+WORD = re.compile(r"[^\W_]+(?:(?<=\d)[./:-]\d[^\W_]*)*")
+_NUMBER = re.compile(r"\d+(?:\.\d+)?(?:e-?\d+)?")
 LEAST_COUNT = 5
 _LONGEST_PHRASE = 6
 _LONGEST_NAME = 4
-_PERSONAL_DATES = frozenset(words_of("birth birthdate birthday born dob death died dod"))
+_PERSONAL_DATES = word_set("birth birthdate birthday born dob death died dod")
 _LIST_SEPARATOR = re.compile(r"[,;|]")
+
+
+def words_of(text: object) -> Phrase:
+    return tuple(WORD.findall(str(text).casefold()))
+
+
+def header_words(name: object) -> Phrase:
+    """`PatientID2` gives patient, id."""
+    return words_of(re.sub(r"(?<=[a-z])(?=[A-Z])|\d+", " ", str(name)))
+
+
+def is_number(word: str) -> bool:
+    return _NUMBER.fullmatch(word) is not None
+
+
+@cache
+def ordinary_words() -> frozenset[str]:
+    """What tables, axes and error messages are made of, whatever the data."""
+    return frozenset(Path(__file__).with_name("ordinary_words.txt").read_text(encoding="utf-8").split())
+
+
+@cache
+def library_words() -> frozenset[str]:
+    """The vocabulary of the manuals of Python and pandas, in which libraries word their errors."""
+    documented = [*vars(pd).values(), *vars(pd.DataFrame).values(), *vars(pd.Series).values()]
+    manuals = [*topics.values(), *(str(item.__doc__) for item in documented)]
+    return frozenset(word for word in words_of(" ".join(manuals)) if word.isalpha())
 
 
 @dataclass(frozen=True)

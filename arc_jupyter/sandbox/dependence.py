@@ -7,7 +7,7 @@ from pandas.api.types import is_bool_dtype, is_datetime64_any_dtype, is_numeric_
 
 from arc_jupyter.evidence.readers.data_table import DataTable
 from arc_jupyter.privacy.identifiers import constant_within, identifier_columns, names_subjects
-from arc_jupyter.privacy.words import header_words
+from arc_jupyter.privacy.texts import header_words
 
 _CLUSTERS = frozenset(
     header_words(

@@ -8,9 +8,9 @@ from typing import Any
 import pandas as pd
 
 from arc_jupyter.errors import BadInput
+from arc_jupyter.evidence.keys import slug
 from arc_jupyter.evidence.readers.results.importing import import_results
 from arc_jupyter.evidence.readers.results.sources import read_raw
-from arc_jupyter.evidence.slugs import slug
 
 
 def rows_in(files: Mapping[str, bytes], planned: Sequence[str]) -> list[dict[str, Any]]:

@@ -9,7 +9,7 @@ from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype, is_timed
 
 from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.readers.data_files import read_table
-from arc_jupyter.evidence.readers.levels import folded
+from arc_jupyter.evidence.readers.spellings import folded
 from arc_jupyter.sandbox.dependence import units_in_names
 from arc_jupyter.sandbox.partitions import Splitter
 from arc_jupyter.sandbox.scorers import Array

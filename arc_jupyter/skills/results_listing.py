@@ -5,7 +5,7 @@ from itertools import count
 from math import ceil, gcd
 
 from arc_jupyter.evidence.expectations import analysis_outcomes
-from arc_jupyter.evidence.notebooks.keys import ResultTable
+from arc_jupyter.evidence.registered import ResultTable
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.schema.results import RegisteredResult
 from arc_jupyter.skills import sweep_listing

@@ -6,12 +6,10 @@ from itertools import groupby, islice
 
 from arc_jupyter.evidence.formatting import setting_text
 from arc_jupyter.evidence.trials.collapse import check_collapse
-from arc_jupyter.evidence.trials.compared import Pairing, main_pairings
+from arc_jupyter.evidence.trials.compared import ContrastOutcome, Pairing, main_pairings, named_contrasts, outcomes
 from arc_jupyter.evidence.trials.measured import Trials
+from arc_jupyter.evidence.trials.measurements import standings
 from arc_jupyter.evidence.trials.methods import how_tested
-from arc_jupyter.evidence.trials.outcomes import ContrastOutcome, outcomes
-from arc_jupyter.evidence.trials.planned import named_contrasts
-from arc_jupyter.evidence.trials.standings import standings
 from arc_jupyter.skills.loader import guide
 
 _MOST_SUMMARIES = 160

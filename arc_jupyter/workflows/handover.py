@@ -10,7 +10,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from arc_jupyter.errors import BadInput, as_argument
-from arc_jupyter.evidence.notebooks.stored import current_attachments
+from arc_jupyter.evidence.notebooks import current_attachments
 from arc_jupyter.journal.files import DamagedFile, file_digest, read_if_present, read_record
 from arc_jupyter.journal.history import History
 from arc_jupyter.pipeline.contract import Given, StageContext

@@ -10,9 +10,9 @@ from statsmodels.stats.weightstats import ttost_paired
 
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.statistics import estimate, holm, holm_beside
+from arc_jupyter.evidence.trials.compared import outcomes
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.evidence.trials.methods import failures_in_words, how_tested
-from arc_jupyter.evidence.trials.outcomes import outcomes
 from arc_jupyter.paper.report import report_manuscript
 from arc_jupyter.paper.tables import build_table
 from arc_jupyter.schema.figures import ResultTableSpec, SweepTableSpec, TableColumn

@@ -8,8 +8,8 @@ import pytest
 
 from arc_jupyter.evidence.trials import frames
 from arc_jupyter.evidence.trials.collapse import check_collapse
+from arc_jupyter.evidence.trials.compared import outcomes
 from arc_jupyter.evidence.trials.measured import Trials
-from arc_jupyter.evidence.trials.outcomes import outcomes
 from arc_jupyter.schema.sweep import Condition, Dataset, Factor, Metric, Parameter, PlannedTest, Sweep
 from arc_jupyter.schema.trials import TrialResult
 from arc_jupyter.skills.sweep_listing import briefing

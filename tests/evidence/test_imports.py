@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.evidence.known_metrics import describe_metric
-from arc_jupyter.evidence.readers.numerals import to_numbers
+from arc_jupyter.evidence.metrics import describe_metric
 from arc_jupyter.evidence.readers.results.importing import import_results
+from arc_jupyter.evidence.readers.spellings import to_numbers
 from arc_jupyter.evidence.trials.collapse import check_collapse
 from tests.evidence.test_factors import TRIALS
 

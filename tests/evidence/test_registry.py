@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arc_jupyter.evidence.formatting import p_relation
-from arc_jupyter.evidence.slugs import unique_slugs
+from arc_jupyter.evidence.keys import UnknownReference, unique_slugs
 from arc_jupyter.evidence.trials.frames import frame_of
-from arc_jupyter.evidence.trials.measured import Trials, UnknownReference
+from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.journal.files import DamagedFile, stored_file, write_whole
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.sweep import Parameter

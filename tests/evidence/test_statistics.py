@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from arc_jupyter.evidence.statistics import holm, p_values
-from arc_jupyter.evidence.trials.outcomes import outcomes
+from arc_jupyter.evidence.trials.compared import outcomes
 from arc_jupyter.schema.sweep import PlannedTest
 from tests.evidence.samples import SCORES, registry_of, rows
 

@@ -12,8 +12,7 @@ from arc_jupyter.analysis.mending import MendLog
 from arc_jupyter.analysis.running import CellResult
 from arc_jupyter.journal.steps import Journal, read_steps
 from arc_jupyter.memory.meta.signals import past_calls
-from arc_jupyter.privacy.consent import DataConsent
-from arc_jupyter.privacy.literals import without_values
+from arc_jupyter.privacy.consent import DataConsent, without_values
 from arc_jupyter.settings import load_settings
 from arc_jupyter.workflows.past_questions import asked_again
 from benchmarks import planted

@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from PIL import Image
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.evidence.cache import Memo
+from arc_jupyter.evidence.registry import Memo
 from arc_jupyter.journal.files import stored_file
 from arc_jupyter.paper import figures
 from arc_jupyter.paper.document import Unprintable

@@ -11,7 +11,7 @@ from nbclient import NotebookClient
 
 from arc_jupyter import BadInput, ReplayStopped, Study
 from arc_jupyter.api.notebooks import own_kernel
-from arc_jupyter.evidence.cache import Memo
+from arc_jupyter.evidence.registry import Memo
 from arc_jupyter.paper.drawing import style
 from arc_jupyter.paper.pdf import pdf_text
 from arc_jupyter.sandbox import session

@@ -10,7 +10,7 @@ from arc_jupyter.analysis.requirements import local_modules, needed_packages
 from arc_jupyter.assurance.integrity import code_for_audit
 from arc_jupyter.assurance.records import Blocked
 from arc_jupyter.assurance.submission import Code, Submission
-from arc_jupyter.evidence.notebooks.stored import current_attachments
+from arc_jupyter.evidence.notebooks import current_attachments
 from arc_jupyter.paper.pdf import pdf_text
 from arc_jupyter.settings import Settings
 from arc_jupyter.views.static import registry_view, stage_view

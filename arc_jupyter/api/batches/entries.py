@@ -10,7 +10,7 @@ import yaml
 
 from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.readers.cells import read_cells
-from arc_jupyter.evidence.readers.numerals import to_numbers
+from arc_jupyter.evidence.readers.spellings import to_numbers
 from arc_jupyter.journal.files import digest
 from arc_jupyter.journal.recording import is_bundled
 from arc_jupyter.settings import with_paths

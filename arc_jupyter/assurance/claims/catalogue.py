@@ -9,10 +9,10 @@ import pandas as pd
 
 from arc_jupyter.assurance.claims.database import quoted, reserved_words
 from arc_jupyter.evidence.numerals import numerals
-from arc_jupyter.evidence.readers.results.config import leaves
+from arc_jupyter.evidence.readers.results.design import leaves
 from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.evidence.trials.compared import outcomes
 from arc_jupyter.evidence.trials.measured import Trials
-from arc_jupyter.evidence.trials.outcomes import outcomes
 from arc_jupyter.privacy.consent import DataConsent
 from arc_jupyter.schema.sweep import Condition, Dataset, Factor
 

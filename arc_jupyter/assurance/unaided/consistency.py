@@ -9,8 +9,8 @@ from typing import Literal
 
 from arc_jupyter.assurance.claims.passages import BOLD_MARK, Passage
 from arc_jupyter.errors import ArcError
+from arc_jupyter.evidence.keys import UnknownReference
 from arc_jupyter.evidence.numerals import Numeral
-from arc_jupyter.evidence.trials.references import UnknownReference
 from arc_jupyter.paper.reading.blocks import ParsedPaper
 from arc_jupyter.schema.writing import Finding
 

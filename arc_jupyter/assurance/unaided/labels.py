@@ -8,8 +8,8 @@ from functools import lru_cache
 from typing import Any
 
 from arc_jupyter.assurance.claims.passages import BOLD_MARK, Passage
+from arc_jupyter.evidence.metrics import UNIT
 from arc_jupyter.evidence.numerals import Numeral, numerals
-from arc_jupyter.evidence.units import UNIT
 
 _AROUND_A_NUMBER = re.compile(rf"(?:[\s*†‡§?!±+/()\[\],;%$×x~≈<>↑↓…–-]|\b(?:to|{UNIT})\b)*+")
 _UNIT_AFTER = re.compile(rf"(?<=\d)\s?({UNIT})\b")

@@ -14,7 +14,7 @@ import pandas as pd
 from arc_jupyter.assurance.claims.catalogue import MOST_COLUMNS, is_factor
 from arc_jupyter.assurance.claims.database import quoted
 from arc_jupyter.assurance.unaided.labels import PrintedCell, named, pieced_together, says_no_more
-from arc_jupyter.evidence.units import conversion
+from arc_jupyter.evidence.metrics import conversion
 
 MOST_LEVELS = 500
 MOST_OPEN_FACTORS = 6

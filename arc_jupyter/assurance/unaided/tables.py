@@ -12,7 +12,7 @@ from arc_jupyter.assurance.claims.passages import Passage
 from arc_jupyter.assurance.claims.verdicts import ClaimVerdict, Judge, Judged, QueryOutcome
 from arc_jupyter.assurance.unaided.labels import PrintedCell, printed_cells, says_no_more
 from arc_jupyter.assurance.unaided.selections import CellSelection, ResultsTable, lines_of, selections
-from arc_jupyter.evidence.directions import direction_of
+from arc_jupyter.evidence.metrics import direction_of
 from arc_jupyter.evidence.numerals import Numeral
 from arc_jupyter.paper.reading.blocks import ParsedPaper, ParsedTable, plain
 from arc_jupyter.schema.claims import Claim, Query

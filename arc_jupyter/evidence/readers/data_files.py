@@ -1,16 +1,16 @@
 """The one reader of the user's data files."""
 
 import csv
+import json
 import re
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.evidence.readers.data_table import DataTable, call, rows_within
-from arc_jupyter.evidence.readers.json_files import read_json_table
-from arc_jupyter.evidence.readers.labelled_files import READERS, read_labelled
+from arc_jupyter.evidence.readers.data_table import FILE, DataTable, call, rows_within
 from arc_jupyter.evidence.readers.spreadsheets import read_text_table, read_workbook
 from arc_jupyter.evidence.readers.tidying import tidy
 
@@ -25,8 +25,22 @@ _TEXT = {".txt", ".dat", ".data", ".tab", ".psv", ".asc", ".out", ".xy"}
 _JSON = {".json", ".jsonl", ".ndjson"}
 _WORKBOOKS = {".xlsx", ".xlsm"}
 _ARROW = {".parquet": "pd.read_parquet", ".pq": "pd.read_parquet", ".feather": "pd.read_feather"}
+READERS = {
+    ".sav": "read_sav",
+    ".zsav": "read_sav",
+    ".por": "read_por",
+    ".dta": "read_dta",
+    ".sas7bdat": "read_sas7bdat",
+    ".xpt": "read_xport",
+}
 _PACKAGES = dict.fromkeys(_WORKBOOKS, "openpyxl") | dict.fromkeys(_ARROW, "pyarrow")
 _PACKAGES |= dict.fromkeys(READERS, "pyreadstat")
+_READ_TEXT = f'Path({FILE}).read_text(encoding="utf-8-sig")'
+_IMPORTS = "import json\nfrom pathlib import Path\n"
+LOAD_JSON = f"{_IMPORTS}content = json.loads({_READ_TEXT})"
+_LOAD_LINES = f'{_IMPORTS}content = [json.loads(line) for line in {_READ_TEXT}.split("\\n") if line.strip()]'
+_MOST_DEPTH = 3
+_MOST_SECTIONS = 20
 
 
 def files_under(path: Path) -> list[Path]:
@@ -124,4 +138,80 @@ def _read_once(path: Path, most_cells: int | None, version: tuple[int, ...]) -> 
 def _first_rows(table: DataTable, most_cells: int | None) -> DataTable:
     if (most_rows := rows_within(most_cells, table.frame.shape[1])) and len(table.frame) > most_rows:
         table.frame, table.cut_short = table.frame.head(most_rows).copy(), True
+    return table
+
+
+def read_json_table(path: Path) -> DataTable | None:
+    """None if the file holds something else."""
+    text = path.read_text(encoding="utf-8-sig")
+    content, end = json.JSONDecoder().raw_decode(text.strip())
+    if end < len(text.strip()):
+        loading, expression = _LOAD_LINES, _as_table([content], "content", 0)
+    else:
+        loading, expression = LOAD_JSON, _as_table(content, "content", 0)
+    if not expression:
+        return None
+    table = DataTable.opened(f"{loading}\ndata = {expression}", path)
+    del table.variables["content"]
+    return table
+
+
+def _as_table(content: Any, place: str, depth: int) -> str:
+    if isinstance(content, list):
+        if content and all(isinstance(item, dict) for item in content):
+            return f"pd.json_normalize({place})"
+        return ""
+    if not isinstance(content, dict) or not content or depth > _MOST_DEPTH:
+        return ""
+    if content.get("type") in ("FeatureCollection", "Topology"):
+        return ""
+    if isinstance(content.get("columns"), list) and isinstance(content.get("data"), list):
+        return f'pd.DataFrame({place}["data"], columns={place}["columns"])'
+    values = list(content.values())
+    if len(values) > 1 and all(_is_flat(value) for value in values):
+        lengths = {len(value) for value in values}
+        # Whichever is the longer side is the rows, so that identifiers do not become column names.
+        if all(isinstance(value, dict) for value in values):
+            if not all(set(value) & set(values[0]) for value in values):
+                return ""
+            by_row = len(values) >= max(lengths) or not all(len(set(map(type, v.values()))) <= 2 for v in values)
+            return f'pd.DataFrame.from_dict({place}, orient="{"index" if by_row else "columns"}")'
+        if all(isinstance(value, list) for value in values) and len(lengths) == 1 and len(values) <= max(lengths):
+            return f"pd.DataFrame({place})"
+    if len(content) > _MOST_SECTIONS:
+        return ""
+    inside = [found for key, value in content.items() if (found := _as_table(value, f"{place}[{key!r}]", depth + 1))]
+    return inside[0] if len(inside) == 1 else ""
+
+
+def _is_flat(value: Any) -> bool:
+    if not isinstance(value, list | dict) or not value:
+        return False
+    return not any(isinstance(item, list | dict) for item in (value.values() if isinstance(value, dict) else value))
+
+
+def read_labelled(path: Path, most_cells: int | None) -> DataTable:
+    import pyreadstat
+
+    reader = READERS[path.suffix.lower()]
+
+    def opening(**options: Any) -> str:
+        return f"import pyreadstat\ndata, meta = {call(f'pyreadstat.{reader}', **options)}"
+
+    try:
+        declared = {"user_missing": True} if reader == "read_sav" else {}
+        _, meta = getattr(pyreadstat, reader)(str(path), metadataonly=True, **declared)
+        most_rows = rows_within(most_cells, meta.number_columns)
+        table = DataTable.opened(opening(row_limit=most_rows + 1 if most_rows else 0), path)
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
+        raise ValueError(error) from None
+    table.opening = opening()
+    table.labels = {name: label for name, label in meta.column_names_to_labels.items() if label}
+    table.value_labels = meta.variable_value_labels
+    for name, ranges in meta.missing_ranges.items():
+        codes = [f"{span['lo']}" if span["lo"] == span["hi"] else f"{span['lo']} to {span['hi']}" for span in ranges]
+        table.note(name, f"the file declares {', '.join(codes)} as missing, and they are read as gaps")
+    # A column with labels on only some values, such as the ends of a scale, stays numbers.
+    named = [name for name, labels in table.value_labels.items() if table.frame[name].dropna().isin(labels).all()]
+    table.convert(dict.fromkeys(named, 'data[column].astype("category").map(meta.variable_value_labels[column])'))
     return table

@@ -10,7 +10,7 @@ from itertools import islice, pairwise
 from pathlib import Path
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.evidence.readers.numerals import NO_NUMBER, is_number
+from arc_jupyter.evidence.readers.spellings import NO_NUMBER, is_number
 
 ROWS_SAMPLED = 200
 _COLUMNS_SAMPLED = 300

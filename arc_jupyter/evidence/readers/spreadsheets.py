@@ -20,8 +20,7 @@ from arc_jupyter.evidence.readers.layout import (
     is_measured,
     split_rows,
 )
-from arc_jupyter.evidence.readers.levels import gap_words
-from arc_jupyter.evidence.readers.numerals import decimal_mark
+from arc_jupyter.evidence.readers.spellings import decimal_mark, gap_words
 
 _CHARACTERS_SAMPLED = 1 << 22
 _COMMENT = re.compile(r"[#%](?![,;\t|]).*|\s*")

@@ -8,10 +8,23 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.evidence.readers import dates
 from arc_jupyter.evidence.readers.data_table import DataTable
-from arc_jupyter.evidence.readers.levels import case_has_meaning, gap_words, respelled
-from arc_jupyter.evidence.readers.numerals import DECORATIONS, bare, decimal_mark, is_number, number, unambiguous_mark
+from arc_jupyter.evidence.readers.spellings import (
+    DECORATIONS,
+    bare,
+    can_be_read_either_way,
+    case_has_meaning,
+    date_options,
+    day_comes_first,
+    decimal_mark,
+    gap_words,
+    is_date,
+    is_number,
+    number,
+    numeric_date_options,
+    respelled,
+    unambiguous_mark,
+)
 
 _TOTAL = re.compile(r"(?i)\s*(totals?|grand total|subtotal|sum|average|mean)\s*:?\s*")
 _MOST_FOOTNOTES = 10
@@ -173,33 +186,33 @@ def _doubt_strays(table: DataTable, name: str, kind: str, strays: list[str], dis
 def _read_dates(table: DataTable, texts: dict[str, list[str]]) -> None:
     dated = {}
     for name, values in texts.items():
-        if 2 * sum(map(dates.is_date, values[:_VALUES_SAMPLED])) > len(values[:_VALUES_SAMPLED]):
-            if strays := [value for value in values if not dates.is_date(value)]:
+        if 2 * sum(map(is_date, values[:_VALUES_SAMPLED])) > len(values[:_VALUES_SAMPLED]):
+            if strays := [value for value in values if not is_date(value)]:
                 _doubt_strays(table, name, "date", strays, len(values))
             else:
                 dated[name] = values
-    orders = {name: dates.day_comes_first(values) for name, values in dated.items()}
+    orders = {name: day_comes_first(values) for name, values in dated.items()}
     ways = {
         name: _to_datetime(_CELL, options)
         for name, cells in table.frame.select_dtypes([np.integer, np.floating]).items()
-        if (options := dates.numeric_date_options(cells))
+        if (options := numeric_date_options(cells))
     }
     for name, values in dated.items():
         order = orders[name] or set().union(*orders.values())
-        if len(order) != 1 and dates.can_be_read_either_way(values):
+        if len(order) != 1 and can_be_read_either_way(values):
             table.note(name, "dates left as text, since the file does not show whether the day or the month is first")
             table.doubts[name] = BadInput(
                 f'In the column "{name}", dates such as {values[0]} could have the day or the month first.',
                 "Save the dates as year-month-day, such as 2024-01-31.",
             )
-        elif way := _as_dates(table, name, values, order == {True} and dates.can_be_read_either_way(values)):
+        elif way := _as_dates(table, name, values, order == {True} and can_be_read_either_way(values)):
             ways[name] = way
     table.convert({str(name): way for name, way in ways.items()})
-    table.unread_dates = {name for name in table.doubts if name in texts and any(map(dates.is_date, texts[name][:9]))}
+    table.unread_dates = {name for name in table.doubts if name in texts and any(map(is_date, texts[name][:9]))}
 
 
 def _as_dates(table: DataTable, name: str, values: list[str], day_first: bool) -> str:
-    for options in dates.date_options(values, day_first):
+    for options in date_options(values, day_first):
         try:
             pd.to_datetime(pd.Series(values), **options)
         except ValueError:

@@ -13,7 +13,7 @@ import numpy as np
 from arc_jupyter.evidence.formatting import listed
 from arc_jupyter.evidence.trials.compared import ComparedTrials
 from arc_jupyter.evidence.trials.factors import SIDES, Side
-from arc_jupyter.evidence.trials.standings import first_alike
+from arc_jupyter.evidence.trials.measurements import first_alike
 from arc_jupyter.schema.evidence import CollapseFlag
 
 _EQUAL_DIGITS = 10

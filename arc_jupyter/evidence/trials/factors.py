@@ -12,7 +12,7 @@ from typing import Literal
 import pandas as pd
 
 from arc_jupyter.evidence.formatting import setting_text
-from arc_jupyter.evidence.slugs import unique_slugs
+from arc_jupyter.evidence.keys import unique_slugs
 from arc_jupyter.schema.sweep import Condition, Dataset, Factor, Level, Sweep
 
 Side = Literal["condition", "dataset"]

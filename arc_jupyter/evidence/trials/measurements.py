@@ -1,26 +1,142 @@
 """Every measured value of a sweep, with its summaries and ranks."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
-from typing import cast
+from statistics import fmean
+from typing import Any, cast, get_args
 
 import numpy as np
 import pandas as pd
 
-from arc_jupyter.evidence.formatting import NumberStyle
-from arc_jupyter.evidence.statistics import ROUNDING, Summary
+from arc_jupyter.evidence.formatting import NumberStyle, setting_text
+from arc_jupyter.evidence.statistics import ROUNDING, Floats, Summary, defined, standard_error, t_quantile
 from arc_jupyter.evidence.trials import frames
-from arc_jupyter.evidence.trials.cells import Cells
-from arc_jupyter.evidence.trials.factors import Crossing
-from arc_jupyter.evidence.trials.failed import FailedSeeds
+from arc_jupyter.evidence.trials.factors import SIDES, Crossing
+from arc_jupyter.evidence.trials.resampling import most_degrees, overlap, splits_within_trials
 from arc_jupyter.journal.files import digest
 from arc_jupyter.schema.sweep import Dataset, Metric, Sweep
-from arc_jupyter.schema.trials import TrialResult
+from arc_jupyter.schema.trials import Provenance, TrialResult
 
+_STRONGEST_FIRST: tuple[Provenance, ...] = get_args(Provenance)
+_TrialName = tuple[str, str, frozenset[tuple[str, str]]]
 DEVIATION = "_given_deviation"
 STANDARD_ERROR = "_given_standard_error"
 """Deviations that came with imported means, never tested. Each is a metric, named as its mean with this ending."""
+
+
+class Cells:
+    """Computed for all cells in one pass. A cell is known by its position in `table`."""
+
+    def __init__(self, rows: pd.DataFrame, planned: Callable[[str], Dataset | None]) -> None:
+        self._rows = rows
+        self._planned = planned
+        final = frames.final_values(rows)
+        self.non_finite: list[tuple[str, str, str, int]] = final.index[final.isna()].tolist()
+        self.finite = final.dropna()
+        """Sorted, so the seeds of a cell lie together."""
+        self._seeds = self.finite.index.get_level_values("seed").to_numpy()
+
+    def values(self, cell: int) -> dict[int, float]:
+        stop = self.columns["stop"][cell]
+        part = slice(stop - self.columns["n"][cell], stop)
+        return dict(zip(self._seeds[part].tolist(), self.finite.to_numpy()[part].tolist(), strict=True))
+
+    def summary(self, cell: int, failed: int) -> Summary:
+        row = {name: column[cell] for name, column in self.columns.items() if name != "stop"}
+        spreads: dict[str, Any] = {name: defined(row[name]) for name in ("std", "sem", "ci_low", "ci_high")}
+        return Summary(**row | spreads, failed=failed)
+
+    def by_split(self, dataset: str, metric: str, conditions: list[str]) -> Floats:
+        """A column for each seed and split. A condition that gave only a mean over its splits has no values."""
+        if (positions := self._split_positions.get((dataset, metric))) is None:
+            return np.full((len(conditions), 1), np.nan)
+        wide = self._splits.iloc[positions].droplevel(["dataset", "metric"]).unstack(["seed", "unit"])
+        return np.asarray(wide.reindex(conditions), dtype=float)
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        table = _described(self.finite)
+        datasets = table.index.get_level_values("dataset")
+        draws = table[["n", "std"]].astype(float)
+        if len(self._with_splits):
+            inner = datasets.isin(self._with_splits)
+            draws.loc[inner] = _described(self._splits)[["n", "std"]].reindex(table.index[inner]).to_numpy(dtype=float)
+        overlaps = {name: overlap(self._planned(name)) for name in datasets.unique()}
+        count, deviation = draws.to_numpy().T
+        sem = standard_error(deviation**2, count, datasets.map(overlaps).to_numpy(dtype=float))
+        limits = {name: most_degrees(self._planned(name)) for name in datasets.unique()}
+        margin = sem * t_quantile(np.minimum(count - 1, datasets.map(limits).to_numpy(dtype=float)))
+        weakness = self._rows["provenance"].cat.set_categories(list(_STRONGEST_FIRST)).cat.codes
+        weakest = weakness.groupby([self._rows[name] for name in frames.CELL], observed=True).max()
+        return table.assign(
+            sem=sem,
+            ci_low=table["mean"] - margin,
+            ci_high=table["mean"] + margin,
+            provenance=np.array(_STRONGEST_FIRST, dtype=object)[weakest.reindex(table.index).to_numpy(dtype=int)],
+            stop=table["n"].cumsum(),
+        )
+
+    @cached_property
+    def columns(self) -> dict[str, list[Any]]:
+        return {name: self.table[name].tolist() for name in self.table.columns}
+
+    def positions(self, conditions: list[str]) -> dict[tuple[str, str], dict[str, int]]:
+        """Where each condition's cell is, in the given order, by dataset and metric."""
+        order = {name: position for position, name in enumerate(conditions)}
+        cells: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)
+        for position, (dataset, metric, name) in sorted(enumerate(self.table.index), key=lambda at: order[at[1][2]]):
+            cells[dataset, metric][name] = position
+        return dict(cells)
+
+    @cached_property
+    def _with_splits(self) -> list[str]:
+        return [name for name in self._rows["dataset"].unique() if splits_within_trials(self._planned(name))]
+
+    @cached_property
+    def _splits(self) -> "pd.Series[float]":
+        rows = self._rows[self._rows["dataset"].isin(self._with_splits)]
+        values = frames.final_values(rows, "unit").dropna()
+        return values[values.groupby([*frames.CELL, "seed"], observed=True).transform("size") > 1]
+
+    @cached_property
+    def _split_positions(self) -> dict[Any, Any]:
+        return self._splits.groupby(["dataset", "metric"], observed=True).indices
+
+
+def _described(values: "pd.Series[float]") -> pd.DataFrame:
+    grouped = values.groupby(frames.CELL, observed=True)
+    table: pd.DataFrame = grouped.agg(["count", "mean", "std", "median", "min", "max"]).rename(columns={"count": "n"})
+    return table.assign(std=table["std"].mask(table["std"] <= ROUNDING * table["mean"].abs(), 0.0))
+
+
+class FailedSeeds:
+    """A trial that failed counts for every metric, and for every level that it would have returned."""
+
+    def __init__(
+        self, crossing: Crossing, failures: Iterable[TrialResult], non_finite: Iterable[tuple[str, str, str, int]]
+    ) -> None:
+        self._crossing = crossing
+        self._inner = {factor.name for side in SIDES for factor in crossing.factors[side] if factor.within_trial}
+        self._trials: dict[_TrialName, set[int]] = defaultdict(set)
+        self._values: dict[tuple[str, str, str], set[int]] = defaultdict(set)
+        for result in failures:
+            levels = {name: setting_text(level) for name, level in result.levels.items()}
+            self._trials[self._trial(result.condition, result.dataset, levels)].add(result.seed)
+        for dataset, metric, condition, seed in non_finite:
+            self._values[condition, dataset, metric].add(seed)
+
+    def of(self, condition: str, dataset: str, metric: str) -> set[int]:
+        seeds = set(self._values.get((condition, dataset, metric), ()))
+        if self._trials:
+            method, case = self._crossing.variant("condition", condition), self._crossing.variant("dataset", dataset)
+            seeds.update(self._trials.get(self._trial(method.base, case.base, method.levels | case.levels), ()))
+        return seeds
+
+    def _trial(self, condition: str, dataset: str, levels: Mapping[str, str]) -> _TrialName:
+        return condition, dataset, frozenset(item for item in levels.items() if item[0] not in self._inner)
 
 
 class Measurements:
@@ -233,3 +349,34 @@ def mean_of(metric: str) -> str:
 
 def measured_metrics(trials: Measurements) -> list[str]:
     return [name for name in trials.metrics if mean_of(name) == name]
+
+
+@dataclass(frozen=True)
+class Standing:
+    mean_rank: float
+    datasets_won: int
+    """Shared first places included."""
+    datasets: int
+
+
+def standings(registry: Measurements, metric: str) -> dict[str, Standing]:
+    """Over all datasets, best first. A condition that missed datasets follows those that faced more."""
+    ranks = defaultdict(list)
+    for dataset in registry.datasets:
+        for name, rank in registry.ranks(dataset, metric).items():
+            ranks[name].append(rank)
+    order = sorted(ranks, key=lambda name: (-len(ranks[name]), fmean(ranks[name])))
+    return {name: Standing(fmean(ranks[name]), ranks[name].count(1), len(ranks[name])) for name in order}
+
+
+def first_alike(registry: Measurements, name: str, candidates: list[str]) -> str:
+    """The first that is at the same level of every shared factor. A lone method has only its own levels to meet."""
+    levels = registry.crossing.variant("condition", name).levels
+    if len(registry.plan.conditions) == 1:
+        return candidates[0]
+
+    def alike(other: str) -> bool:
+        theirs = registry.crossing.variant("condition", other).levels
+        return all(levels.get(factor, level) == level for factor, level in theirs.items())
+
+    return next(filter(alike, candidates), name)

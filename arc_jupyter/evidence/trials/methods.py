@@ -2,19 +2,27 @@
 
 import math
 from collections import defaultdict
-from typing import TYPE_CHECKING
+from collections.abc import Collection
 
 from arc_jupyter.evidence.formatting import listed
 from arc_jupyter.evidence.statistics import FAMILY, Test
-from arc_jupyter.evidence.trials.compared import main_pairings
-from arc_jupyter.evidence.trials.resampling import FAILURES_COUNTED, TEST_NAMES, is_widened, most_degrees, overlap
-from arc_jupyter.schema.sweep import Supervised, Sweep
+from arc_jupyter.evidence.trials.compared import ComparedTrials, main_pairings
+from arc_jupyter.evidence.trials.resampling import is_widened, most_degrees, overlap
+from arc_jupyter.schema.sweep import Dataset, Supervised, Sweep
 
-if TYPE_CHECKING:
-    from arc_jupyter.evidence.trials.measured import Trials
+TEST_NAMES: dict[Test, str] = {
+    "paired t": "the paired t test",
+    "Welch t": "Welch's t test",
+    "partially paired t": "the t test for partially overlapping samples",
+    "one-sample t": "the one-sample t test",
+    "corrected resampled t": "the corrected resampled t test of Nadeau and Bengio",
+    "none": "",
+}
+FAILURES_COUNTED = "a rank or sign test that counts each failed trial against the finding"
+SURVIVORS_NOTE = "A mean that leaves out failed trials is not ranked."
 
 
-def how_tested(trials: "Trials") -> str:
+def how_tested(trials: ComparedTrials) -> str:
     """Whole sentences, with no number and no name from the plan."""
     if trials.plan.deterministic:
         return "The design is deterministic, so there are no tests."
@@ -83,7 +91,7 @@ def _split(supervised: Supervised) -> str:
     return way
 
 
-def failures_in_words(trials: "Trials") -> str:
+def failures_in_words(trials: ComparedTrials) -> str:
     """How many of each condition's trials failed, in whole or for some metric. Empty if none did."""
     crossing = trials.crossing
 
@@ -110,17 +118,37 @@ def failures_in_words(trials: "Trials") -> str:
     return f"Failed trials are left out of the means: {listed(counts)}."
 
 
-def disclosure_of(trials: "Trials") -> list[str]:
+def disclosure_of(trials: ComparedTrials) -> list[str]:
     """What a paper says of its sweep whatever its author chose to show."""
     names = [TEST_NAMES[test] for test in _tests_used(trials)]
     tests = f"Its trials are tested with {listed(names)}." if names else ""
     return [sentence for sentence in (tests, failures_in_words(trials)) if sentence]
 
 
-def _tests_used(trials: "Trials") -> list[Test]:
+def _tests_used(trials: ComparedTrials) -> list[Test]:
     used: set[Test] = set()
     for metric in trials.metrics:
         for dataset in trials.datasets:
             if trials.planned_on(dataset, metric) or main_pairings(trials, metric, [dataset]):
                 used |= trials.panel(dataset, metric).tests
     return [test for test in TEST_NAMES if test in used]
+
+
+def interval_name(dataset: Dataset | None) -> str:
+    if overlap(dataset):
+        return "the t interval with Nadeau and Bengio's correction for resampling"
+    return "the t interval over seeds"
+
+
+def comparisons_note(tests: Collection[str], failed: bool) -> str:
+    """For a table of comparisons. Empty if nothing in it was tested."""
+    if not (names := [name for test, name in TEST_NAMES.items() if name and test in tests]):
+        return ""
+    note = f"Intervals and p-values are from {listed(names)}; adjusted p is Holm-corrected over {FAMILY}."
+    return (
+        f"{note} Where trials failed there is no interval, and p must also pass {FAILURES_COUNTED}." if failed else note
+    )
+
+
+def describe_test(test: Test, failed: int) -> str:
+    return listed([TEST_NAMES[test], FAILURES_COUNTED]) if failed and test != "none" else TEST_NAMES[test]

@@ -2,21 +2,18 @@
 
 import difflib
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 from typing import Literal
 
-from arc_jupyter.errors import ArcError
 from arc_jupyter.evidence.formatting import NumberStyle, listed, p_relation, setting_text, significant
-from arc_jupyter.evidence.slugs import unique_slugs
+from arc_jupyter.evidence.keys import Entry, UnknownReference, unique_slugs
 from arc_jupyter.evidence.statistics import ALPHA, CONFIDENCE, Comparison, Summary
-from arc_jupyter.evidence.trials.compared import ComparedTrials, main_pairings
+from arc_jupyter.evidence.trials.compared import ComparedTrials, main_pairings, named_contrasts
+from arc_jupyter.evidence.trials.contrasts import Contrast
 from arc_jupyter.evidence.trials.factors import JOINT, SIDES, any_order
-from arc_jupyter.evidence.trials.panels import Contrast
-from arc_jupyter.evidence.trials.planned import named_contrasts
-from arc_jupyter.evidence.trials.resampling import describe_test, interval_name
-from arc_jupyter.evidence.trials.standings import standings
+from arc_jupyter.evidence.trials.measurements import standings
+from arc_jupyter.evidence.trials.methods import describe_test, interval_name
 from arc_jupyter.schema.sweep import Dataset, Parameter
 
 Kind = Literal["condition", "dataset", "metric"]
@@ -27,26 +24,6 @@ Printed = dict[str, tuple[Value, str]]
 _FORMS = (
     "Keys are CONDITION.DATASET.METRIC.STATISTIC, CONDITION.vs.CONDITION.DATASET.METRIC.STATISTIC and setting.NAME."
 )
-
-
-class UnknownReference(ArcError):
-    """A key names nothing that was measured."""
-
-
-@dataclass(frozen=True)
-class Entry:
-    key: str
-    value: Value
-    """Unscaled, even where it prints as a percentage. The mean for `mean_std`; the lower end for `ci`."""
-    formatted: str
-    condition: str = ""
-    against: str = ""
-    dataset: str = ""
-    metric: str = ""
-    statistic: str = ""
-    """For a setting, "setting"."""
-    method: str = ""
-    """The test or the kind of interval behind it, if any."""
 
 
 class References:

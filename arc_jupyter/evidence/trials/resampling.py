@@ -1,22 +1,10 @@
-"""How far a design's seeds reuse the same rows, and what the tests that follow from it are called."""
+"""How far a design's seeds reuse the same rows."""
 
 import math
-from collections.abc import Collection
 
-from arc_jupyter.evidence.formatting import listed
-from arc_jupyter.evidence.statistics import FAMILY, ROUNDING, Test
+from arc_jupyter.evidence.statistics import ROUNDING
 from arc_jupyter.schema.sweep import Dataset, Supervised
 
-TEST_NAMES: dict[Test, str] = {
-    "paired t": "the paired t test",
-    "Welch t": "Welch's t test",
-    "partially paired t": "the t test for partially overlapping samples",
-    "one-sample t": "the one-sample t test",
-    "corrected resampled t": "the corrected resampled t test of Nadeau and Bengio",
-    "none": "",
-}
-FAILURES_COUNTED = "a rank or sign test that counts each failed trial against the finding"
-SURVIVORS_NOTE = "A mean that leaves out failed trials is not ranked."
 _LEAST_SPLITS = 10
 _FOLDS = ("cross_validation", "repeated_folds")
 
@@ -82,23 +70,3 @@ def splits_within_trials(dataset: Dataset | None) -> bool:
 
 def _scheme(dataset: Dataset | None) -> str:
     return dataset.resampling.scheme if dataset and dataset.resampling and not dataset.supervised else "none"
-
-
-def interval_name(dataset: Dataset | None) -> str:
-    if overlap(dataset):
-        return "the t interval with Nadeau and Bengio's correction for resampling"
-    return "the t interval over seeds"
-
-
-def comparisons_note(tests: Collection[str], failed: bool) -> str:
-    """For a table of comparisons. Empty if nothing in it was tested."""
-    if not (names := [name for test, name in TEST_NAMES.items() if name and test in tests]):
-        return ""
-    note = f"Intervals and p-values are from {listed(names)}; adjusted p is Holm-corrected over {FAMILY}."
-    return (
-        f"{note} Where trials failed there is no interval, and p must also pass {FAILURES_COUNTED}." if failed else note
-    )
-
-
-def describe_test(test: Test, failed: int) -> str:
-    return listed([TEST_NAMES[test], FAILURES_COUNTED]) if failed and test != "none" else TEST_NAMES[test]

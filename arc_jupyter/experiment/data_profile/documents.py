@@ -9,9 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from arc_jupyter.evidence.readers.data_files import MOST_JSON_BYTES, is_documentation
+from arc_jupyter.evidence.readers.data_files import LOAD_JSON, MOST_JSON_BYTES, is_documentation
 from arc_jupyter.evidence.readers.data_table import naming
-from arc_jupyter.evidence.readers.json_files import LOAD_JSON
 from arc_jupyter.evidence.readers.layout import is_measured
 from arc_jupyter.privacy.consent import DataConsent
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from arc_jupyter.evidence.notebooks.printing import Digits, column_decimals
+from arc_jupyter.evidence.formatting import Digits, column_decimals
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.paper.plotting.distributions import binned, cumulated
 from arc_jupyter.paper.plotting.scales import (

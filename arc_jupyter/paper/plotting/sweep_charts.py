@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from arc_jupyter.evidence.directions import word_set, words_of
+from arc_jupyter.evidence.metrics import word_set, words_of
 from arc_jupyter.evidence.trials.compared import main_pairings
-from arc_jupyter.evidence.trials.grid import NAMES, grid_of, heading, varied
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.evidence.trials.measurements import given_spread, measured_metrics
-from arc_jupyter.evidence.trials.selection import Selection, metric_heading
+from arc_jupyter.evidence.trials.selection import NAMES, Selection, grid_of, heading, metric_heading, varied
 from arc_jupyter.paper.plotting.layers import layer_of
 from arc_jupyter.paper.plotting.panels import Subplot, subplot
 from arc_jupyter.paper.tabular.rows import Rows

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from arc_jupyter.evidence.formatting import listed
-from arc_jupyter.evidence.trials.grid import column_across, grid_of, heading, numeric_factors
 from arc_jupyter.evidence.trials.measured import Trials
-from arc_jupyter.evidence.trials.selection import select
+from arc_jupyter.evidence.trials.selection import column_across, grid_of, heading, numeric_factors, select
 from arc_jupyter.paper.exhibits import sweep_charts, sweep_tables
 from arc_jupyter.paper.markup import literal
 from arc_jupyter.paper.plotting.sweep_charts import differences, family_of

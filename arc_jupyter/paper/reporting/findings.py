@@ -2,16 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from arc_jupyter.evidence.directions import words_of
 from arc_jupyter.evidence.formatting import listed
-from arc_jupyter.evidence.known_metrics import split_of
+from arc_jupyter.evidence.metrics import split_of, words_of
 from arc_jupyter.evidence.statistics import ALPHA
 from arc_jupyter.evidence.trials.across_datasets import AcrossDatasets
 from arc_jupyter.evidence.trials.compared import Pairing
 from arc_jupyter.evidence.trials.factors import ALL
 from arc_jupyter.evidence.trials.measured import Trials
-from arc_jupyter.evidence.trials.measurements import given_spread
-from arc_jupyter.evidence.trials.standings import standings
+from arc_jupyter.evidence.trials.measurements import given_spread, standings
 from arc_jupyter.paper.markup import literal
 
 _MOST_DATASETS = 8

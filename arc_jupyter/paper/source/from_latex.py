@@ -10,7 +10,7 @@ from textwrap import indent
 from typing import Any
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.evidence.slugs import slug
+from arc_jupyter.evidence.keys import slug
 from arc_jupyter.journal.files import read_text
 from arc_jupyter.paper.markup import literal
 from arc_jupyter.paper.pandoc import run_pandoc

@@ -8,8 +8,8 @@ from typing import Self
 
 import numpy as np
 
-from arc_jupyter.evidence.notebooks.keys import MISSING
-from arc_jupyter.evidence.notebooks.printing import Digits, column_decimals, interval_decimals
+from arc_jupyter.evidence.formatting import Digits, column_decimals, interval_decimals
+from arc_jupyter.evidence.registered import MISSING
 from arc_jupyter.paper.tabular.rows import Rows
 from arc_jupyter.paper.tabular.sources import BadExhibit, suffix
 

@@ -5,8 +5,8 @@ from dataclasses import astuple, dataclass, replace
 
 import pandas as pd
 
-from arc_jupyter.evidence.notebooks.keys import MISSING
-from arc_jupyter.evidence.notebooks.printing import Digits
+from arc_jupyter.evidence.formatting import Digits
+from arc_jupyter.evidence.registered import MISSING
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.paper.tabular.cells import EstimateColumns, Table, TableCell, require_fractions
 from arc_jupyter.paper.tabular.rows import Rows

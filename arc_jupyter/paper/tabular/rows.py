@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from arc_jupyter.evidence.notebooks.keys import MISSING
+from arc_jupyter.evidence.registered import MISSING
 from arc_jupyter.paper.tabular.sources import BadExhibit, TableSource, in_words, listing, spelling
 from arc_jupyter.schema.figures import Levels
 from arc_jupyter.schema.results import ValueKind

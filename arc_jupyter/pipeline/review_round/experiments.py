@@ -9,7 +9,7 @@ import pandas as pd
 from arc_jupyter.analysis.assignment import after_labels_were_seen
 from arc_jupyter.analysis.continuing import own_notebook
 from arc_jupyter.errors import DeadEnd, reject_if
-from arc_jupyter.evidence.slugs import slug
+from arc_jupyter.evidence.keys import slug
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.experiment.context import ExperimentContext, planning_guide
 from arc_jupyter.experiment.patches import Setup

@@ -3,7 +3,7 @@
 from arc_jupyter.analysis.agent import TRIED
 from arc_jupyter.analysis.assignment import after_labels_were_seen, with_notebook
 from arc_jupyter.analysis.inspecting import NOTEBOOK
-from arc_jupyter.evidence.notebooks.stored import attached_notebooks
+from arc_jupyter.evidence.notebooks import attached_notebooks
 from arc_jupyter.experiment.context import ExperimentContext
 from arc_jupyter.experiment.patches import Setup
 from arc_jupyter.experiment.refinement import refine

@@ -3,8 +3,8 @@
 from arc_jupyter.analysis.assignment import after_labels_were_seen
 from arc_jupyter.analysis.continuing import with_further_analysis
 from arc_jupyter.errors import reject_if
+from arc_jupyter.evidence.trials.compared import outcomes
 from arc_jupyter.evidence.trials.measured import Trials
-from arc_jupyter.evidence.trials.outcomes import outcomes
 from arc_jupyter.experiment.amendments import Amendment, amend
 from arc_jupyter.experiment.refinement import refine
 from arc_jupyter.pipeline.contract import StageContext, stage

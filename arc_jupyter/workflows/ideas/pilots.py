@@ -8,7 +8,7 @@ from arc_jupyter.analysis.assignment import with_notebook
 from arc_jupyter.errors import StageFailed
 from arc_jupyter.evidence.expectations import analysis_outcomes
 from arc_jupyter.evidence.registry import Registry
-from arc_jupyter.evidence.trials.outcomes import Result, outcomes
+from arc_jupyter.evidence.trials.compared import Result, outcomes
 from arc_jupyter.experiment.context import ExperimentContext
 from arc_jupyter.experiment.generation import implement
 from arc_jupyter.experiment.patches import Setup

@@ -1,20 +1,21 @@
 """What results show of the design behind them: factors, settings, pairing, and whether runs are resamples."""
 
+import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.evidence.directions import words_of
 from arc_jupyter.evidence.formatting import listed, setting_text
-from arc_jupyter.evidence.readers.results.column import Column
+from arc_jupyter.evidence.keys import slug
+from arc_jupyter.evidence.metrics import words_of
 from arc_jupyter.evidence.readers.results.names import Role, describes_the_case, is_hyperparameter, plain, usual_role
-from arc_jupyter.evidence.readers.results.raw import Known
-from arc_jupyter.evidence.slugs import slug
+from arc_jupyter.evidence.readers.results.table import Column, Known
 from arc_jupyter.evidence.trials.factors import ALL
-from arc_jupyter.evidence.trials.tabulation import RESERVED_COLUMNS
+from arc_jupyter.evidence.trials.measured import RESERVED_COLUMNS
 from arc_jupyter.schema.sweep import (
     TEST_FRACTION,
     Condition,
@@ -33,6 +34,8 @@ MOST_FOLDS = 10
 _FOLD_COUNT = re.compile(r"(cv|n|num|k|outer)+(folds?|splits)|folds|cv")
 _TEST_SHARE = re.compile(r"test(size|fraction|share|ratio)|heldout")
 _SCORED_BY_THE_HARNESS = ("labels withheld", "harness-scored")
+MOST_LEVELS = 20
+_CONTAINERS = {"conditions", "methods", "models", "datasets", "params", "parameters", "hyperparameters"}
 
 
 def factor_columns(roles: Mapping[str, Role]) -> dict[str, str]:
@@ -190,3 +193,34 @@ def _held_out(dataset: Dataset, plan: Sweep, folds: int) -> tuple[float, str]:
         # Of the usual schemes it overlaps most, so the test holds for the others too.
         return 1 / 5, "The folds are taken for repeats of a fivefold cross-validation."
     return 1 / folds, ""
+
+
+def add_settings(plan: Sweep, config: Mapping[str, Any]) -> None:
+    """A value under the name of a condition or dataset, at any depth, belongs to it. The rest are shared."""
+    items: list[Condition | Dataset] = [*plan.datasets, *plan.conditions]
+    owners = {plain(item.name): item for item in items} | {item.name: item for item in items}
+    for path, value in leaves(config, ()):
+        named = next((part for part in path if len(path) > 1 and (part in owners or plain(part) in owners)), None)
+        owner = plan if named is None else owners.get(named) or owners[plain(named)]
+        words = [part for part in path if part != named]
+        # In {"detectors": {"svm": {"nu": 0.1}}} the first key only gathers the conditions.
+        if len(path) > 2 and path[1] == named and path[0].endswith("s"):
+            words = words[1:]
+        name = "_".join([word for word in words[:-1] if word.lower() not in _CONTAINERS] + words[-1:])
+        owner.parameters.append(Parameter(name=name.strip() or "value", value=value))
+
+
+def leaves(value: Any, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], bool | int | float | str]]:
+    if len(path) > MOST_LEVELS:
+        raise BadInput(f"The configuration is nested more than {MOST_LEVELS} levels deep.", "Flatten it.")
+    if isinstance(value, Mapping):
+        for key, item in value.items():
+            yield from leaves(item, (*path, str(key)))
+    elif isinstance(value, list | tuple):
+        for position, item in enumerate(value, 1):
+            name = item.get("name") if isinstance(item, Mapping) else None
+            yield from leaves(item, (*path, str(name or position)))
+    elif isinstance(value, bool | int) or (isinstance(value, float) and math.isfinite(value)):
+        yield path, value
+    elif value is not None:
+        yield path, str(value)

@@ -11,14 +11,11 @@ import pandas as pd
 from arc_jupyter.evidence.formatting import listed
 from arc_jupyter.evidence.readers.results import shapes
 from arc_jupyter.evidence.readers.results.choices import Ambiguity, RoleChoices, ask
-from arc_jupyter.evidence.readers.results.column import Column
-from arc_jupyter.evidence.readers.results.config import add_settings
-from arc_jupyter.evidence.readers.results.design import add_resampling, sweep_of
+from arc_jupyter.evidence.readers.results.design import add_resampling, add_settings, sweep_of
 from arc_jupyter.evidence.readers.results.long_rows import LongRows
-from arc_jupyter.evidence.readers.results.metrics import headline, metrics_in
+from arc_jupyter.evidence.readers.results.metrics import headline, metrics_in, on_one_scale
 from arc_jupyter.evidence.readers.results.names import REPLICATES, Role, plain
-from arc_jupyter.evidence.readers.results.raw import Hint, RawResults
-from arc_jupyter.evidence.readers.results.roles import first_roles
+from arc_jupyter.evidence.readers.results.roles import Design, first_roles
 from arc_jupyter.evidence.readers.results.rows_left_out import (
     appended_again,
     at_fault,
@@ -26,9 +23,8 @@ from arc_jupyter.evidence.readers.results.rows_left_out import (
     unfinished,
     with_failures,
 )
-from arc_jupyter.evidence.readers.results.scales import on_one_scale
 from arc_jupyter.evidence.readers.results.sources import read_raw
-from arc_jupyter.evidence.readers.results.varied import Design
+from arc_jupyter.evidence.readers.results.table import Column, Hint, RawResults
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.settings import Settings
 

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.evidence.directions import direction_of, words_of
+from arc_jupyter.evidence.metrics import direction_of, words_of
 from arc_jupyter.evidence.readers.results.names import is_outcome, usual_role
-from arc_jupyter.evidence.readers.results.raw import Record
+from arc_jupyter.evidence.readers.results.table import Record
 from arc_jupyter.journal.files import read_text
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")

@@ -9,18 +9,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.evidence.directions import words_of
 from arc_jupyter.evidence.formatting import listed
-from arc_jupyter.evidence.readers.results.column import Column
+from arc_jupyter.evidence.metrics import UNITS, words_of
 from arc_jupyter.evidence.readers.results.design import factor_columns
-from arc_jupyter.evidence.readers.results.names import REPLICATES, Role
-from arc_jupyter.evidence.readers.results.raw import Known
-from arc_jupyter.evidence.readers.results.roles import Columns
-from arc_jupyter.evidence.readers.results.shapes import deviation_of
+from arc_jupyter.evidence.readers.results.names import REPLICATES, Role, deviation_of
+from arc_jupyter.evidence.readers.results.table import Column, Columns, Known
 from arc_jupyter.evidence.trials import frames
 from arc_jupyter.evidence.trials.factors import ALL
 from arc_jupyter.evidence.trials.measurements import DEVIATION, STANDARD_ERROR
-from arc_jupyter.evidence.units import UNITS
 
 ONLY_RUN = "the run"
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Literal
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.evidence.directions import direction_of, word_set, words_of
+from arc_jupyter.evidence.metrics import direction_of, word_set, words_of
 
 Role = Literal[
     "condition",
@@ -144,3 +144,13 @@ def is_method(name: str) -> bool:
 
 def is_dataset(name: str) -> bool:
     return bool(_DATASET.search(name))
+
+
+def deviation_of(name: str, metrics: list[str]) -> str:
+    """The metric whose deviation a column such as acc_std holds, if there is one."""
+
+    def rest(text: str) -> list[str]:
+        return [word for word in words_of(text) if word not in {"mean", "avg", "average", "standard"} | SPREADS]
+
+    matches = [metric for metric in metrics if rest(metric) == rest(name)]
+    return matches[0] if matches else metrics[0] if len(metrics) == 1 and not rest(name) else ""

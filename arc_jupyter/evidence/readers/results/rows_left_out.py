@@ -8,11 +8,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.evidence.directions import word_set
 from arc_jupyter.evidence.formatting import listed
-from arc_jupyter.evidence.readers.results.column import Column
+from arc_jupyter.evidence.metrics import word_set
 from arc_jupyter.evidence.readers.results.names import REPLICATES, plain, usual_role
-from arc_jupyter.evidence.readers.results.raw import Hint
+from arc_jupyter.evidence.readers.results.table import Column, Hint
 
 Flags = NDArray[np.bool_]
 _FINISHED = word_set("finished complete completed done success succeeded successful ok terminated passed pass")

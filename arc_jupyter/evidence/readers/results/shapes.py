@@ -6,11 +6,10 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from arc_jupyter.evidence.directions import direction_of, words_of
+from arc_jupyter.evidence.metrics import direction_of, words_of
 from arc_jupyter.evidence.readers.results import names
-from arc_jupyter.evidence.readers.results.names import REPLICATES, Role
-from arc_jupyter.evidence.readers.results.raw import Hint, RawResults
-from arc_jupyter.evidence.readers.results.roles import Columns
+from arc_jupyter.evidence.readers.results.names import REPLICATES, Role, deviation_of
+from arc_jupyter.evidence.readers.results.table import Columns, Hint, RawResults
 
 _NUMBERED = re.compile(r"(?i)(.*?)(?<![a-z])(seed|fold|split|run|rep|replicate|repeat|trial)[ _#=-]?(\d+)(?![\d.])(.*)")
 _ENDS_IN_SEED = re.compile(r"(?i)(.*?)(?<![a-z\d])(s)(\d+)()")
@@ -143,13 +142,3 @@ def stack(raw: RawResults, places: Mapping[str, tuple[str, str]], name: str, hin
     for _, target in places.values():
         raw.hint("deviation" if target.endswith("_std") else "value", target)
     _add(raw, name, np.repeat(list(by_level), len(kept)), hint)
-
-
-def deviation_of(name: str, metrics: list[str]) -> str:
-    """The metric whose deviation a column such as acc_std holds, if there is one."""
-
-    def rest(text: str) -> list[str]:
-        return [word for word in words_of(text) if word not in {"mean", "avg", "average", "standard"} | names.SPREADS]
-
-    matches = [metric for metric in metrics if rest(metric) == rest(name)]
-    return matches[0] if matches else metrics[0] if len(metrics) == 1 and not rest(name) else ""

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from arc_jupyter.evidence.readers.results.json_records import load_json, records_in
-from arc_jupyter.evidence.readers.results.raw import Known, RawResults, Record
+from arc_jupyter.evidence.readers.results.table import Known, RawResults, Record
 from arc_jupyter.evidence.readers.results.writers import (
     hugging_face,
     hyperfine,

@@ -1,8 +1,8 @@
 """The Hugging Face Trainer: trainer_state.json, whose `log_history` has an entry for each time that it logged."""
 
-from arc_jupyter.evidence.directions import Direction
+from arc_jupyter.evidence.metrics import Direction
 from arc_jupyter.evidence.readers.results.json_records import flattened
-from arc_jupyter.evidence.readers.results.raw import Hint, Known, Record
+from arc_jupyter.evidence.readers.results.table import Hint, Known, Record
 
 _OF_THE_MACHINE = ("_runtime", "_per_second", "_flos", "preparation_time", "tokens_seen", "num_tokens")
 

@@ -2,7 +2,7 @@
 
 import re
 
-from arc_jupyter.evidence.readers.results.raw import Hint, Known, RawResults, Record
+from arc_jupyter.evidence.readers.results.table import Hint, Known, RawResults, Record
 
 NAME = "hyperfine"
 

@@ -1,6 +1,6 @@
 """Keras: CSVLogger's file, and `History.history`. A metric without val_ is measured on the training data."""
 
-from arc_jupyter.evidence.readers.results.raw import RawResults
+from arc_jupyter.evidence.readers.results.table import RawResults
 
 NAME = "Keras"
 

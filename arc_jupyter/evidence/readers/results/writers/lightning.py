@@ -1,6 +1,6 @@
 """Lightning's CSVLogger: metrics.csv, with a row for each call of `log`, which is blank in the other columns."""
 
-from arc_jupyter.evidence.readers.results.raw import RawResults
+from arc_jupyter.evidence.readers.results.table import RawResults
 
 NAME = "Lightning"
 

@@ -2,8 +2,8 @@
 
 import re
 
-from arc_jupyter.evidence.directions import Direction
-from arc_jupyter.evidence.readers.results.raw import Hint, Known, Record
+from arc_jupyter.evidence.metrics import Direction
+from arc_jupyter.evidence.readers.results.table import Hint, Known, Record
 
 
 def records(content: Record) -> tuple[list[Record], Known] | None:

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 import pandas as pd
 
-from arc_jupyter.evidence.readers.results.raw import Known, RawResults, Record
+from arc_jupyter.evidence.readers.results.table import Known, RawResults, Record
 
 NAME = "MLflow"
 _OF_THE_PAGE = ("Start Time", "Duration", "Run ID", "Source Type", "Source Name", "User")

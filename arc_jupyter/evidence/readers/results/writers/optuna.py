@@ -1,6 +1,6 @@
 """Optuna: `study.trials_dataframe()`. It does not say which way the study optimised."""
 
-from arc_jupyter.evidence.readers.results.raw import RawResults
+from arc_jupyter.evidence.readers.results.table import RawResults
 
 NAME = "Optuna"
 

@@ -1,7 +1,7 @@
 """pytest-benchmark: --benchmark-json and saved runs. Rounds share a process, so only their mean and spread are read."""
 
 from arc_jupyter.evidence.readers.results.json_records import flattened
-from arc_jupyter.evidence.readers.results.raw import Hint, Known, Record
+from arc_jupyter.evidence.readers.results.table import Hint, Known, Record
 
 
 def records(content: Record) -> tuple[list[Record], Known] | None:

@@ -1,6 +1,6 @@
 """Ray Tune: `ResultGrid.get_dataframe()`, and each trial's result.json or progress.csv."""
 
-from arc_jupyter.evidence.readers.results.raw import RawResults
+from arc_jupyter.evidence.readers.results.table import RawResults
 
 NAME = "Ray Tune"
 _FILLED_IN = (

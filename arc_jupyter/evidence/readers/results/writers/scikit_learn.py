@@ -4,8 +4,8 @@ import re
 
 import pandas as pd
 
-from arc_jupyter.evidence.readers.results.raw import RawResults
 from arc_jupyter.evidence.readers.results.shapes import stack
+from arc_jupyter.evidence.readers.results.table import RawResults
 
 NAME = "scikit-learn"
 _OF_A_FOLD = re.compile(r"split(\d+)_((?:test|train)_.+)")

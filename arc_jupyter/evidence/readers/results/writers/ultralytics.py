@@ -2,7 +2,7 @@
 
 import re
 
-from arc_jupyter.evidence.readers.results.raw import RawResults
+from arc_jupyter.evidence.readers.results.table import RawResults
 
 NAME = "Ultralytics"
 

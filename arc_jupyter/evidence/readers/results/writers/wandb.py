@@ -2,8 +2,8 @@
 
 import re
 
-from arc_jupyter.evidence.readers.results.raw import RawResults
 from arc_jupyter.evidence.readers.results.shapes import stack
+from arc_jupyter.evidence.readers.results.table import RawResults
 
 NAME = "Weights & Biases"
 _OF_THE_RUN = ("Name", "ID", "Notes", "User", "Tags", "Created", "Updated", "End Time", "Runtime", "Sweep", "Hostname")

@@ -1,10 +1,16 @@
-"""Names as they appear in reference keys."""
+"""Reference keys: how names are spelt in them, and the entries that they stand for."""
 
+import difflib
 import re
 import unicodedata
 from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import islice
+
+from arc_jupyter.errors import ArcError
 
 _RESERVED = {"vs", "setting"}
+_MOST_COMPARED = 2000
 
 
 def slug(name: str) -> str:
@@ -29,3 +35,27 @@ def unique_slugs(names: Iterable[str], kind: str) -> dict[str, str]:
         slugs[name] = candidate
         taken.add(candidate)
     return slugs
+
+
+class UnknownReference(ArcError):
+    """A key names nothing that was measured."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    key: str
+    value: bool | int | float | str
+    """Unscaled, even where it prints as a percentage. The mean for `mean_std`; the lower end for `ci`."""
+    formatted: str
+    condition: str = ""
+    against: str = ""
+    dataset: str = ""
+    metric: str = ""
+    statistic: str = ""
+    """For a setting, "setting"."""
+    method: str = ""
+    """The test or the kind of interval behind it, if any."""
+
+
+def nearest(word: str, known: Iterable[str]) -> list[str]:
+    return difflib.get_close_matches(word, list(islice(known, _MOST_COMPARED)), n=8, cutoff=0)

@@ -1,16 +1,47 @@
-"""Whether two runs registered the same results, up to the last digits in which machines differ."""
+"""What executed notebooks registered: reading it from a study's folder, and telling whether another run agrees."""
 
 import math
 from collections.abc import Iterator
+from pathlib import Path
 
-from arc_jupyter.schema.results import RegisteredResult, ResultColumn, Value
+from arc_jupyter.journal.files import DamagedFile, file_digest, read_record
+from arc_jupyter.schema.evidence import Evidence
+from arc_jupyter.schema.results import ExecutedNotebook, RegisteredResult, RegisteredResults, ResultColumn, Value
 
+ATTACHED = "attached"
+RECORD = "notebook.json"
 _RELATIVE_NOISE = 1e-6
 _ABSOLUTE_NOISE = 1e-10
 # Rounding has edges where noise decides. They are moved off round numbers, on which results often fall exactly.
 _OFF_ROUND_NUMBERS = 1.000137
 _FINGERPRINT_DIGITS = 3
 _MOST_FINGERPRINTED = 200
+
+
+def attached_notebooks(root: Path) -> list[ExecutedNotebook]:
+    """The user's own. They belong to the study and to no stage, so attaching one makes no finished work stale."""
+    return [read_record(path, ExecutedNotebook) for path in sorted((root / ATTACHED).glob(f"*/{RECORD}"))]
+
+
+def current_attachments(root: Path, evidence: Evidence | None) -> list[ExecutedNotebook]:
+    """Without those that were computed from other rows of the sweep, as they were before a refinement."""
+    rows = evidence.results.sha256 if evidence and evidence.results else ""
+    return [notebook for notebook in attached_notebooks(root) if notebook.sweep_rows in ("", rows)]
+
+
+def attached_places(root: Path) -> dict[str, str]:
+    """Where each name that the user's notebooks registered stands. No other notebook may use these names."""
+    return {name: notebook.name for notebook in attached_notebooks(root) for name in notebook.names}
+
+
+def stored_results(root: Path, notebook: ExecutedNotebook) -> list[RegisteredResult]:
+    path = root / notebook.results.path
+    if not path.is_file() or file_digest(path) != notebook.results.sha256:
+        raise DamagedFile(
+            f"{path} is missing, or has changed since {notebook.name} was run.",
+            "Restore it from a backup, or run the notebook again.",
+        )
+    return read_record(path, RegisteredResults).results
 
 
 def essence(result: RegisteredResult) -> object:

@@ -1,24 +1,27 @@
 """The keys of a registered value or table, such as fit.age.ci, and what they print."""
 
-import difflib
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import islice
 
 import pandas as pd
 
-from arc_jupyter.evidence.formatting import setting_text
-from arc_jupyter.evidence.notebooks.printing import Digits, column_decimals, interval_decimals, number_text, with_p
-from arc_jupyter.evidence.trials.references import Entry, UnknownReference
+from arc_jupyter.evidence.formatting import (
+    Digits,
+    column_decimals,
+    interval_decimals,
+    number_text,
+    setting_text,
+    with_p,
+)
+from arc_jupyter.evidence.keys import Entry, UnknownReference, nearest
 from arc_jupyter.schema.results import Origin, RegisteredResult, ResultColumn, ValueKind
 
 MISSING = "–"
 _LOWER = re.compile(r"(?:(\w+?)_)??(?:(?:ci|conf|ci95|ci_95)_?)?(low|lower|lo)(?:_ci|_95)?")
 _UPPER = {"low": "high", "lower": "upper", "lo": "hi"}
 _ESTIMATES = ("estimate", "value", "mean", "median", "odds_ratio", "difference", "diff", "effect", "coef")
-_MOST_COMPARED = 2000
 
 
 @dataclass(frozen=True)
@@ -190,10 +193,6 @@ class ResultTable:
                 float(value) for key, value in cells if value is not None and key not in self.result.row_kinds
             )
         return self._shared[column]
-
-
-def nearest(word: str, known: Iterable[str]) -> list[str]:
-    return difflib.get_close_matches(word, list(islice(known, _MOST_COMPARED)), n=8, cutoff=0)
 
 
 def frame_of(columns: list[ResultColumn]) -> pd.DataFrame:

@@ -1,20 +1,26 @@
-"""One column of results, read as names and as measurements. Each distinct text is handled once."""
+"""Results as they were found: their cells, each column read as names and as measurements, and what is known of them."""
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from arc_jupyter.evidence.formatting import setting_text
-from arc_jupyter.evidence.readers.numerals import NO_NUMBER, bare, decimal_mark, distinct_texts, number
+from arc_jupyter.evidence.metrics import UNITS, Direction
+from arc_jupyter.evidence.readers.results.names import Role
+from arc_jupyter.evidence.readers.spellings import NO_NUMBER, bare, decimal_mark, distinct_texts, number
 from arc_jupyter.evidence.trials import frames
-from arc_jupyter.evidence.units import UNITS
 
+Hint = Role | Literal["parameter", "logged", "run name", "serial"]
+"""A parameter was chosen before the run, and what is logged came out of it. A run name may say what was run,
+where a serial is often made up by the writer. The values decide the rest."""
+Record = dict[str, Any]
 _CONTROLS = re.compile(r"\x1b\[[\d;]*m|[\x00-\x1f\x7f]")
 _EMPHASIS = re.compile(r"\\(text|math)(bf|it)|\\underline|[{}*$†‡]|^(tensor|np\.float\d+|array)\(|(, device=.*)?\)$")
 _NUMBER = r"[-+−]?[\d.,][\d.,' \u00a0\u202f]*(?:e[-+]?\d+)?"
@@ -148,3 +154,48 @@ def _parse(text: str, mark: str) -> ParsedCells:
         deviation *= other.size / unit.size
     shown = unit or other
     return ParsedCells(value, np.nan if deviation is None else deviation, shown.symbol if shown else "")
+
+
+@dataclass
+class Known:
+    """What the program that wrote the results is known to mean by them."""
+
+    writer: str = ""
+    hints: dict[str, Hint] = field(default_factory=dict)
+    directions: dict[str, Direction] = field(default_factory=dict)
+    units: dict[str, str] = field(default_factory=dict)
+    headline: str = ""
+    is_log: bool = False
+    """A later row for the same step then replaces an earlier one, as after resuming."""
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass
+class RawResults:
+    cells: pd.DataFrame
+    """The index holds each row's number in its file."""
+    known: Known = field(default_factory=Known)
+    name: str = ""
+    """Of the file, without its ending."""
+    decimal: str = "."
+    """Empty where the file does not show its decimal mark."""
+
+    def without_prefixes(self, prefixes: Mapping[str, Hint]) -> None:
+        """Columns such as params.lr take the hint of their prefix, and lose it unless two would then be alike."""
+        names: dict[str, str] = {}
+        for name in self.cells.columns:
+            if prefix := next((prefix for prefix in prefixes if name.startswith(prefix) and name != prefix), ""):
+                short = name.removeprefix(prefix)
+                is_taken = short in self.cells or short in names.values() or prefixes[prefix] == "ignore"
+                names[name] = name if is_taken else short
+                self.known.hints.setdefault(names[name], self.known.hints.get(name, prefixes[prefix]))
+        self.cells = self.cells.rename(columns=names)
+
+    def hint(self, hint: Hint, *names: str) -> None:
+        self.known.hints |= {name: hint for name in names if name in self.cells}
+
+    def has(self, *names: str) -> bool:
+        return all(name in self.cells for name in names)
+
+
+Columns = Mapping[str, Column]
