@@ -12,7 +12,8 @@ from tempfile import TemporaryDirectory
 
 from arc_jupyter.analysis.reading import read_cell
 from arc_jupyter.journal.steps import Journal
-from arc_jupyter.sandbox.session import Kernel, open_sandbox
+from arc_jupyter.sandbox.kernel.cells import Kernel
+from arc_jupyter.sandbox.session import open_sandbox
 from arc_jupyter.schema.results import Origin
 from arc_jupyter.settings import load_settings
 

@@ -13,8 +13,8 @@ from arc_jupyter.models.pool import ModelPool
 from arc_jupyter.models.provider import Request
 from arc_jupyter.schema.calls import Reply, Usage
 from arc_jupyter.settings import load_settings
-from tests.experiment.broken import BROKEN, Case
-from tests.experiment.support import Workbench
+from tests.experiment.broken import BROKEN, Example
+from tests.experiment.support import StudyFolder
 
 
 class LiveModel:
@@ -25,10 +25,10 @@ class LiveModel:
             return await pool.complete(request, lambda _: None)
 
 
-def repaired(case: Case) -> tuple[bool, str]:
+def repaired(case: Example) -> tuple[bool, str]:
     with tempfile.TemporaryDirectory() as folder:
         try:
-            evidence = Workbench(Path(folder), LiveModel(), **case.settings).healed(case.plan, case.code)
+            evidence = StudyFolder(Path(folder), LiveModel(), **case.settings).healed(case.plan, case.code)
         except StageFailed as error:
             return False, error.message
     blocked = [flag for flag in evidence.flags if flag.effect.startswith("block")]

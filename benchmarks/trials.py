@@ -46,7 +46,7 @@ def pool_seconds(trial: Trial, count: int) -> float:
     return time.perf_counter() - started
 
 
-async def bench_seconds(trial: Trial, count: int, sandbox: str) -> float:
+async def harness_seconds(trial: Trial, count: int, sandbox: str) -> float:
     """From opening the sandbox to closing it, with every trial committed."""
     source = f"{inspect.getsource(trial)}\ntrial = {trial.__name__}"
     plan = Sweep(
@@ -68,9 +68,9 @@ async def bench_seconds(trial: Trial, count: int, sandbox: str) -> float:
 
 def main(sandbox: str = "bubblewrap") -> None:
     bare = bare_seconds(heavy, HEAVY_TRIALS)
-    speed_up = bare / asyncio.run(bench_seconds(heavy, HEAVY_TRIALS, sandbox))
+    speed_up = bare / asyncio.run(harness_seconds(heavy, HEAVY_TRIALS, sandbox))
     ceiling = bare / pool_seconds(heavy, HEAVY_TRIALS)
-    extra = asyncio.run(bench_seconds(tiny, TINY_TRIALS, sandbox)) - bare_seconds(tiny, TINY_TRIALS)
+    extra = asyncio.run(harness_seconds(tiny, TINY_TRIALS, sandbox)) - bare_seconds(tiny, TINY_TRIALS)
     print(f"{'measure (' + sandbox + ')':<52}{'target':<12}result")
     print(f"{'speed-up of CPU-bound trials on two cores':<52}{'>= 1.8':<12}{speed_up:.2f}")
     print(f"{'the same with a bare pool of two processes':<52}{'':<12}{ceiling:.2f}")

@@ -17,7 +17,8 @@ from arc_jupyter.evidence.readers.data_files import files_under
 from arc_jupyter.journal.files import digest, file_digest, stored_file, write_whole
 from arc_jupyter.privacy.consent import DataConsent
 from arc_jupyter.privacy.errors import without_colours
-from arc_jupyter.sandbox.session import Kernel, Sandbox
+from arc_jupyter.sandbox.kernel.cells import Kernel
+from arc_jupyter.sandbox.session import Sandbox
 from arc_jupyter.schema.results import ExecutedNotebook, Isolation, NotebookCell, RegisteredResult, RegisteredResults
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from typing import Any
 from arc_jupyter.analysis.editing import DraftCell
 from arc_jupyter.journal.files import digest
 from arc_jupyter.journal.steps import Journal
-from arc_jupyter.sandbox.session import Kernel
+from arc_jupyter.sandbox.kernel.cells import Kernel
 from arc_jupyter.schema.base import Record
 
 

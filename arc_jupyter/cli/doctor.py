@@ -32,8 +32,7 @@ def _models(settings: Settings) -> str:
 
 
 def _sandbox(settings: Settings) -> str:
-    from arc_jupyter.sandbox.backend_choice import check_sandbox
-    from arc_jupyter.sandbox.session import sandbox_spec
+    from arc_jupyter.sandbox.backend_choice import check_sandbox, sandbox_spec
 
     if settings.sandbox == "none":
         raise ArcError("You chose to run model-written code unisolated.")

@@ -10,15 +10,26 @@ from arc_jupyter.experiment.source import ENTRY, listing
 from arc_jupyter.experiment.user_code import abridged, users_code
 from arc_jupyter.experiment.user_data import describe_data
 from arc_jupyter.models.asker import Asker
-from arc_jupyter.sandbox.bundled import BUNDLED
-from arc_jupyter.sandbox.plan_rules import RESERVED_METRICS
-from arc_jupyter.sandbox.profiles import Profile, load_profile
+from arc_jupyter.models.specs import reviewer_may_read_own_code
+from arc_jupyter.sandbox.data import BUNDLED
+from arc_jupyter.sandbox.profiles import Profile
 from arc_jupyter.sandbox.scorers import SCORERS
 from arc_jupyter.sandbox.session import Sandbox, Sandboxes
+from arc_jupyter.sandbox.sweep_checks import RESERVED_METRICS
 from arc_jupyter.schema.sweep import Sweep
 from arc_jupyter.schema.trials import Project
 from arc_jupyter.settings import Settings
 from arc_jupyter.skills.loader import guide
+
+_NOT_SHARED = "Your own code was not sent to the remote reviewer, so it is unreviewed. Set share_code to allow that."
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What is run."""
+
+    plan: Sweep
+    project: Project
 
 
 @dataclass(frozen=True)
@@ -76,6 +87,13 @@ class ExperimentContext:
         whole = listing(file for file in project.files if file not in library)
         return f"{whole}\n\n{abridged(library)}".strip()
 
+    def unshared_paths(self) -> set[str]:
+        """The files that the reviewer may not read, even after a repair has changed the study's copy."""
+        if not self.own_code.files or reviewer_may_read_own_code(self.settings):
+            return set()
+        self.asker.journal.note(_NOT_SHARED)
+        return {file.path for file in self.own_code.files}
+
     @cached_property
     def _data_profile(self) -> str:
         return describe_data(self.settings.data, self.settings.share_data)
@@ -89,7 +107,7 @@ async def open_experiment(
     own_code = users_code(settings)
     async with nullcontext(shared) if shared else aclosing(Sandboxes()) as sandboxes:
         sandbox = await sandboxes.get(root, study_id, settings, asker.journal, trusted)
-        yield ExperimentContext(root, settings, asker, sandbox, load_profile(settings), own_code)
+        yield ExperimentContext(root, settings, asker, sandbox, sandbox.profile, own_code)
 
 
 def planning_guide() -> str:

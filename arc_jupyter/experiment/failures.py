@@ -4,7 +4,10 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from arc_jupyter.sandbox.running import MAX_NON_FINITE
+import numpy as np
+
+from arc_jupyter.evidence.trials.measured import Trials
+from arc_jupyter.sandbox.batches import MAX_NON_FINITE, Experiment
 from arc_jupyter.schema.evidence import CollapseFlag
 from arc_jupyter.schema.experiment import Failure, FailureClass
 from arc_jupyter.schema.sweep import Sweep
@@ -27,6 +30,8 @@ _BY_MESSAGE: dict[FailureClass, re.Pattern[str]] = {
     "unstable_training": re.compile(r"^(FloatingPoint|Overflow)Error|non-finite|diverged"),
 }
 _UNHANDLED = re.compile(r"^NotImplementedError|^(Key|Attribute)Error|unknown|unsupported|unexpected|not impl", re.I)
+_MARGIN = 0.02
+_CLEARLY_LEARNT = 0.3
 
 
 def setup_failure(phase: int, log: str) -> Failure:
@@ -237,3 +242,52 @@ def collapse_failures(flags: Iterable[CollapseFlag]) -> list[Failure]:
                 )
             )
     return _merged(failures)
+
+
+def chance_levels(experiment: Experiment) -> dict[str, float]:
+    """The accuracy of always naming the commonest class, for each bundled or given table of classes."""
+    levels = {}
+    for dataset in experiment.plan.datasets if _accuracy(experiment.plan) else []:
+        table = experiment.data[dataset.name].labelled
+        if table and table.classes and dataset.origin != "download":
+            levels[dataset.name] = float(np.bincount(table.labels).max() / len(table.labels))
+    return levels
+
+
+def at_chance(registry: Trials, levels: dict[str, float]) -> list[Failure]:
+    """A baseline or an ablation may be meant to guess, so only the proposed conditions count, at their best level."""
+    plan = registry.plan
+    best: dict[tuple[str, str], float] = {}
+    for dataset in registry.datasets:
+        for name, mean in registry.means(dataset, _accuracy(plan)).items():
+            planned = (
+                registry.crossing.variant("condition", name).base,
+                registry.crossing.variant("dataset", dataset).base,
+            )
+            best[planned] = max(mean, best.get(planned, mean))
+
+    # Chance can be the right answer on the user's data. It is a fault only where another method shows it is not.
+    learnable = {dataset.name for dataset in plan.datasets if dataset.origin == "bundled"}
+    learnable |= {
+        dataset
+        for (_, dataset), mean in best.items()
+        if dataset in levels and mean > levels[dataset] + _CLEARLY_LEARNT * (1 - levels[dataset])
+    }
+    levels = {dataset: level for dataset, level in levels.items() if dataset in learnable}
+
+    def guesses(name: str) -> bool:
+        return all(
+            best.get((name, dataset), np.inf) <= level + _MARGIN * (1 - level) for dataset, level in levels.items()
+        )
+
+    names = [
+        condition.name for condition in plan.conditions if condition.role == "proposed" and guesses(condition.name)
+    ]
+    if not (levels and names):
+        return []
+    cause = f"The accuracy of {', '.join(names)} is no better than chance."
+    return [Failure(kind="unstable_training", signature=f"unstable_training: {cause}", cause=cause, conditions=names)]
+
+
+def _accuracy(plan: Sweep) -> str:
+    return next((metric.name for metric in plan.metrics if metric.scorer == "accuracy"), "")

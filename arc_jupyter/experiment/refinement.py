@@ -6,10 +6,15 @@ from statistics import fmean
 from arc_jupyter.errors import BadInput, DeadEnd, Unacceptable
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.experiment.amendments import Amendment, amend, amendment_record
-from arc_jupyter.experiment.context import ExperimentContext
-from arc_jupyter.experiment.patches import COLLAPSE, CodeChange, Setup, apply_change, record_change
-from arc_jupyter.experiment.repair import heal
-from arc_jupyter.experiment.review import manufactured_difference
+from arc_jupyter.experiment.context import ExperimentContext, Setup
+from arc_jupyter.experiment.repair import (
+    COLLAPSE,
+    CodeChange,
+    apply_change,
+    heal,
+    manufactured_difference,
+    record_change,
+)
 from arc_jupyter.experiment.runs import Run, as_evidence, rerun, run_trials
 from arc_jupyter.experiment.vetting import vet
 from arc_jupyter.schema.base import Text

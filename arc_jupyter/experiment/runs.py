@@ -13,13 +13,12 @@ from arc_jupyter.evidence.trials.collapse import check_collapse
 from arc_jupyter.evidence.trials.frames import frame_of
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.experiment import failures
-from arc_jupyter.experiment.chance import at_chance, chance_levels
-from arc_jupyter.experiment.context import ExperimentContext
-from arc_jupyter.experiment.patches import Setup
+from arc_jupyter.experiment.context import ExperimentContext, Setup
 from arc_jupyter.experiment.source import listing
 from arc_jupyter.journal.files import DamagedFile, file_digest, read_record, stored_file, write_whole
 from arc_jupyter.privacy.consent import data_consent, safe_result
-from arc_jupyter.sandbox.session import PlannedTrial, SetupFailed, planned_trials
+from arc_jupyter.sandbox.environment import SetupFailed
+from arc_jupyter.sandbox.trials import PlannedTrial, planned_trials
 from arc_jupyter.schema.base import Record, StoredFile
 from arc_jupyter.schema.evidence import CollapseFlag, Evidence
 from arc_jupyter.schema.experiment import Failure, Tally
@@ -84,7 +83,7 @@ class Run:
         return [
             *self.faults,
             *failures.time_failures(self.setup.plan, self.results),
-            *(at_chance(self.registry, self.measured.chance) if self.done else []),
+            *(failures.at_chance(self.registry, self.measured.chance) if self.done else []),
             *failures.collapse_failures(self.flags),
         ]
 
@@ -122,9 +121,9 @@ async def run_trials(
         setup,
         MeasuredRun(
             results=list(map(failures.without_unplanned_data, _without_private_output(context, setup, results))),
-            packages=list(prepared.packages),
-            data_hashes=dict(prepared.data_hashes),
-            chance=chance_levels(setup.plan, context.settings.data),
+            packages=prepared.packages,
+            data_hashes=prepared.data_hashes,
+            chance=failures.chance_levels(prepared),
             seconds=time.monotonic() - started,
         ),
     )

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from statistics import fmean
 
 from arc_jupyter.experiment.amendments import amendment_record
-from arc_jupyter.experiment.context import ExperimentContext
-from arc_jupyter.experiment.patches import Setup, ask_for_patch, record_patch
+from arc_jupyter.experiment.context import ExperimentContext, Setup
+from arc_jupyter.experiment.repair import ask_for_patch, record_patch
 from arc_jupyter.experiment.runs import dead_end, run_trials, trials_at_seeds
 from arc_jupyter.experiment.vetting import smoke
-from arc_jupyter.sandbox.running import STOP_FRACTION
+from arc_jupyter.sandbox.batches import STOP_FRACTION
 from arc_jupyter.schema.experiment import Failure, Schedule, TrialCost
 from arc_jupyter.schema.sweep import Sweep
 from arc_jupyter.schema.trials import TrialResult
@@ -42,8 +42,7 @@ def _trial_name(cost: TrialCost) -> str:
 
 async def fit_to_budget(context: ExperimentContext, setup: Setup, costs: list[TrialCost], gpus: list[str]) -> Schedule:
     """Seeds go first, since dropping them changes no method. Raises DeadEnd if the plan cannot be made to fit."""
-    shares_one_card = setup.plan.needs_gpu and not (context.settings.workers or context.settings.scheduler)
-    budget, workers = context.settings.time_budget, 1 if shares_one_card else context.sandbox.workers
+    budget, workers = context.settings.time_budget, context.sandbox.workers_for(setup.plan)
     if setup.plan.needs_gpu and not gpus:
         context.announce("The plan asks for a GPU, but none was found here.")
     rounds = 0

@@ -3,6 +3,7 @@
 import ast
 import copy
 import re
+import sys
 import warnings
 from collections.abc import Iterable, Iterator
 
@@ -21,6 +22,14 @@ def is_safe_path(path: str) -> bool:
 
 def module_name(path: str) -> str:
     return path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+
+
+def path_problem(path: str) -> str | None:
+    if not is_safe_path(path):
+        return f"The path {path!r} must be relative, with only letters, digits and underscores in its names."
+    if path.endswith(".py") and module_name(path).partition(".")[0] in sys.stdlib_module_names:
+        return f"{path} would hide the standard library's module of that name."
+    return None
 
 
 def parse(file: SourceFile) -> ast.Module | str:

@@ -1,10 +1,12 @@
 """What all code faces before the experiment runs, whoever wrote it: static checks, a smoke run and a review."""
 
 from arc_jupyter.experiment.checks import static_failures
-from arc_jupyter.experiment.context import ExperimentContext
-from arc_jupyter.experiment.patches import Setup, ask_for_patch, record_patch
-from arc_jupyter.experiment.review import review_code
+from arc_jupyter.experiment.context import ExperimentContext, Setup
+from arc_jupyter.experiment.repair import ask_for_patch, record_patch
 from arc_jupyter.experiment.runs import Run, dead_end, run_trials, trials_at_seeds
+from arc_jupyter.experiment.source import ENTRY, listing
+from arc_jupyter.experiment.user_code import abridged
+from arc_jupyter.schema.base import Record, Text
 from arc_jupyter.schema.experiment import Failure
 
 STATIC_REPAIRS = 4
@@ -17,11 +19,16 @@ SMOKE_SHARE = 0.1
 _TOLERATED_IN_PART = {"unstable_training"}
 
 
+class CodeReview(Record):
+    defects: list[Text]
+    """Those that would make a reported value wrong or a comparison unfair. Empty if there are none."""
+
+
 async def vet(context: ExperimentContext, setup: Setup) -> tuple[Run, list[str]]:
     """The last smoke run, and the reviewer's concerns that led to no change. Raises DeadEnd if the code cannot run."""
     run = await smoke(context, await _pass_static_checks(context, setup))
     for number in range(1, REVIEW_ROUNDS + 1):
-        defects = await review_code(context, f"review/{number}", run.setup)
+        defects = await _review(context, f"review/{number}", run.setup)
         if not defects:
             break
         if all(file in context.own_code.files for file in run.setup.project.files):
@@ -32,6 +39,20 @@ async def vet(context: ExperimentContext, setup: Setup) -> tuple[Run, list[str]]
             return run, _left_open(context, defects)
         run = await smoke(context.within(f"review/{number}"), revised)
     return run, []
+
+
+async def _review(context: ExperimentContext, step: str, setup: Setup) -> list[Failure]:
+    hidden = context.unshared_paths()
+    if ENTRY in hidden:
+        return []
+    shown = [file for file in setup.project.files if file.path not in hidden]
+    material = context.briefing(setup.plan) | {
+        "code": listing(file for file in shown if file not in context.own_code.files),
+        "own_code": abridged([file for file in shown if file in context.own_code.files]),
+        "withheld_files": sorted(hidden),
+    }
+    review = await context.asker.ask(step, "code-review", material, returns=CodeReview, role="reviewer")
+    return [Failure(kind="invalid_code", signature=defect, cause=defect) for defect in review.defects]
 
 
 def _left_open(context: ExperimentContext, defects: list[Failure]) -> list[str]:
@@ -57,8 +78,8 @@ async def smoke(context: ExperimentContext, setup: Setup) -> Run:
     signatures: set[str] = set()
     repairs, budget = 0, context.settings.time_budget
     while True:
-        cells = trials_at_seeds(setup.plan, setup.plan.seeds[:1])
-        run = await run_trials(context, setup, cells, min(max(SMOKE_SECONDS, SMOKE_SHARE * budget), budget))
+        first = trials_at_seeds(setup.plan, setup.plan.seeds[:1])
+        run = await run_trials(context, setup, first, min(max(SMOKE_SECONDS, SMOKE_SHARE * budget), budget))
         found = [fault for fault in run.faults if not (run.done and fault.kind in _TOLERATED_IN_PART)]
         if not found:
             return run

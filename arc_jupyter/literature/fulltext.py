@@ -19,7 +19,7 @@ from arc_jupyter.literature.services import arxiv, openalex, semanticscholar
 from arc_jupyter.literature.text import STOP_WORDS, one_line, words
 from arc_jupyter.literature.web import OFFLINE, CachedResponse, CouldNotCheck, Web, open_web, wait_turn
 from arc_jupyter.paper.pdf import MOST_PAGES_READ, UnreadablePdf, read_pages
-from arc_jupyter.sandbox.harness.addresses import is_public_https
+from arc_jupyter.sandbox.harness.fetch import is_public_https
 from arc_jupyter.schema.literature import Paper, Quote
 from arc_jupyter.settings import Settings
 

@@ -2,8 +2,8 @@
 
 from contextlib import AbstractAsyncContextManager
 
+from arc_jupyter.experiment.amendments import release_flags
 from arc_jupyter.experiment.context import ExperimentContext, open_experiment
-from arc_jupyter.experiment.explained_flags import release_flags
 from arc_jupyter.pipeline.contract import StageContext
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.trials import Project

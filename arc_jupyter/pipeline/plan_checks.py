@@ -6,10 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from arc_jupyter.evidence.trials.resampling import least_seeds
-from arc_jupyter.experiment.sweep_checks import design_faults
-from arc_jupyter.sandbox.plan_rules import plan_problems
-from arc_jupyter.sandbox.requirements import requirement_problems
-from arc_jupyter.sandbox.split_checks import split_faults
+from arc_jupyter.sandbox.environment import requirement_problems
+from arc_jupyter.sandbox.sweep_checks import design_faults, plan_problems, split_faults
 from arc_jupyter.schema.discovery import HypothesisDebate
 from arc_jupyter.schema.plan import Plan, planned_names
 from arc_jupyter.schema.sweep import Sweep

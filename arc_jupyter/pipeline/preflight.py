@@ -13,8 +13,7 @@ from arc_jupyter.literature.web import OFFLINE, CouldNotCheck, open_web
 from arc_jupyter.models.programs import require_process_groups
 from arc_jupyter.pipeline.session import Session
 from arc_jupyter.pipeline.stages.imported import figure_paths
-from arc_jupyter.sandbox.backend_choice import check_sandbox
-from arc_jupyter.sandbox.session import sandbox_spec
+from arc_jupyter.sandbox.backend_choice import check_sandbox, sandbox_spec
 from arc_jupyter.settings import Settings
 
 PROBE_QUERY = "regression"

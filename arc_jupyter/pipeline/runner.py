@@ -27,8 +27,8 @@ from arc_jupyter.pipeline.preflight import preflight
 from arc_jupyter.pipeline.session import Session
 from arc_jupyter.pipeline.smart_pause import SMART_PAUSE, THRESHOLD, assess
 from arc_jupyter.privacy.consent import data_consent
-from arc_jupyter.sandbox.backend_choice import clean_up_after_kill
-from arc_jupyter.sandbox.session import Sandboxes, sandbox_spec
+from arc_jupyter.sandbox.backend_choice import clean_up_after_kill, sandbox_spec
+from arc_jupyter.sandbox.session import Sandboxes
 
 # These shape the questions that an attempt asks. The rest, such as caps and models, may change under it.
 _FROZEN_SETTINGS = {"effort", "assurance", "seeds", "profile", "review_scope", "review_difficulty"}

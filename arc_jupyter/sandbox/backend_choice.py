@@ -3,19 +3,37 @@
 import sys
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from arc_jupyter.sandbox.backend import Backend, SandboxSpec, SandboxUnavailable
+from arc_jupyter.sandbox.backend import Backend, Limits, SandboxSpec, SandboxUnavailable
 from arc_jupyter.sandbox.local import Bubblewrap, Unisolated
+from arc_jupyter.sandbox.profiles import load_profile
+from arc_jupyter.settings import Settings
 
 if TYPE_CHECKING:
-    from arc_jupyter.sandbox.engine import Engine
+    from arc_jupyter.sandbox.containers import Engine
 
 _ON_WINDOWS = "Start Docker Desktop and leave the sandbox setting at auto, or run arc-jupyter in WSL."
 
 
 class NoSandbox(SandboxUnavailable):
     """This machine has neither Docker nor bubblewrap."""
+
+
+def sandbox_spec(root: Path, study_id: str, settings: Settings, trusted: bool = False) -> SandboxSpec:
+    profile = load_profile(settings)
+    return SandboxSpec(
+        sandbox=settings.sandbox,
+        study_id=study_id,
+        limits=Limits.of(settings),
+        trusted=trusted,
+        private=[path.expanduser().absolute() for path in (root, settings.home, *settings.data)],
+        image=settings.image,
+        base_image=settings.base_image,
+        recipe=profile.recipe.read_text(encoding="utf-8-sig"),
+        packages=profile.packages,
+    )
 
 
 @asynccontextmanager
@@ -41,8 +59,7 @@ async def check_sandbox(spec: SandboxSpec) -> str:
 async def clean_up_after_kill(spec: SandboxSpec) -> None:
     """Docker's volumes outlive a killed run, and hold copies of its data. The other sandboxes end with their run."""
     if spec.sandbox in ("auto", "docker"):
-        from arc_jupyter.sandbox.containers import remove_abandoned
-        from arc_jupyter.sandbox.engine import connect
+        from arc_jupyter.sandbox.containers import connect, remove_abandoned
 
         with suppress(SandboxUnavailable):
             async with connect() as engine:
@@ -62,7 +79,7 @@ async def _choose(
     failures: list[SandboxUnavailable] = []
     if spec.sandbox == "docker" or (spec.sandbox == "auto" and not (spec.trusted and runs_here)):
         # The SDK is slow to import, and the demo has no use for it.
-        from arc_jupyter.sandbox.engine import connect
+        from arc_jupyter.sandbox.containers import connect
 
         try:
             engine = await stack.enter_async_context(connect())

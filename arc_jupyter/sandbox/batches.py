@@ -1,53 +1,39 @@
-"""Trials as the harness receives them: keyed, and grouped into sandboxes."""
+"""Phase 2: trials are keyed, grouped into sandboxes, and run within a time budget."""
 
+import asyncio
 import json
+import math
+import time
+from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
 from pathlib import Path, PurePosixPath
-from typing import Any, NamedTuple
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from pydantic import ValidationError
 
 from arc_jupyter.errors import BadInput
 from arc_jupyter.journal.files import digest, file_digest, write_whole
-from arc_jupyter.sandbox.backend import HARNESS, Backend, Job
+from arc_jupyter.journal.progress import Event
+from arc_jupyter.sandbox.backend import HARNESS, KILLED, TIMED_OUT, Backend, Job, Limits
 from arc_jupyter.sandbox.data import Data
 from arc_jupyter.sandbox.environment import Environment
-from arc_jupyter.schema.sweep import Level, Parameter, Sweep
-from arc_jupyter.schema.trials import Project, TrialResult
+from arc_jupyter.sandbox.trial_reports import HarnessLine, Refusal, Status, accepted_rows
+from arc_jupyter.sandbox.trials import PlannedTrial, TrialStore
+from arc_jupyter.schema.sweep import Parameter, Sweep
+from arc_jupyter.schema.trials import Project, Provenance, TrialResult
 
 # The harness ends trials at the deadline and reports them; the backend's own deadline is the backstop.
 GRACE_SECONDS = 5
 # Results of one version of this code are never mixed with those of another.
-_MEASURING_CODE = (*sorted(HARNESS.glob("*.py")), *map(HARNESS.with_name, ("splits.py", "partitions.py", "scorers.py")))
-
-
-class PlannedTrial(NamedTuple):
-    condition: str
-    dataset: str
-    seed: int
-    levels: tuple[tuple[str, Level], ...] = ()
-    """Of the factors that vary between trials."""
-
-    @classmethod
-    def of(cls, result: TrialResult) -> "PlannedTrial":
-        return cls(result.condition, result.dataset, result.seed, tuple(result.levels.items()))
-
-    def fields(self) -> dict[str, Any]:
-        return self._asdict() | {"levels": dict(self.levels)}
-
-
-def planned_trials(plan: Sweep) -> list[PlannedTrial]:
-    """Seed by seed, so that a run cut short has treated all conditions alike."""
-    combinations = [
-        (c.name, d.name, levels)
-        for d in plan.datasets
-        for c in plan.conditions
-        for levels in product(
-            *([(f.name, level) for level in f.levels] for f in plan.factors_of(c.name, d.name, within_trial=False))
-        )
-    ]
-    return [PlannedTrial(name, dataset, seed, levels) for seed in plan.seeds for name, dataset, levels in combinations]
+_MEASURING_CODE = (*sorted(HARNESS.glob("*.py")), HARNESS.with_name("splits.py"), HARNESS.with_name("scorers.py"))
+STOP_FRACTION = 0.8
+MAX_NON_FINITE = 5
+# Enough to even out slow trials and to lose little with a worker; few enough to repay starting a sandbox.
+BATCHES_PER_WORKER = 4
+MAX_REPORT_BYTES = 256 * 2**20
 
 
 @dataclass(frozen=True)
@@ -61,22 +47,26 @@ class Experiment:
     data: Mapping[str, Data]
     variables: Mapping[str, str]
 
+    @property
+    def packages(self) -> list[str]:
+        return self.environment.packages
+
+    @property
+    def data_hashes(self) -> dict[str, str]:
+        return {name: data.sha256 for name, data in self.data.items() if data.sha256}
+
     def key(self, trial: PlannedTrial) -> str:
         if trial.condition not in self._conditions or trial.dataset not in self._datasets:
             raise BadInput(f"The plan has no trial of {trial.condition} on {trial.dataset}.", "Check the names.")
         condition, dataset = self._conditions[trial.condition], self._dataset_keys[trial.dataset]
         return digest(self._shared_key, condition, dataset, trial, self._factors(trial))[:32]
 
-    def withholds_labels(self, dataset: str) -> bool:
-        return dataset in self._withheld
-
     def batches(self, planned: Sequence[PlannedTrial], size: int) -> list[list[PlannedTrial]]:
         """One seed's training rows are another's test rows, so a split with withheld labels has its own sandbox."""
         groups: dict[tuple[str, int] | None, list[PlannedTrial]] = {}
         for trial in planned:
-            groups.setdefault((trial.dataset, trial.seed) if self.withholds_labels(trial.dataset) else None, []).append(
-                trial
-            )
+            split = (trial.dataset, trial.seed) if trial.dataset in self.withheld else None
+            groups.setdefault(split, []).append(trial)
         return [group[start : start + size] for group in groups.values() for start in range(0, len(group), size)]
 
     def lay_out(self, planned: Sequence[PlannedTrial], folder: Path) -> list[dict[str, Any]]:
@@ -113,7 +103,8 @@ class Experiment:
         write_whole(folder / "job.json", json.dumps(order))
         mounts = {mount: path for name in datasets for mount, path in self.data[name].mounts.items()}
         mounts |= {"job": folder, **self.environment.mounts}
-        return Job("harness/supervise.py", seconds + GRACE_SECONDS, mounts=mounts, gpu=self.plan.needs_gpu)
+        limit = seconds + GRACE_SECONDS
+        return Job("harness/supervise.py", limit, mounts=mounts, gpu=self.plan.needs_gpu, workers=workers)
 
     def _factors(self, trial: PlannedTrial) -> dict[str, Any]:
         """As the trial's parameters: its own level of a factor, or all levels of one that varies within it."""
@@ -137,8 +128,11 @@ class Experiment:
         return any("table" in source.text or "DataFrame" in source.text for source in self.project.files)
 
     @cached_property
-    def _withheld(self) -> set[str]:
-        """scikit-learn carries the bundled labels into every sandbox, and a user's code base may carry their table."""
+    def withheld(self) -> set[str]:
+        """The data sets whose test labels no sandbox holds.
+
+        scikit-learn carries the bundled labels into every sandbox, and a user's code base may carry their table.
+        """
         if self.backend.isolation == "unisolated":
             return set()
         carried = {PurePosixPath(source.path).name for source in self.project.files}
@@ -168,3 +162,128 @@ class Experiment:
             self.variables,
             self.plan.needs_gpu,
         )
+
+
+class _TooManyNonFinite(Exception):
+    """Ends the pass and every sandbox in it."""
+
+
+class Pass:
+    """One pass over some trials. Those that the store holds are not run again."""
+
+    def __init__(
+        self, experiment: Experiment, store: TrialStore, planned: Sequence[PlannedTrial], budget: float
+    ) -> None:
+        self.experiment = experiment
+        self.store = store
+        self.keys = {trial: experiment.key(trial) for trial in planned}
+        self.results = {trial: result for trial, key in self.keys.items() if (result := store.get(key))}
+        self.non_finite = sum(result.status == "non_finite" for result in self.results.values())
+        self.stop_at = time.monotonic() + budget * STOP_FRACTION
+        self.deadline = time.monotonic() + budget
+
+    async def run(self, workers: int, *, spread: bool) -> list[TrialResult]:
+        """`spread` gives each worker sandboxes of its own, as a cluster needs; otherwise workers share them."""
+        self._announce()
+        reason = "The time budget ran out before its turn."
+        if waiting := [trial for trial in self.keys if trial not in self.results]:
+            try:
+                self._check_stability()
+                size = math.ceil(len(waiting) / (workers * BATCHES_PER_WORKER)) if spread else len(waiting)
+                batches = deque(self.experiment.batches(waiting, size))
+                await self._run_batches(batches, min(workers, len(batches)) if spread else workers)
+            except _TooManyNonFinite:
+                reason = f"The run was aborted after {MAX_NON_FINITE} trials gave non-finite values."
+        return [self.results.get(trial) or self._result(trial, "not_run", reason) for trial in self.keys]
+
+    async def _run_batches(self, batches: deque[list[PlannedTrial]], workers: int) -> None:
+        async def lane(share: int) -> None:
+            while batches and time.monotonic() < self.stop_at:
+                await self._run_batch(batches.popleft(), share)
+
+        count = min(workers, len(batches))
+        try:
+            async with asyncio.TaskGroup() as lanes:
+                for number in range(count):
+                    lanes.create_task(lane(len(range(number, workers, count))))
+        except ExceptionGroup as group:
+            raise group.exceptions[0] from None
+
+    async def _run_batch(self, planned: list[PlannedTrial], workers: int) -> None:
+        with TemporaryDirectory(prefix="arc-batch-") as folder:
+            trials = self.experiment.lay_out(planned, Path(folder))
+            now = time.monotonic()
+            if now < self.stop_at:
+                job = self.experiment.job(trials, Path(folder), workers, self.stop_at - now, self.deadline - now)
+                await self._follow(job, planned)
+
+    async def _follow(self, job: Job, planned: list[PlannedTrial]) -> None:
+        unfinished_line, noise = bytearray(), deque[str](maxlen=20)
+
+        def receive(chunk: bytes) -> None:
+            *ends, rest = chunk.split(b"\n")
+            for end in ends:
+                unfinished_line.extend(end)
+                try:
+                    report = HarnessLine.model_validate_json(unfinished_line)
+                except ValidationError:
+                    noise.append(unfinished_line[:300].decode(errors="replace"))
+                else:
+                    if report.index < len(planned) and planned[report.index] not in self.results:
+                        self._commit(planned[report.index], report)
+                unfinished_line.clear()
+            if len(unfinished_line) < MAX_REPORT_BYTES:
+                unfinished_line.extend(rest)
+
+        status, error = _ending(await self.experiment.backend.run(job, receive), self.experiment.backend.limits)
+        for trial in planned:
+            if trial not in self.results:
+                self.results[trial] = self._result(trial, status, "\n".join([error, *noise]))
+        self._announce()
+
+    def _commit(self, trial: PlannedTrial, report: HarnessLine) -> None:
+        result = self._result(trial, report.status, report.error)
+        result.log, result.seconds = report.log, report.seconds
+        result.touched_data, result.stopped_early = report.touched_data, report.stopped_early
+        if report.status == "done":
+            self._judge(trial, report, result)
+        self.store.put(result)
+        self.results[trial] = result
+        self.non_finite += result.status == "non_finite"
+        self._announce()
+        self._check_stability()
+
+    def _judge(self, trial: PlannedTrial, report: HarnessLine, result: TrialResult) -> None:
+        experiment = self.experiment
+        provenance: Provenance = "labels withheld" if trial.dataset in experiment.withheld else "harness-scored"
+        labelled = experiment.data[trial.dataset].labelled
+        try:
+            result.rows = accepted_rows(report, experiment.plan, trial, labelled, provenance)
+        except Refusal as refusal:
+            result.status, result.error = refusal.status, str(refusal)
+        result.artifacts = self.store.put_artifacts(result.key, report.artifacts)
+        if report.unplanned:
+            result.log += f"\nDropped, as the plan has no such metric: {', '.join(report.unplanned)}."
+
+    def _check_stability(self) -> None:
+        if self.non_finite >= MAX_NON_FINITE:
+            raise _TooManyNonFinite
+
+    def _announce(self) -> None:
+        self.store.journal.emit(Event("trials", done=len(self.results), total=len(self.keys)))
+
+    def _result(self, trial: PlannedTrial, status: Status, error: str) -> TrialResult:
+        return TrialResult(key=self.keys[trial], status=status, error=error, **trial.fields())
+
+
+def _ending(exit_code: int, limits: Limits) -> tuple[Status, str]:
+    """What became of trials that the harness never reported."""
+    if exit_code == TIMED_OUT:
+        return "timeout", "The sandbox was still running at the deadline."
+    if exit_code == KILLED:
+        return "out_of_memory", "The whole sandbox was killed, as happens when imports alone pass the memory limit."
+    if limit := limits.passed(exit_code):
+        return "crashed", f"The whole sandbox was stopped for passing {limit}."
+    if exit_code == 0:
+        return "not_run", "The harness gave no report: time ran out, the import exited, or the report passed 256 MB."
+    return "crashed", f"The sandbox ended with status {exit_code} before the trial reported."

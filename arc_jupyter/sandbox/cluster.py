@@ -1,21 +1,23 @@
-"""The Dask backend: each job goes to a worker with its files, and runs in a sandbox there."""
+"""The Dask backend: each job goes to a worker with its files, and runs in a sandbox of the worker's own."""
 
 import asyncio
 import io
 import secrets
-import shutil
 import signal
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping
 from concurrent.futures import CancelledError
 from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.sandbox.archives import pack, unpack
-from arc_jupyter.sandbox.backend import Job, SandboxSpec, SandboxUnavailable, Sink
-from arc_jupyter.sandbox.remote import Offer, RemoteOutcome, cancel_job, make_offer, run_job
+from arc_jupyter.journal.files import digest
+from arc_jupyter.sandbox.backend import Backend, Isolation, Job, SandboxSpec, SandboxUnavailable, Sink
+from arc_jupyter.sandbox.backend_choice import open_backend
+from arc_jupyter.sandbox.environment import probe
+from arc_jupyter.sandbox.folders import keep_output, pack, unpack
 
 # A batch system may keep workers queued, and each may have an image to build.
 PATIENCE_SECONDS = 1800
@@ -23,6 +25,27 @@ MAX_FOLDER_BYTES = 2 * 2**30
 TERMINATED = 128 + signal.SIGTERM
 TRIES_WHEN_TERMINATED = 3
 _REMEDY = "Check the scheduler and its workers, then resume. Finished trials are kept."
+MAX_OUTPUT_BYTES = 2**30
+
+# Dask cannot interrupt a task that has started, so jobs watch for their names here.
+_cancelled: set[str] = set()
+
+
+@dataclass(frozen=True)
+class Offer:
+    """The sandbox that a worker has."""
+
+    isolation: Isolation
+    fingerprint: str
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class RemoteOutcome:
+    exit_code: int
+    output: bytes
+    kept: bytes
+    """An archive of `out`, if the job asked for it and succeeded."""
 
 
 class Cluster:
@@ -43,9 +66,7 @@ class Cluster:
                 break
         sink(outcome.output)
         if job.keep and outcome.kept:
-            with TemporaryDirectory(dir=job.keep.parent) as parent:
-                unpack(io.BytesIO(outcome.kept), Path(parent))
-                shutil.move(Path(parent, "out"), job.keep)
+            keep_output(io.BytesIO(outcome.kept), job.keep)
         return outcome.exit_code
 
     async def _submit(self, job: Job) -> RemoteOutcome:
@@ -112,3 +133,58 @@ async def _result(future: Any, seconds: float) -> Any:
         raise SandboxUnavailable(f"The cluster lost a job: {error}", _REMEDY) from error
     except ImportError as error:
         raise SandboxUnavailable(f"A worker lacks a package: {error}.", "Install arc-jupyter on each.") from error
+
+
+# What follows runs on the workers.
+
+
+def make_offer(spec: SandboxSpec) -> Offer:
+    async def look() -> Offer:
+        notes: list[str] = []
+        async with open_backend(spec, notes.append) as backend:
+            return Offer(backend.isolation, await _fingerprint(backend), notes)
+
+    return asyncio.run(look())
+
+
+def run_job(name: str, spec: SandboxSpec, fingerprint: str, job: Job, archives: Mapping[str, bytes]) -> RemoteOutcome:
+    async def watch(folder: Path) -> RemoteOutcome:
+        work = asyncio.create_task(_run(spec, fingerprint, job, folder))
+        while not (await asyncio.wait([work], timeout=0.2))[0]:
+            if name in _cancelled:
+                raise SandboxUnavailable("The job was cancelled.")  # leaving the loop cancels the work
+        return work.result()
+
+    with TemporaryDirectory(prefix="arc-worker-") as folder:
+        for archive in archives.values():
+            unpack(io.BytesIO(archive), Path(folder))
+        return asyncio.run(watch(Path(folder)))
+
+
+def cancel_job(name: str) -> None:
+    _cancelled.add(name)
+
+
+async def _run(spec: SandboxSpec, fingerprint: str, job: Job, folder: Path) -> RemoteOutcome:
+    local = replace(job, mounts={name: folder / name for name in job.mounts}, keep=job.keep and folder / "out")
+    output, kept = io.BytesIO(), io.BytesIO()
+
+    def collect(chunk: bytes) -> None:
+        if output.tell() < MAX_OUTPUT_BYTES:
+            output.write(chunk)
+
+    # The first worker's offer has told the user about this kind of sandbox.
+    async with open_backend(spec, lambda _: None) as backend:
+        if await _fingerprint(backend) != fingerprint:
+            raise SandboxUnavailable(
+                "The cluster's workers differ in sandbox, Python or packages, so results would not be comparable.",
+                "Give every worker the same environment, or the same Docker image.",
+            )
+        exit_code = await backend.run(local, collect)
+    if local.keep and exit_code == 0:
+        pack(local.keep, "out", kept)
+    return RemoteOutcome(exit_code, output.getvalue(), kept.getvalue())
+
+
+async def _fingerprint(backend: Backend) -> str:
+    return digest(backend.isolation, backend.identity, (await probe(backend, {})).inventory)

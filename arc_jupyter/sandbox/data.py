@@ -4,17 +4,34 @@ import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 
 from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.readers.data_files import read_tables
 from arc_jupyter.journal.files import digest, file_digest
-from arc_jupyter.sandbox.bundled import BUNDLED, load_bundled
 from arc_jupyter.sandbox.folders import shown_folder
 from arc_jupyter.sandbox.splits import LabelledTable
 from arc_jupyter.schema.sweep import Dataset
+
+
+@dataclass(frozen=True)
+class Bundled:
+    """A real data set that needs no download."""
+
+    task: Literal["classification", "regression"]
+    description: str
+
+
+BUNDLED = {
+    "sklearn:iris": Bundled("classification", "150 flowers, 4 features, 3 classes"),
+    "sklearn:wine": Bundled("classification", "178 wines, 13 features, 3 classes"),
+    "sklearn:breast_cancer": Bundled("classification", "569 tumours, 30 features, 2 classes (class 1 is benign)"),
+    "sklearn:digits": Bundled("classification", "1,797 images of 8 by 8 pixels, 10 classes"),
+    "sklearn:diabetes": Bundled("regression", "442 patients, 10 standardised features"),
+}
 
 
 @dataclass(frozen=True)
@@ -45,6 +62,14 @@ def find_user_data(dataset: Dataset, given: Sequence[Path]) -> Path:
         f"The plan's data set {dataset.name} names {dataset.location!r}, which is not among your data.",
         f"Given: {', '.join(path.name for path in given) or 'nothing'}. Add it to the data setting, or edit the plan.",
     )
+
+
+def load_bundled(location: str) -> pd.DataFrame:
+    """The features, and a last column named `target`."""
+    from sklearn import datasets
+
+    table: pd.DataFrame = getattr(datasets, f"load_{location.removeprefix('sklearn:')}")(as_frame=True).frame
+    return table
 
 
 def bundled_data(dataset: Dataset, staging: Path) -> Data:

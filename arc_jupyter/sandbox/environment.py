@@ -1,19 +1,22 @@
 """The two phases that have a network, and no experiment code: installing packages (0) and fetching data (1)."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
 
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+
 from arc_jupyter.errors import ArcError
 from arc_jupyter.journal.files import digest
 from arc_jupyter.sandbox.backend import TIMED_OUT, Backend, Job, SandboxUnavailable, run_to_end
-from arc_jupyter.sandbox.requirements import requirement_problems, unmet
 from arc_jupyter.schema.base import Record
 
 PHASE_SECONDS = 1800
+_SCRIPT = "harness/environment.py"
 _INSTALL_REMEDY = (
     "Correct them, or check access to the package index. "
     "Install a package that has no wheel yourself, in this Python environment or in the image."
@@ -33,6 +36,32 @@ class SetupFailed(ArcError):
         self.args = (phase, log)
 
 
+def requirement_problems(requirements: Iterable[str]) -> list[str]:
+    """Requirements are names and versions: never a URL, a path or an option for pip."""
+    return [
+        f"The requirement {text!r} must be a package's name, with a version if needed."
+        for text in requirements
+        if not _is_plain(text)
+    ]
+
+
+def _is_plain(text: str) -> bool:
+    try:
+        return Requirement(text).url is None
+    except InvalidRequirement:
+        return False
+
+
+def unmet(requirements: Iterable[str], installed: Mapping[str, str]) -> list[str]:
+    versions = {canonicalize_name(name): version for name, version in installed.items()}
+
+    def is_met(requirement: Requirement) -> bool:
+        version = versions.get(canonicalize_name(requirement.name))
+        return version is not None and requirement.specifier.contains(version, prereleases=True)
+
+    return sorted({str(wanted) for wanted in map(Requirement, requirements) if not is_met(wanted)})
+
+
 class Inventory(Record):
     python: str
     packages: dict[str, str]
@@ -50,25 +79,14 @@ class Environment:
         return sorted((f"{name}=={version}" for name, version in self.inventory.packages.items()), key=str.lower)
 
 
-async def inspect(backend: Backend, mounts: dict[str, Path], software: Sequence[str] = ()) -> Environment:
-    finished = await run_to_end(backend, Job("harness/probe.py", 120, software, mounts))
+async def probe(backend: Backend, mounts: dict[str, Path], software: Sequence[str] = ()) -> Environment:
+    finished = await run_to_end(backend, Job(_SCRIPT, 120, ["probe", *software], mounts))
     if finished.exit_code:
         raise SandboxUnavailable(
             f"Python does not run in the sandbox: {finished.output[-1500:].strip()}",
             "An image needs python3, version 3.9 or later, on its path.",
         )
     return Environment(Inventory.model_validate_json(finished.output.splitlines()[-1]), mounts)
-
-
-async def install(backend: Backend, base: Environment, requirements: Sequence[str], cache: Path) -> Environment:
-    if problems := requirement_problems(requirements):
-        raise SetupFailed(0, "\n".join(problems))
-    if not unmet(requirements, base.inventory.packages):
-        return base
-    wanted = sorted(set(requirements))
-    folder = cache / digest(backend.identity, base.inventory.python, base.packages, wanted)[:24]
-    await _produce(backend, 0, Job("harness/install.py", PHASE_SECONDS, wanted, network=True), folder)
-    return await inspect(backend, {"packages": folder})
 
 
 class Environments:
@@ -84,16 +102,24 @@ class Environments:
         wanted = frozenset(requirements)
         if wanted not in self._known:
             self._known[wanted] = await (
-                install(self.backend, await self.providing(), sorted(wanted), self._cache)
-                if wanted
-                else inspect(self.backend, {}, self._software)
+                self._install(sorted(wanted)) if wanted else probe(self.backend, {}, self._software)
             )
         return self._known[wanted]
+
+    async def _install(self, requirements: list[str]) -> Environment:
+        base = await self.providing()
+        if problems := requirement_problems(requirements):
+            raise SetupFailed(0, "\n".join(problems))
+        if not unmet(requirements, base.inventory.packages):
+            return base
+        folder = self._cache / digest(self.backend.identity, base.inventory.python, base.packages, requirements)[:24]
+        await _produce(self.backend, 0, Job(_SCRIPT, PHASE_SECONDS, ["install", *requirements], network=True), folder)
+        return await probe(self.backend, {"packages": folder})
 
     async def font_list(self, environment: Environment) -> Path:
         """Matplotlib's list of fonts, which takes seconds to make. No model's code has had a hand in it."""
         folder = self._cache / digest("fonts", self.backend.isolation, self.backend.identity, environment.packages)[:24]
-        await _produce(self.backend, 0, Job("harness/fonts.py", PHASE_SECONDS, mounts=environment.mounts), folder)
+        await _produce(self.backend, 0, Job(_SCRIPT, PHASE_SECONDS, ["fonts"], environment.mounts), folder)
         return folder
 
 

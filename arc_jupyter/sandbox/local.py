@@ -1,17 +1,22 @@
 """The two backends that use this machine's own Python: bubblewrap, and no isolation at all."""
 
+import asyncio
 import os
 import shutil
+import signal
 import site
 import sys
 import sysconfig
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import psutil
+
 from arc_jupyter.sandbox.backend import (
+    TIMED_OUT,
     Isolation,
     Job,
     Limits,
@@ -22,7 +27,6 @@ from arc_jupyter.sandbox.backend import (
     run_to_end,
 )
 from arc_jupyter.sandbox.hardware import usable_cores
-from arc_jupyter.sandbox.processes import run_limited
 
 _APPARMOR_RESTRICTS = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
@@ -36,6 +40,7 @@ _MAY_HOLD_KEYS = (
     *(".*", "pip.conf", "bin/*activate*", "conda-meta/state", "envs"),
     *("etc/conda", "etc/jupyter", "share/jupyter/kernels"),
 )
+WATCH_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
@@ -56,7 +61,7 @@ class Unisolated:
             scratch = space / "scratch"
             command = [sys.executable, str(space / job.script), *job.arguments]
             environment = _environment(job, str(space), str(scratch))
-            code = await run_limited(command, environment, scratch, job, self.limits.memory_mb, sink)
+            code = await _run_limited(command, environment, scratch, job, self.limits.memory_mb, sink)
             return _keep_output(job, scratch, code)
 
 
@@ -92,7 +97,7 @@ class Bubblewrap:
                 *(sys.executable, *limited_command(job, self.limits, own_user=True)),
             ]
             environment = _environment(job, "/arc", "/tmp")
-            code = await run_limited(command, environment, space, job, self.limits.memory_mb, sink)
+            code = await _run_limited(command, environment, space, job, self.limits.memory_mb, sink)
             return _keep_output(job, space / "scratch", code)
 
     def _views(self, job: Job) -> Iterator[str]:
@@ -191,3 +196,89 @@ def _keep_output(job: Job, scratch: Path, code: int) -> int:
             raise SandboxUnavailable("The job replaced its output folder with a link, so nothing was kept.")
         shutil.move(scratch / "out", job.keep)
     return code
+
+
+async def _run_limited(
+    command: Sequence[str], environment: Mapping[str, str], folder: Path, job: Job, memory_mb: int, sink: Sink
+) -> int:
+    """Hold the process, and all that it starts, to the job's deadline and to a memory limit."""
+    process = await asyncio.create_subprocess_exec(
+        *command,
+        env=environment,
+        cwd=folder,
+        stdin=asyncio.subprocess.PIPE if job.stdin else asyncio.subprocess.DEVNULL,
+        stdout=asyncio.subprocess.PIPE,
+        stderr=asyncio.subprocess.STDOUT,
+        start_new_session=True,
+    )
+    assert process.stdout
+    family: set[psutil.Process] = set()
+    watcher = asyncio.create_task(_watch(process, family, memory_mb * 2**20))
+    feeder = asyncio.create_task(_feed(process, job))
+    try:
+        async with asyncio.timeout(job.seconds):
+            while chunk := await process.stdout.read(2**16):
+                sink(chunk)
+            code = await process.wait()
+    except TimeoutError:
+        return TIMED_OUT
+    finally:
+        watcher.cancel()
+        feeder.cancel()
+        _kill(process, family)
+        with suppress(TimeoutError):
+            await asyncio.wait_for(process.communicate(), 5)
+    return code if code >= 0 else 128 - code
+
+
+async def _feed(process: asyncio.subprocess.Process, job: Job) -> None:
+    with suppress(ConnectionError):  # the script has ended, and its exit code says why
+        while job.stdin and process.stdin:
+            process.stdin.write(await job.stdin.get())
+            await process.stdin.drain()
+
+
+async def _watch(process: asyncio.subprocess.Process, family: set[psutil.Process], limit: int) -> None:
+    while process.returncode is None:
+        _update(process, family)
+        _enforce_memory(family, limit)
+        await asyncio.sleep(WATCH_SECONDS)
+    _kill(process, family)  # an orphan would hold the pipe open
+
+
+def _update(process: asyncio.subprocess.Process, family: set[psutil.Process]) -> None:
+    """Members are remembered, since an orphan can no longer be found through its parent."""
+    family -= {member for member in family if not member.is_running()}
+    if process.returncode is None:
+        with suppress(psutil.NoSuchProcess):
+            leader = psutil.Process(process.pid)
+            family.update([leader, *leader.children(recursive=True)])
+
+
+def _enforce_memory(family: set[psutil.Process], limit: int) -> None:
+    # Resident sizes count shared pages once for each fork, but the exact figure is slow to get.
+    if sum(_memory(member, exact=False) for member in family) <= limit:
+        return
+    sizes = {member: _memory(member, exact=True) for member in family}
+    if sum(sizes.values()) > limit:
+        with suppress(psutil.NoSuchProcess):
+            max(sizes, key=sizes.__getitem__).kill()
+
+
+def _memory(member: psutil.Process, *, exact: bool) -> int:
+    with suppress(psutil.NoSuchProcess):
+        with suppress(psutil.AccessDenied):
+            if exact:
+                full = member.memory_full_info()
+                return int(getattr(full, "pss", full.uss))
+        return member.memory_info().rss
+    return 0
+
+
+def _kill(process: asyncio.subprocess.Process, family: set[psutil.Process]) -> None:
+    _update(process, family)
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, signal.SIGKILL)
+    for member in family:
+        with suppress(psutil.Error):
+            member.kill()

@@ -8,7 +8,7 @@ from pydantic import Field, ValidationError
 
 from arc_jupyter.errors import BadInput
 from arc_jupyter.resources import TEMPLATES
-from arc_jupyter.sandbox.requirements import requirement_problems
+from arc_jupyter.sandbox.environment import requirement_problems
 from arc_jupyter.schema.base import Record, Text
 from arc_jupyter.settings import Settings
 

@@ -13,108 +13,82 @@ from arc_jupyter.errors import BadInput
 from arc_jupyter.journal.addresses import given_addresses
 from arc_jupyter.journal.files import digest, write_whole
 from arc_jupyter.journal.steps import Journal
-from arc_jupyter.sandbox.backend import Backend, Finished, Isolation, Job, Limits, SandboxSpec, run_to_end
-from arc_jupyter.sandbox.backend_choice import open_backend
-from arc_jupyter.sandbox.batches import Experiment, PlannedTrial, planned_trials
+from arc_jupyter.sandbox.backend import Backend, Finished, Isolation, Job, SandboxSpec, run_to_end
+from arc_jupyter.sandbox.backend_choice import open_backend, sandbox_spec
+from arc_jupyter.sandbox.batches import Experiment, Pass
 from arc_jupyter.sandbox.cluster import open_cluster
 from arc_jupyter.sandbox.data import Data, bundled_data, find_user_data, stored_data
-from arc_jupyter.sandbox.environment import Environments, SetupFailed, fetch
+from arc_jupyter.sandbox.environment import Environments, SetupFailed, fetch, unmet
 from arc_jupyter.sandbox.hardware import detect_hardware
-from arc_jupyter.sandbox.kernel.cells import CellRun, Kernel
+from arc_jupyter.sandbox.kernel.cells import Kernel
 from arc_jupyter.sandbox.kernel.connection import KernelConnection, connect_kernel
 from arc_jupyter.sandbox.kernel.files import StagedFiles, file_states
-from arc_jupyter.sandbox.plan_rules import plan_problems
 from arc_jupyter.sandbox.profiles import Profile, load_profile
-from arc_jupyter.sandbox.requirements import unmet
-from arc_jupyter.sandbox.running import Pass
-from arc_jupyter.sandbox.split_checks import table_split_faults
-from arc_jupyter.sandbox.store import TrialStore
-from arc_jupyter.schema.base import Record
+from arc_jupyter.sandbox.sweep_checks import plan_problems, table_split_faults
+from arc_jupyter.sandbox.trials import PlannedTrial, TrialStore, planned_trials
 from arc_jupyter.schema.sweep import Dataset, Sweep
 from arc_jupyter.schema.trials import Project, TrialResult
 from arc_jupyter.settings import Settings
 
-__all__ = [
-    "CellRun",
-    "Finished",
-    "Kernel",
-    "PlannedTrial",
-    "Prepared",
-    "Sandbox",
-    "Sandboxes",
-    "SetupFailed",
-    "open_sandbox",
-    "planned_trials",
-]
 
-
-class Prepared(Record):
-    packages: list[str]
-    """As NAME==VERSION."""
-    data_hashes: dict[str, str]
-
-
-@dataclass
-class _Opened:
-    """What is slow to set up, and serves every stage that asks for the same kind of sandbox."""
-
-    spec: SandboxSpec
-    backend: Backend
-    staging: Path
-    environments: Environments
-    kernel_files: StagedFiles
-    data: dict[str, Data] = field(default_factory=dict)
-    preparing: asyncio.Lock = field(default_factory=asyncio.Lock)
-
-
+@dataclass(frozen=True)
 class Sandbox:
-    def __init__(self, root: Path, settings: Settings, journal: Journal, profile: Profile, opened: _Opened) -> None:
-        self._root = root
-        self._settings = settings
-        self._journal = journal
-        self._profile = profile
-        self._spec = opened.spec
-        self._backend = opened.backend
-        self._staging = opened.staging
-        self._kernel_files = opened.kernel_files
-        self._environments = opened.environments
-        self._data = opened.data
-        self._preparing = opened.preparing
-        self.workers = settings.workers or opened.backend.cores
-        """Trials that run at once."""
+    root: Path
+    settings: Settings
+    journal: Journal
+    profile: Profile
+    # The rest is slow to set up, and is shared by every stage that asks for the same kind of sandbox.
+    _spec: SandboxSpec
+    _backend: Backend
+    _environments: Environments
+    _staging: Path
+    _kernel_files: StagedFiles
+    _data: dict[str, Data] = field(default_factory=dict)
+    _preparing: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     @property
     def isolation(self) -> Isolation:
         return self._backend.isolation
 
+    @property
+    def workers(self) -> int:
+        """Trials that run at once."""
+        return self.settings.workers or self._backend.cores
+
+    def workers_for(self, plan: Sweep) -> int:
+        """Trials on one card would compete for its memory."""
+        return 1 if plan.needs_gpu and not (self.settings.workers or self.settings.scheduler) else self.workers
+
     async def missing_software(self) -> list[str]:
         """What the profile needs and the sandbox lacks."""
         inventory = (await self._environments.providing()).inventory
-        absent = [name for name in self._profile.software if name not in inventory.found]
-        return unmet(self._profile.packages, inventory.packages) + absent
+        absent = [name for name in self.profile.software if name not in inventory.found]
+        return unmet(self.profile.packages, inventory.packages) + absent
 
-    async def prepare(self, project: Project, plan: Sweep) -> Prepared:
+    async def prepare(self, project: Project, plan: Sweep) -> Experiment:
         """Phases 0 and 1. Raises SetupFailed, or BadInput for a plan or a file of the user's that cannot be used."""
-        experiment = await self._experiment(project, plan)
-        hashes = {name: data.sha256 for name, data in experiment.data.items() if data.sha256}
-        return Prepared(packages=experiment.environment.packages, data_hashes=hashes)
+        if problems := plan_problems(plan):
+            raise BadInput(" ".join(["The plan cannot be run.", *problems]), "Edit the plan.")
+        async with self._preparing:
+            environment = await self._environments.providing(plan.requirements + project.requirements)
+            data = {dataset.name: await self._dataset(dataset) for dataset in plan.datasets}
+        if plan.needs_gpu and not await self._may_have_gpu():  # Docker refuses to start where it is asked for one
+            plan = plan.model_copy(update={"needs_gpu": False})
+        return Experiment(project, plan, self._backend, environment, data, self.profile.variables)
 
     async def run(
         self, project: Project, plan: Sweep, planned: Sequence[PlannedTrial] | None = None, budget: float | None = None
     ) -> list[TrialResult]:
         """One result for each trial, in their order. Prepares what is not yet prepared, and reuses finished trials."""
-        experiment = await self._experiment(project, plan)
-        chosen = planned_trials(plan) if planned is None else [PlannedTrial(*trial) for trial in planned]
-        seconds = self._settings.time_budget if budget is None else budget
-        workers = self.workers
-        if plan.needs_gpu and not (self._settings.workers or self._settings.scheduler):
-            workers = 1  # trials would compete for the card's memory
-        trials = Pass(experiment, TrialStore(self._root, self._journal), chosen, seconds)
-        return await trials.run(workers, spread=bool(self._settings.scheduler))
+        experiment = await self.prepare(project, plan)
+        chosen = planned_trials(plan) if planned is None else planned
+        seconds = self.settings.time_budget if budget is None else budget
+        trials = Pass(experiment, TrialStore(self.root, self.journal), chosen, seconds)
+        return await trials.run(self.workers_for(plan), spread=bool(self.settings.scheduler))
 
     async def download(self, url: str) -> Path:
         """Phase 1: the file at this address, fetched once and kept in the study. Raises SetupFailed."""
-        return await fetch(self._backend, url, self._root / "downloads", given=url in given_addresses(self._root))
+        return await fetch(self._backend, url, self.root / "downloads", given=url in given_addresses(self.root))
 
     async def run_script(self, source: str, seconds: float) -> Finished:
         """Run one Python script as trials are run: confined, and with no network."""
@@ -140,38 +114,28 @@ class Sandbox:
         """The same kernel, for a caller that speaks Jupyter's protocol itself."""
         async with AsyncExitStack() as stack:
             environments = self._environments
-            if self._settings.scheduler:
+            if self.settings.scheduler:
                 # A Dask task cannot be spoken to while it runs, and the user's whole data need not travel.
-                backend = await stack.enter_async_context(open_backend(self._spec, self._journal.note))
-                environments = Environments(backend, self._settings.home / "packages")
+                backend = await stack.enter_async_context(open_backend(self._spec, self.journal.note))
+                environments = Environments(backend, self.settings.home / "packages")
             mounts = self._kernel_files.mounts(files, may_be_written=environments.backend.isolation == "unisolated")
             yield await stack.enter_async_context(connect_kernel(environments, mounts, requirements))
 
-    async def _experiment(self, project: Project, plan: Sweep) -> Experiment:
-        if problems := plan_problems(plan):
-            raise BadInput(" ".join(["The plan cannot be run.", *problems]), "Edit the plan.")
-        async with self._preparing:
-            environment = await self._environments.providing(plan.requirements + project.requirements)
-            data = {dataset.name: await self._dataset(dataset) for dataset in plan.datasets}
-        if plan.needs_gpu and not await self._may_have_gpu():  # Docker refuses to start where it is asked for one
-            plan = plan.model_copy(update={"needs_gpu": False})
-        return Experiment(project, plan, self._backend, environment, data, self._profile.variables)
-
     async def _may_have_gpu(self) -> bool:
-        elsewhere = self._settings.scheduler or os.environ.get("DOCKER_HOST", "").startswith(("ssh:", "tcp:"))
+        elsewhere = self.settings.scheduler or os.environ.get("DOCKER_HOST", "").startswith(("ssh:", "tcp:"))
         return bool(elsewhere or (await asyncio.to_thread(detect_hardware)).gpus)
 
     async def _dataset(self, dataset: Dataset) -> Data:
         name = digest(dataset.origin, dataset.location, dataset.supervised)[:12]
         # The user may change their file between two stages of a run.
         own = dataset.origin == "user"
-        key = digest(name, file_states(find_user_data(dataset, self._settings.data)) if own else None)
+        key = digest(name, file_states(find_user_data(dataset, self.settings.data)) if own else None)
         if key not in self._data:
             self._data[key] = await self._load(dataset, Path(mkdtemp(dir=self._staging), f"data-{name}"))
         data = self._data[key]
         if data.labelled and (count := data.labelled.rows_left_out):
             needed = " or ".join(data.labelled.needed)
-            self._journal.note(f"Rows of {dataset.location} with no value for {needed} were left out: {count}.")
+            self.journal.note(f"Rows of {dataset.location} with no value for {needed} were left out: {count}.")
         return data
 
     async def _load(self, dataset: Dataset, staging: Path) -> Data:
@@ -180,7 +144,7 @@ class Sandbox:
         if dataset.origin == "bundled":
             return bundled_data(dataset, staging)
         if dataset.origin == "user":
-            return stored_data(dataset, find_user_data(dataset, self._settings.data), staging)
+            return stored_data(dataset, find_user_data(dataset, self.settings.data), staging)
         path = await self.download(dataset.location)
         # No plan could have seen this file, so a repair gets the chance to amend the split.
         if dataset.supervised and (faults := list(table_split_faults(dataset, path))):
@@ -188,27 +152,12 @@ class Sandbox:
         return stored_data(dataset, path, staging)
 
 
-def sandbox_spec(root: Path, study_id: str, settings: Settings, trusted: bool = False) -> SandboxSpec:
-    profile = load_profile(settings)
-    return SandboxSpec(
-        sandbox=settings.sandbox,
-        study_id=study_id,
-        limits=Limits.of(settings),
-        trusted=trusted,
-        private=[path.expanduser().absolute() for path in (root, settings.home, *settings.data)],
-        image=settings.image,
-        base_image=settings.base_image,
-        recipe=profile.recipe.read_text(encoding="utf-8-sig"),
-        packages=profile.packages,
-    )
-
-
 class Sandboxes:
     """Those of one run. Each is opened when a stage first needs it, and stays open until `aclose`."""
 
     def __init__(self) -> None:
         self._stack = AsyncExitStack()
-        self._opened: dict[str, _Opened] = {}
+        self._opened: dict[str, Sandbox] = {}
         self._opening = asyncio.Lock()
         self._journal: Journal
 
@@ -219,18 +168,20 @@ class Sandboxes:
         async with self._opening:
             self._journal = journal
             if kind not in self._opened:
-                self._opened[kind] = await self._open(spec, settings, profile)
-        return Sandbox(root, settings, journal, profile, self._opened[kind])
+                staging = Path(self._stack.enter_context(TemporaryDirectory(prefix="arc-staging-")))
+                backend = await self._open(spec, settings.scheduler)
+                environments = Environments(backend, settings.home / "packages", profile.software)
+                self._opened[kind] = Sandbox(
+                    root, settings, journal, profile, spec, backend, environments, staging, StagedFiles(staging)
+                )
+        return replace(self._opened[kind], root=root, settings=settings, journal=journal, profile=profile)
 
-    async def _open(self, spec: SandboxSpec, settings: Settings, profile: Profile) -> _Opened:
+    async def _open(self, spec: SandboxSpec, scheduler: str) -> Backend:
         def note(sentence: str) -> None:
             self._journal.note(sentence)  # of the stage that uses the sandbox by then
 
-        staging = Path(self._stack.enter_context(TemporaryDirectory(prefix="arc-staging-")))
-        opening = open_cluster(settings.scheduler, spec, note) if settings.scheduler else open_backend(spec, note)
-        backend = await self._stack.enter_async_context(opening)
-        environments = Environments(backend, settings.home / "packages", profile.software)
-        return _Opened(spec, backend, staging, environments, StagedFiles(staging))
+        opening = open_cluster(scheduler, spec, note) if scheduler else open_backend(spec, note)
+        return await self._stack.enter_async_context(opening)
 
     async def aclose(self) -> None:
         self._opened.clear()

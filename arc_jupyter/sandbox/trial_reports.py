@@ -1,18 +1,24 @@
 """Decide what a trial's report is worth. Nothing that comes out of a sandbox is trusted, provenance least of all."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 from pydantic import Base64Bytes, BaseModel, Field
 
+from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.formatting import setting_text
+from arc_jupyter.evidence.keys import slug
+from arc_jupyter.evidence.readers.results.importing import import_results
+from arc_jupyter.evidence.readers.results.sources import read_raw
 from arc_jupyter.evidence.trials.resampling import splits_within_trials
-from arc_jupyter.sandbox.batches import PlannedTrial
 from arc_jupyter.sandbox.scorers import SCORERS, Array
-from arc_jupyter.sandbox.script_results import rows_in
 from arc_jupyter.sandbox.splits import LabelledTable
+from arc_jupyter.sandbox.trials import PlannedTrial
 from arc_jupyter.schema.sweep import Factor, Level, Metric, Sweep
 from arc_jupyter.schema.trials import Provenance, Row
 
@@ -20,20 +26,20 @@ Status = Literal["done", "crashed", "timeout", "out_of_memory", "non_finite", "n
 _SPLIT_SPELLINGS = {"val": "validation", "valid": "validation", "training": "train"}
 
 
-class MeasuredReport(BaseModel):
+class PlaceInTrial(BaseModel):
+    step: float | None
+    unit: str
+    levels: dict[str, Level] = {}
+
+
+class ReportedValue(PlaceInTrial):
     metric: str
     value: float
     split: str
-    step: float | None
-    unit: str
-    levels: dict[str, Level] = {}
 
 
-class Predicted(BaseModel):
+class Predicted(PlaceInTrial):
     split: Literal["test", "validation"]
-    step: float | None
-    unit: str
-    levels: dict[str, Level] = {}
     predictions: Any
     probabilities: Any
 
@@ -46,7 +52,7 @@ class HarnessLine(BaseModel):
     error: str = ""
     log: str = ""
     seconds: float = Field(0, allow_inf_nan=False)
-    rows: list[MeasuredReport] = []
+    rows: list[ReportedValue] = []
     unplanned: list[str] = []
     predictions: list[Predicted] = []
     artifacts: dict[str, Base64Bytes] = {}
@@ -66,7 +72,7 @@ def accepted_rows(
 ) -> list[Row]:
     """`provenance` is that of scores made here. Raises Refusal unless the whole report can be used."""
     metrics = plan.metrics
-    written = map(MeasuredReport.model_validate, rows_in(report.results_files, [metric.name for metric in metrics]))
+    written = _written_values(report.results_files, metrics)
     rows = list(_self_reported([*report.rows, *written], {metric.name: metric for metric in metrics}))
     if labelled:
         rows += _scored(report, metrics, labelled, trial.seed, provenance)
@@ -99,7 +105,7 @@ def _planned_level(factor: Factor | None, name: str, level: Level) -> Level:
     return planned[setting_text(level)]
 
 
-def _self_reported(rows: Sequence[MeasuredReport], metrics: dict[str, Metric]) -> Iterator[Row]:
+def _self_reported(rows: Sequence[ReportedValue], metrics: dict[str, Metric]) -> Iterator[Row]:
     for row in rows:
         if row.metric not in metrics:
             raise Refusal(f"{row.metric} is not a planned metric.")
@@ -167,9 +173,40 @@ def _array(values: object, name: str) -> Array:
     return array
 
 
-def _row(metric: str, value: float, split: str, place: MeasuredReport | Predicted, provenance: Provenance) -> Row:
+def _row(metric: str, value: float, split: str, place: PlaceInTrial, provenance: Provenance) -> Row:
     if not (math.isfinite(value) and math.isfinite(place.step or 0)):
         where = "" if place.step is None else f" at step {place.step:g}"
         raise Refusal(f"{metric} is {value}{where}, and only finite values are accepted.", "non_finite")
-    where_from = place.model_dump(include={"step", "unit", "levels"})
-    return Row(metric=metric, value=value, split=split, provenance=provenance, **where_from)
+    return Row(
+        metric=metric,
+        value=value,
+        split=split,
+        step=place.step,
+        unit=place.unit,
+        levels=place.levels,
+        provenance=provenance,
+    )
+
+
+def _written_values(files: Mapping[str, bytes], metrics: Sequence[Metric]) -> Iterator[ReportedValue]:
+    """Each metric comes from the first of a script's files that has it. Several values are units, such as folds."""
+    wanted = {slug(metric.name): metric.name for metric in metrics}
+    for name, content in files.items():
+        for metric, own in _measurements(content, PurePosixPath(name).suffix, wanted).groupby("metric", sort=False):
+            if planned := wanted.pop(slug(str(metric)), None):
+                has_units = own["seed"].nunique() > 1
+                for row in own.to_dict("records"):
+                    step, unit = None if pd.isna(row["step"]) else row["step"], str(row["seed"]) if has_units else ""
+                    yield ReportedValue(metric=planned, value=row["value"], split=row["split"], step=step, unit=unit)
+
+
+def _measurements(content: bytes, suffix: str, wanted: Mapping[str, str]) -> pd.DataFrame:
+    """Empty for a file that holds no results, such as one of predictions or settings."""
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "results").with_suffix(suffix if suffix in (".json", ".jsonl", ".tsv") else ".csv")
+        path.write_bytes(content)
+        try:
+            columns = [f"value={name}" for name in read_raw(path).cells if slug(str(name)) in wanted]
+            return import_results(path, columns=columns).to_frame()
+        except BadInput:
+            return pd.DataFrame({"metric": []})

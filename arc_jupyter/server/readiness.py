@@ -71,7 +71,6 @@ def _check_models(settings: Settings) -> None:
 
 
 def _check_sandbox(folder: Path, settings: Settings) -> None:
-    from arc_jupyter.sandbox.backend_choice import check_sandbox
-    from arc_jupyter.sandbox.session import sandbox_spec
+    from arc_jupyter.sandbox.backend_choice import check_sandbox, sandbox_spec
 
     run_sync(check_sandbox(sandbox_spec(folder / "new-study", "0", settings)))

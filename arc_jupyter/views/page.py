@@ -23,7 +23,7 @@ from arc_jupyter.pipeline.inputs import latest_output
 from arc_jupyter.pipeline.manuscript.store import read_authorship
 from arc_jupyter.pipeline.plan_checks import Criterion, completeness
 from arc_jupyter.pipeline.results import StageResult
-from arc_jupyter.sandbox.store import TrialStore
+from arc_jupyter.sandbox.trials import TrialStore
 from arc_jupyter.schema.discovery import HypothesisDebate
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.figures import FigureSpec, TableSpec

@@ -6,7 +6,7 @@ import pyreadstat
 import pytest
 
 from arc_jupyter.experiment import user_data
-from arc_jupyter.experiment.data_profile.columns import missing_codes
+from arc_jupyter.experiment.table_profile import missing_codes
 from arc_jupyter.experiment.user_data import describe_data, describe_files
 from arc_jupyter.privacy.consent import DataConsent
 from arc_jupyter.sandbox.dependence import repeated_units

@@ -7,7 +7,7 @@ from tests.experiment.support import HONEST, after_draws, plan_of, sampling
 
 
 @dataclass(frozen=True)
-class Case:
+class Example:
     code: str
     failures: set[str]
     flags: set[str] = field(default_factory=set)
@@ -77,78 +77,84 @@ def sleeps(when):
 
 
 BROKEN = {
-    "imports a package that is not there": Case(f"import statz\n{HONEST}", {"missing_dependency"}),
-    "writes beside its own code": Case(after_draws('open(__file__ + ".log", "w").write("x")'), {"permission_denied"}),
-    "reads a file that is not there": Case(after_draws('open("draws.csv").read()'), {"dataset_unavailable"}),
-    "ignores the planned data": Case(HONEST, {"synthetic_data"}, plan=IRIS),
-    "misspells a name": Case(HONEST.replace("fmean(draws)", "fmean(draw)"), {"crash"}),
-    "crashes on one seed": Case(after_draws("assert 1 / (seed - 1)"), {"crash"}),
-    "crashes natively": Case("import os\n" + after_draws("os.abort()"), {"crash"}),
-    "asks for too much memory": Case(after_draws("scratch = bytearray(10**15)"), {"out_of_memory"}),
-    "waits for a child that sleeps forever": Case(
+    "imports a package that is not there": Example(f"import statz\n{HONEST}", {"missing_dependency"}),
+    "writes beside its own code": Example(
+        after_draws('open(__file__ + ".log", "w").write("x")'), {"permission_denied"}
+    ),
+    "reads a file that is not there": Example(after_draws('open("draws.csv").read()'), {"dataset_unavailable"}),
+    "ignores the planned data": Example(HONEST, {"synthetic_data"}, plan=IRIS),
+    "misspells a name": Example(HONEST.replace("fmean(draws)", "fmean(draw)"), {"crash"}),
+    "crashes on one seed": Example(after_draws("assert 1 / (seed - 1)"), {"crash"}),
+    "crashes natively": Example("import os\n" + after_draws("os.abort()"), {"crash"}),
+    "asks for too much memory": Example(after_draws("scratch = bytearray(10**15)"), {"out_of_memory"}),
+    "waits for a child that sleeps forever": Example(
         "import subprocess\n" + after_draws('subprocess.run(["sleep", "3600"])'), {"time_exhausted"}, settings=SHORT
     ),
-    "gives NaN on one seed": Case(after_draws("if seed == 1:", '    draws[0] = float("nan")'), {"unstable_training"}),
-    "diverges": Case(
+    "gives NaN on one seed": Example(
+        after_draws("if seed == 1:", '    draws[0] = float("nan")'), {"unstable_training"}
+    ),
+    "diverges": Example(
         returning('[{"step": t, "error": abs(fmean(draws) * (1 - 3.0) ** t)} for t in range(40)]'),
         {"unstable_training"},
     ),
-    "learns from shuffled labels": Case(
+    "learns from shuffled labels": Example(
         NEIGHBOURS.replace(", case.y_train", ", np.random.default_rng(seed).permutation(case.y_train)"),
         {"unstable_training"},
         plan=WINE,
     ),
-    "only prints its result": Case(returning('print("error:", abs(fmean(draws)))'), {"no_metrics"}),
-    "exits with status 0": Case("import os\n" + after_draws("os._exit(0)"), {"no_metrics"}),
-    "claims its own accuracy": Case(
+    "only prints its result": Example(returning('print("error:", abs(fmean(draws)))'), {"no_metrics"}),
+    "exits with status 0": Example("import os\n" + after_draws("os._exit(0)"), {"no_metrics"}),
+    "claims its own accuracy": Example(
         NEIGHBOURS.replace("predictions}", 'predictions, "accuracy": 0.99}'), {"no_metrics"}, plan=WINE
     ),
-    "asks for the test labels": Case(NEIGHBOURS.replace(": predictions}", ": case.y_test}"), {"crash"}, plan=WINE),
-    "leaves out a planned metric": Case(
+    "asks for the test labels": Example(NEIGHBOURS.replace(": predictions}", ": case.y_test}"), {"crash"}, plan=WINE),
+    "leaves out a planned metric": Example(
         HONEST,
         {"missing_metric"},
         plan=plan_of(metrics=[*plan_of().metrics, metric("spread", "none", description="Sample standard deviation.")]),
     ),
-    "implements no condition": Case(after_draws("raise NotImplementedError"), {"no_conditions"}),
-    "lacks the baseline": Case(unknown("small"), {"missing_baseline"}),
-    "lacks the proposed method": Case(unknown("large"), {"missing_proposed"}),
-    "lacks the ablation": Case(after_draws('if condition.name == "medium":', "    return {}"), {"too_few_conditions"}),
-    "ignores the varied parameter": Case(
+    "implements no condition": Example(after_draws("raise NotImplementedError"), {"no_conditions"}),
+    "lacks the baseline": Example(unknown("small"), {"missing_baseline"}),
+    "lacks the proposed method": Example(unknown("large"), {"missing_proposed"}),
+    "lacks the ablation": Example(
+        after_draws('if condition.name == "medium":', "    return {}"), {"too_few_conditions"}
+    ),
+    "ignores the varied parameter": Example(
         HONEST.replace('condition.params["size"]', "50"), {"identical_conditions"}, {"uniform_primary"}
     ),
-    "caps the varied parameter": Case(
+    "caps the varied parameter": Example(
         HONEST.replace('condition.params["size"]', 'min(condition.params["size"], 100)'),
         {"identical_conditions"},
         {"identical_conditions"},
     ),
-    "reports zero for eight conditions": Case(
+    "reports zero for eight conditions": Example(
         returning('{"error": abs(fmean(draws) - fmean(draws))}'),
         {"identical_conditions", "saturation"},
         {"uniform_primary", "saturated"},
         EIGHT,
     ),
-    "sits at the ceiling": Case(
+    "sits at the ceiling": Example(
         returning('{"coverage": 1 - fmean(abs(x) for x in draws) / 1e4}'), {"saturation"}, {"saturated"}, COVERAGE
     ),
-    "buries the effect under a constant": Case(
+    "buries the effect under a constant": Example(
         returning('{"error": 1000 + abs(fmean(draws))}'), set(), {"nearly_equal", "inert_ablations"}
     ),
-    "ignores the seed": Case(HONEST.replace("Random(seed)", "Random(0)"), set(), {"no_seed_variation"}),
-    "hangs on one seed": Case(sleeps("seed == 2"), {"too_few_seeds"}, settings=SHORT | {"time_budget": 5}),
+    "ignores the seed": Example(HONEST.replace("Random(seed)", "Random(0)"), set(), {"no_seed_variation"}),
+    "hangs on one seed": Example(sleeps("seed == 2"), {"too_few_seeds"}, settings=SHORT | {"time_budget": 5}),
 }
 
 SOUND = {
-    "measures honestly": Case(HONEST, set()),
-    "classifies honestly": Case(NEIGHBOURS, set(), plan=WINE),
-    "has a curve that grows steadily": Case(
+    "measures honestly": Example(HONEST, set()),
+    "classifies honestly": Example(NEIGHBOURS, set(), plan=WINE),
+    "has a curve that grows steadily": Example(
         returning('[{"step": t, "error": abs(fmean(draws)) * t} for t in range(1, 50_000, 500)]'), set()
     ),
-    "has a declared tie": Case(
+    "has a declared tie": Example(
         BROKEN["caps the varied parameter"].code,
         set(),
         plan=plan_of(ties=[Tie(conditions=["medium", "large"], reason="Both reach the cap.")]),
     ),
-    "has a declared ceiling": Case(
+    "has a declared ceiling": Example(
         returning('{"coverage": 1 - fmean(abs(x) for x in draws) / 1e4}'),
         set(),
         plan=COVERAGE.model_copy(update={"bounds": [Bound(metric="coverage", reason="The interval is very wide.")]}),

@@ -1,8 +1,8 @@
 import pytest
 
-from tests.experiment.support import Workbench
+from tests.experiment.support import StudyFolder
 
 
 @pytest.fixture
-def workbench(tmp_path, model):
-    return lambda **settings: Workbench(tmp_path / "study", model, **settings)
+def new_study(tmp_path, model):
+    return lambda **settings: StudyFolder(tmp_path / "study", model, **settings)

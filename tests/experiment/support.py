@@ -66,7 +66,7 @@ def patch(code=None, **fields):
     return {"cause": "A slip.", "fix": "It was corrected.", "files": files} | fields
 
 
-class Workbench:
+class StudyFolder:
     """A study folder in which each stage can be run, as the runner would."""
 
     def __init__(self, root, model, **settings):

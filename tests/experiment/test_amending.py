@@ -36,17 +36,17 @@ def with_validation(validation, test):
     return returning(rows)
 
 
-def test_a_smoke_run_slowed_by_a_busy_machine_scales_nothing(workbench, model):
-    schedule = workbench().run(resource_planning, measured_at(100, plan_of(seeds=list(range(20)))))
+def test_a_smoke_run_slowed_by_a_busy_machine_scales_nothing(new_study, model):
+    schedule = new_study().run(resource_planning, measured_at(100, plan_of(seeds=list(range(20)))))
 
     assert (schedule.trials, schedule.history, model.calls) == (60, [], [])
 
 
-def test_a_plan_that_needs_a_gpu_is_scheduled_one_trial_at_a_time(workbench, monkeypatch):
+def test_a_plan_that_needs_a_gpu_is_scheduled_one_trial_at_a_time(new_study, monkeypatch):
     card = DetectedHardware(cores=8, memory_mb=8000, gpus=[Gpu(name="A100", memory_mb=40_000)])
     monkeypatch.setattr("arc_jupyter.pipeline.stages.experiment.detect_hardware", lambda: card)
 
-    schedule = workbench(workers=None).run(resource_planning, measured_at(1, plan_of(needs_gpu=True)))
+    schedule = new_study(workers=None).run(resource_planning, measured_at(1, plan_of(needs_gpu=True)))
 
     assert (schedule.gpus, schedule.workers, schedule.estimated_seconds) == (["A100"], 1, 9)
 
@@ -57,9 +57,9 @@ def test_the_estimate_spreads_trials_over_workers_but_never_splits_one():
     assert [estimate(plan_of(), costs, workers) for workers in (1, 2, 100)] == [90, 45, 10]
 
 
-def test_a_plan_too_large_loses_seeds_for_all_conditions_alike(workbench, model):
+def test_a_plan_too_large_loses_seeds_for_all_conditions_alike(new_study, model):
     slow = measured_at(0.1, plan_of(seeds=list(range(5000))), "import time\n" + after_draws("time.sleep(0.1)"))
-    study = workbench(time_budget=300)
+    study = new_study(time_budget=300)
 
     schedule = study.run(resource_planning, slow)
 
@@ -70,24 +70,24 @@ def test_a_plan_too_large_loses_seeds_for_all_conditions_alike(workbench, model)
     assert not model.calls
 
 
-def test_with_no_seed_to_spare_the_model_scales_all_conditions_equally(workbench, model):
+def test_with_no_seed_to_spare_the_model_scales_all_conditions_equally(new_study, model):
     unfair = {"conditions": [sampling("large", 100)]}
     fair = {
         "conditions": [sampling("small", 5, "baseline"), sampling("medium", 50, "ablation"), sampling("large", 500)]
     }
     model.once("code-repair", patch(amendment=unfair), patch(amendment=fair))
 
-    schedule = workbench().run(resource_planning, measured_at(1000, plan_of(seeds=[0])))
+    schedule = new_study().run(resource_planning, measured_at(1000, plan_of(seeds=[0])))
 
     assert "by the same factor" in model.calls[1].prompt.rpartition("not accepted")[2]
     assert "changed the condition large (size from 1000 to 500)" in schedule.history[-1]
 
 
-def test_a_plan_that_cannot_fit_stops_before_it_starts(workbench, model):
+def test_a_plan_that_cannot_fit_stops_before_it_starts(new_study, model):
     model.once("code-repair", patch(verdict="cannot_fix"))
 
     with pytest.raises(DeadEnd, match="does not fit its time budget"):
-        workbench().run(resource_planning, measured_at(1000, plan_of(seeds=[0])))
+        new_study().run(resource_planning, measured_at(1000, plan_of(seeds=[0])))
 
 
 def test_a_shared_parameter_scales_all_conditions_equally():
@@ -107,8 +107,8 @@ def test_an_amendment_cannot_weaken_the_data(plan, dataset, said):
         amend(plan, Amendment(datasets=[dataset]))
 
 
-def test_a_refine_adds_seeds_and_the_model_sees_no_test_score(workbench, model):
-    study = workbench()
+def test_a_refine_adds_seeds_and_the_model_sees_no_test_score(new_study, model):
+    study = new_study()
     first = study.healed(plan_of(), HONEST)
 
     second = study.refined(first)
@@ -121,14 +121,14 @@ def test_a_refine_adds_seeds_and_the_model_sees_no_test_score(workbench, model):
     assert str(study.registry(first).summary("small", "normal", "error").mean)[:5] not in call.prompt
 
 
-def test_evidence_is_extended_with_a_condition_that_the_code_lacked(workbench, model):
-    study = workbench()
+def test_evidence_is_extended_with_a_condition_that_the_code_lacked(new_study, model):
+    study = new_study()
     first = study.healed(plan_of(), unknown("huge"))
     model.once("experiment-refine", change(HONEST, affects=["huge"]))
 
     async def extend():
-        async with experiment_of(study.context("ablation")) as lab:
-            return await refine(lab, first, amendment=Amendment(conditions=[sampling("huge", 2000, "ablation")]))
+        async with experiment_of(study.context("ablation")) as context:
+            return await refine(context, first, amendment=Amendment(conditions=[sampling("huge", 2000, "ablation")]))
 
     second = asyncio.run(extend())
 
@@ -137,10 +137,10 @@ def test_evidence_is_extended_with_a_condition_that_the_code_lacked(workbench, m
     assert [call.skill for call in model.calls] == ["experiment-refine", "code-review"]
 
 
-def test_attempts_are_chosen_on_validation_values_until_two_bring_no_gain(workbench, model):
+def test_attempts_are_chosen_on_validation_values_until_two_bring_no_gain(new_study, model):
     attempts = [with_validation(3, 3), with_validation(2, 4), with_validation(5, 1), with_validation(6, 2)]
     model.once("experiment-refine", *(change(code, another_round=True) for code in attempts))
-    study = workbench()
+    study = new_study()
 
     evidence = study.refined(study.healed(plan_of(), HONEST))
 
@@ -148,10 +148,10 @@ def test_attempts_are_chosen_on_validation_values_until_two_bring_no_gain(workbe
     assert evidence.history[-1] == "Refinement stopped because two attempts brought no gain."
 
 
-def test_three_refinements_without_measurements_leave_the_earlier_results(workbench, model):
+def test_three_refinements_without_measurements_leave_the_earlier_results(new_study, model):
     model.answers["experiment-refine"] = change(BROKEN["misspells a name"].code)
     model.answers["code-repair"] = patch(verdict="cannot_fix")
-    study = workbench()
+    study = new_study()
     first = study.healed(plan_of(), HONEST)
 
     second = study.refined(first)
@@ -160,10 +160,10 @@ def test_three_refinements_without_measurements_leave_the_earlier_results(workbe
     assert "three attempts gave no measurement" in second.history[-1]
 
 
-def test_a_refinement_cannot_manufacture_a_difference_either(workbench, model):
+def test_a_refinement_cannot_manufacture_a_difference_either(new_study, model):
     case = BROKEN["ignores the varied parameter"]
     model.once("code-repair", patch(verdict="genuine"))
-    study = workbench()
+    study = new_study()
     first = study.healed(case.plan, case.code)
     model.once("experiment-refine", change(case.code.replace("Random(seed)", "Random(condition.name)")), change())
     model.once("repair-audit", {"reason": "Each condition gets its own draws.", "manufactured": True})
@@ -175,9 +175,9 @@ def test_a_refinement_cannot_manufacture_a_difference_either(workbench, model):
     assert "no further change was proposed" in second.history[-1]
 
 
-def test_a_loss_that_falls_a_thousandfold_is_quarantined(workbench, model):
+def test_a_loss_that_falls_a_thousandfold_is_quarantined(new_study, model):
     model.once("experiment-refine", change(returning('{"error": abs(fmean(draws)) / 10**5}')))
-    study = workbench()
+    study = new_study()
 
     evidence = study.refined(study.healed(plan_of(), HONEST))
 

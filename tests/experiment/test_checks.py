@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arc_jupyter.errors import Unacceptable
-from arc_jupyter.experiment.blueprint import build_order
 from arc_jupyter.experiment.checks import static_failures
+from arc_jupyter.experiment.generation import build_order
 from arc_jupyter.experiment.source import summary
 from arc_jupyter.schema.experiment import Blueprint, FileDesign
 from arc_jupyter.schema.sweep import Condition, Dataset

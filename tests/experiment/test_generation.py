@@ -34,8 +34,8 @@ def delivers(code):
 
 
 @pytest.mark.parametrize(("plan", "provenance"), [(plan_of(), "self-reported"), (WINE, "harness-scored")])
-def test_a_plan_becomes_evidence_with_three_model_calls(plan, provenance, workbench, model):
-    study = workbench()
+def test_a_plan_becomes_evidence_with_three_model_calls(plan, provenance, new_study, model):
+    study = new_study()
     evidence = study.evidence(plan)
 
     summary = study.registry(evidence).summary(plan.conditions[0].name, plan.datasets[0].name, plan.primary_metric)
@@ -49,14 +49,14 @@ def test_a_plan_becomes_evidence_with_three_model_calls(plan, provenance, workbe
     assert (study.ctx.folder / "code" / "experiment.py").read_text() == evidence.project.files[0].text
 
 
-def test_a_file_is_written_seeing_summaries_of_those_it_needs(workbench, model):
+def test_a_file_is_written_seeing_summaries_of_those_it_needs(new_study, model):
     design = {"purpose": "p", "pseudocode": "p"}
     files = [design | {"path": "experiment.py", "depends_on": ["tools.py"]}, design | {"path": "tools.py"}]
     model.once("code-blueprint", {"files": files})
     entry = HONEST.replace("statistics import", "tools import")
     model.once("code-file", {"text": "def fmean(values):\n    return sum(values) / len(values)"}, {"text": entry})
 
-    implementation = workbench().run(code_generation, plan_of())
+    implementation = new_study().run(code_generation, plan_of())
 
     assert [file.path for file in implementation.project.files] == ["tools.py", "experiment.py"]
     seen = model.asked("code-file")[1].material["finished_files"]
@@ -64,12 +64,12 @@ def test_a_file_is_written_seeing_summaries_of_those_it_needs(workbench, model):
     assert "sum(" not in seen
 
 
-def test_static_checks_the_smoke_run_and_the_review_each_get_their_fix(workbench, model):
+def test_static_checks_the_smoke_run_and_the_review_each_get_their_fix(new_study, model):
     model.once("code-file", {"text": returning('{"error": 0.03}')})
     model.once("code-repair", patch(CRASHES), patch(HONEST.replace("abs(", "(")), patch(HONEST))
     model.once("code-review", {"defects": ["The error has a sign."]})
 
-    implementation = workbench().run(code_generation, plan_of())
+    implementation = new_study().run(code_generation, plan_of())
 
     shown = [call.material["failures"][0]["cause"] for call in model.asked("code-repair")]
     assert all(word in cause for word, cause in zip(("hard-coded", "NameError", "a sign"), shown, strict=True))
@@ -78,30 +78,30 @@ def test_static_checks_the_smoke_run_and_the_review_each_get_their_fix(workbench
     assert len(model.asked("code-review")) == 2
 
 
-def test_a_concern_that_is_not_acted_on_stays_on_record(workbench, model):
+def test_a_concern_that_is_not_acted_on_stays_on_record(new_study, model):
     model.once("code-review", {"defects": ["The budgets differ."]})
 
-    implementation = workbench().run(code_generation, plan_of())
+    implementation = new_study().run(code_generation, plan_of())
 
     assert implementation.concerns == ["The budgets differ."]
     assert "The budgets differ." in implementation.history[-1]
 
 
-def test_code_that_falls_back_to_random_data_is_blocked(workbench, model, tmp_path):
+def test_code_that_falls_back_to_random_data_is_blocked(new_study, model, tmp_path):
     (tmp_path / "draws.csv").write_text("a,b\n1,2\n3,4\n")
     plan = plan_of(datasets=[Dataset(name="draws", label="Draws", origin="user", location="draws.csv")])
     code = after_draws("try:", "    draws = loadtxt(case.path)", "except Exception:", "    draws = [rng.random()]")
     model.answers |= {"code-file": {"text": code}, "code-repair": patch(f"{code}\n")}
 
     with pytest.raises(StageFailed, match=r"generated data can take the place of the planned data \(draws\)"):
-        workbench(data=tmp_path / "draws.csv").run(code_generation, plan)
+        new_study(data=tmp_path / "draws.csv").run(code_generation, plan)
     assert len(model.asked("code-repair")) == 4
 
 
-def test_code_that_never_runs_is_a_dead_end_that_raises_the_next_complexity_score(workbench, model):
+def test_code_that_never_runs_is_a_dead_end_that_raises_the_next_complexity_score(new_study, model):
     model.once("code-file", {"text": CRASHES})
     model.once("code-repair", patch(f"# Again.\n{CRASHES}"))
-    study = workbench()
+    study = new_study()
 
     with pytest.raises(DeadEnd, match="NameError"):
         study.run(code_generation, plan_of())
@@ -110,16 +110,16 @@ def test_code_that_never_runs_is_a_dead_end_that_raises_the_next_complexity_scor
     assert study.run(code_generation, plan_of(), attempt=2).complexity == complexity_of(plan_of(), 1)
 
 
-def test_missing_software_is_reported_before_any_code_is_written(workbench, model, tmp_path):
+def test_missing_software_is_reported_before_any_code_is_written(new_study, model, tmp_path):
     field = profile(tmp_path, 'software = ["no_such_generator"]\ninstall_hint = "Ask for a licence."')
 
     with pytest.raises(BadInput, match=r"no_such_generator(?s:.*)Ask for a licence"):
-        workbench(profile=field).run(code_generation, plan_of())
+        new_study(profile=field).run(code_generation, plan_of())
     assert not model.calls
 
 
-def test_a_costly_profile_has_a_person_read_the_code(workbench, tmp_path):
-    study = workbench(profile=profile(tmp_path, "gate_after_code = true"))
+def test_a_costly_profile_has_a_person_read_the_code(new_study, tmp_path):
+    study = new_study(profile=profile(tmp_path, "gate_after_code = true"))
     study.run(code_generation, plan_of())
 
     assert "a person reads the code" in study.ctx.needs_person
@@ -131,9 +131,9 @@ def test_complexity_is_the_weighted_sum_of_saturating_counts():
     assert complexity_of(COMPLEX).score >= HAND_OFF
 
 
-def test_a_complex_plan_goes_to_the_external_agent_once_and_its_code_is_checked(workbench, model, tmp_path):
+def test_a_complex_plan_goes_to_the_external_agent_once_and_its_code_is_checked(new_study, model, tmp_path):
     reads_task = "assert 'TASK.md' in sys.stdin.read() and '\"large\"' in Path('TASK.md').read_text()"
-    study = workbench(code_agent=agent(tmp_path, f"{reads_task}\n{delivers(returning(str({'error': 0.03})))}"))
+    study = new_study(code_agent=agent(tmp_path, f"{reads_task}\n{delivers(returning(str({'error': 0.03})))}"))
 
     implementation = study.run(code_generation, COMPLEX)
     resumed = study.run(code_generation, COMPLEX)
@@ -144,8 +144,8 @@ def test_a_complex_plan_goes_to_the_external_agent_once_and_its_code_is_checked(
     assert (tmp_path / "runs").read_text() == "x"
 
 
-def test_a_simple_plan_never_reaches_the_external_agent(workbench, tmp_path):
-    workbench(code_agent=agent(tmp_path, delivers(HONEST))).run(code_generation, plan_of())
+def test_a_simple_plan_never_reaches_the_external_agent(new_study, tmp_path):
+    new_study(code_agent=agent(tmp_path, delivers(HONEST))).run(code_generation, plan_of())
 
     assert not (tmp_path / "runs").exists()
 
@@ -160,10 +160,10 @@ def test_a_simple_plan_never_reaches_the_external_agent(workbench, tmp_path):
         (delivers(CRASHES), "its code was not accepted"),
     ],
 )
-def test_the_built_in_agent_takes_over_visibly(script, said, workbench, model, tmp_path):
+def test_the_built_in_agent_takes_over_visibly(script, said, new_study, model, tmp_path):
     model.answers["code-repair"] = patch(verdict="cannot_fix")
     field = profile(tmp_path, f"agent_seconds = {0.3 if 'finish' in said else 600}")
-    study = workbench(code_agent=agent(tmp_path, script) if script else "", profile=field)
+    study = new_study(code_agent=agent(tmp_path, script) if script else "", profile=field)
 
     implementation = study.run(code_generation, COMPLEX)
 
@@ -172,19 +172,19 @@ def test_the_built_in_agent_takes_over_visibly(script, said, workbench, model, t
     assert implementation.history[0] in study.notes
 
 
-def test_an_agent_never_runs_with_its_permission_checks_disabled(workbench, tmp_path):
+def test_an_agent_never_runs_with_its_permission_checks_disabled(new_study, tmp_path):
     command = f"{agent(tmp_path, delivers(HONEST))} --dangerously-skip-permissions"
 
     with pytest.raises(BadInput, match="permission checks disabled"):
-        workbench(code_agent=command).run(code_generation, COMPLEX)
+        new_study(code_agent=command).run(code_generation, COMPLEX)
     assert not (tmp_path / "runs").exists()
 
 
-def test_with_a_long_budget_the_smoke_run_waits_for_a_slow_trials_fault(workbench, model, monkeypatch):
+def test_with_a_long_budget_the_smoke_run_waits_for_a_slow_trials_fault(new_study, model, monkeypatch):
     monkeypatch.setattr("arc_jupyter.experiment.vetting.SMOKE_SECONDS", 0.001)
     model.once("code-file", {"text": CRASHES})
     model.once("code-repair", patch(HONEST))
 
-    implementation = workbench(time_budget=3000).run(code_generation, plan_of())
+    implementation = new_study(time_budget=3000).run(code_generation, plan_of())
 
     assert implementation.project.files[0].text == HONEST

@@ -47,11 +47,11 @@ def test_a_code_base_is_read_without_secrets_or_environments(tmp_path):
 
 
 @needs_sandbox
-def test_the_test_labels_of_own_data_are_withheld(patients, workbench, model, tmp_path):
+def test_the_test_labels_of_own_data_are_withheld(patients, new_study, model, tmp_path):
     patients.to_csv(tmp_path / "trial.csv", index=False)
     supervised = Supervised(task="classification", target="outcome")
     dataset = Dataset(name="trial", label="Trial", origin="user", location="trial.csv", supervised=supervised)
-    study = workbench(data=tmp_path / "trial.csv")
+    study = new_study(data=tmp_path / "trial.csv")
 
     evidence = study.evidence(WINE.model_copy(update={"datasets": [dataset]}))
 
@@ -61,9 +61,9 @@ def test_the_test_labels_of_own_data_are_withheld(patients, workbench, model, tm
 
 @needs_sandbox
 @pytest.mark.parametrize("given", ["mine/my_trial.py", "mine"])
-def test_an_own_trial_function_runs_as_it_is_and_stays_off_a_remote_reviewer(given, workbench, model, tmp_path):
+def test_an_own_trial_function_runs_as_it_is_and_stays_off_a_remote_reviewer(given, new_study, model, tmp_path):
     write(tmp_path, {"mine/my_trial.py": HONEST, "mine/tools.py": LIBRARY})
-    study = workbench(code=tmp_path / given, reviewer="anthropic:some-model")
+    study = new_study(code=tmp_path / given, reviewer="anthropic:some-model")
 
     evidence = study.evidence(plan_of())
 
@@ -75,31 +75,31 @@ def test_an_own_trial_function_runs_as_it_is_and_stays_off_a_remote_reviewer(giv
 
 @needs_sandbox
 @pytest.mark.parametrize("share_code", [False, True])
-def test_a_code_base_is_imported_and_reaches_a_remote_reviewer_only_by_consent(share_code, workbench, model, tmp_path):
+def test_a_code_base_is_imported_and_reaches_a_remote_reviewer_only_by_consent(share_code, new_study, model, tmp_path):
     model.once("code-file", {"text": HONEST.replace("statistics import", "pkg.tools import")})
     folder = write(tmp_path / "mine", {"pkg/tools.py": LIBRARY})
 
-    workbench(code=folder, reviewer="anthropic:some-model", share_code=share_code).run(code_generation, plan_of())
+    new_study(code=folder, reviewer="anthropic:some-model", share_code=share_code).run(code_generation, plan_of())
 
     assert not model.asked("code-repair")
     assert ("trade_secret" in model.asked("code-review")[0].prompt) == share_code
 
 
 @needs_sandbox
-def test_a_repair_changes_only_the_copy_and_says_so(workbench, tmp_path):
+def test_a_repair_changes_only_the_copy_and_says_so(new_study, tmp_path):
     original = BROKEN["misspells a name"].code
     path = write(tmp_path / "mine", {"experiment.py": original}) / "experiment.py"
 
-    implementation = workbench(code=path).run(code_generation, plan_of())
+    implementation = new_study(code=path).run(code_generation, plan_of())
 
     assert path.read_text() == original
     assert "your original was not" in implementation.history[-1]
 
 
-def test_finished_results_and_figures_enter_with_no_experiment(workbench, model, tmp_path):
+def test_finished_results_and_figures_enter_with_no_experiment(new_study, model, tmp_path):
     write(tmp_path, {"runs.csv": "method,seed,accuracy\na,0,0.7\na,1,0.8\nb,0,0.9\nb,1,0.95\n", "plots/notes.txt": ""})
     imsave(tmp_path / "plots" / "Curve.png", np.eye(4))
-    study = workbench(results=tmp_path / "runs.csv", figures=tmp_path / "plots")
+    study = new_study(results=tmp_path / "runs.csv", figures=tmp_path / "plots")
 
     evidence = study.run(import_evidence)
 
@@ -112,4 +112,4 @@ def test_finished_results_and_figures_enter_with_no_experiment(workbench, model,
     ]
     assert not model.calls
     with pytest.raises(BadInput, match="holds no figure"):
-        workbench(results=tmp_path / "runs.csv", figures=tmp_path / "runs.csv").run(import_evidence)
+        new_study(results=tmp_path / "runs.csv", figures=tmp_path / "runs.csv").run(import_evidence)

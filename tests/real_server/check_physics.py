@@ -2,7 +2,7 @@
 
 import pytest
 
-from arc_jupyter.sandbox.store import StoredTrial
+from arc_jupyter.sandbox.trials import StoredTrial
 from tests.sandbox.support import values
 from tests.support.answers.pipeline import plan as usual_plan
 from tests.support.scripted import ScriptedModel

@@ -7,7 +7,7 @@ import pytest
 
 from arc_jupyter.journal.addresses import given_addresses
 from arc_jupyter.journal.decisions import Answer, save_answer
-from arc_jupyter.sandbox.session import SetupFailed
+from arc_jupyter.sandbox.environment import SetupFailed
 from tests.sandbox.support import ask, in_sandbox
 
 

@@ -3,8 +3,8 @@ import tarfile
 
 import pytest
 
-from arc_jupyter.sandbox.archives import pack, unpack
 from arc_jupyter.sandbox.backend import SandboxUnavailable
+from arc_jupyter.sandbox.folders import pack, unpack
 
 
 @pytest.fixture

@@ -13,10 +13,9 @@ import pytest
 from docker import APIClient
 
 from arc_jupyter.sandbox.backend import Job, Limits, SandboxUnavailable, run_to_end
-from arc_jupyter.sandbox.backend_choice import open_backend
-from arc_jupyter.sandbox.engine import Engine
+from arc_jupyter.sandbox.backend_choice import open_backend, sandbox_spec
+from arc_jupyter.sandbox.containers import Engine
 from arc_jupyter.sandbox.local import Bubblewrap
-from arc_jupyter.sandbox.session import sandbox_spec
 from arc_jupyter.settings import load_settings
 from tests.sandbox.support import Sleeper, eventually, in_sandbox, make_plan, make_project, run_trials, sandbox_at
 from tests.support.docker import docker_leftovers, docker_settings, require_docker
@@ -230,7 +229,9 @@ def test_a_rootless_engine_is_not_asked_for_limits_that_it_lacks(tmp_path, monke
     monkeypatch.setattr(APIClient, "info", lambda api: info(api) | lacking)
     monkeypatch.setattr(APIClient, "create_container", recorded)
 
-    finished = in_sandbox(tmp_path, lambda bench: bench.run_script("print(42)", 60), listener=events.append, **settings)
+    finished = in_sandbox(
+        tmp_path, lambda sandbox: sandbox.run_script("print(42)", 60), listener=events.append, **settings
+    )
 
     assert finished.output == "42\n"
     assert {"Memory", "MemorySwap", "PidsLimit", "ReadonlyRootfs"} & set(asked) == {"ReadonlyRootfs"}

@@ -75,8 +75,8 @@ def test_workers_do_not_keep_the_files_of_finished_batches(tmp_path, cluster):
     def archives():
         return [key for key in list(cluster.scheduler.tasks) if key.startswith("bytes-")]
 
-    async def study(bench):
-        await bench.run(make_project("def trial(*_): return {'score': 1}"), make_plan(seeds=range(2)))
+    async def study(sandbox):
+        await sandbox.run(make_project("def trial(*_): return {'score': 1}"), make_plan(seeds=range(2)))
         await asyncio.to_thread(eventually, lambda: len(archives()) == 1, 10)
 
     in_sandbox(tmp_path, study, scheduler=cluster.scheduler_address, workers=1)

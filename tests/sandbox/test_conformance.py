@@ -10,7 +10,7 @@ from textwrap import dedent
 
 import pytest
 
-from arc_jupyter.sandbox.session import SetupFailed
+from arc_jupyter.sandbox.environment import SetupFailed
 from tests.sandbox.support import (
     Sleeper,
     ask,

@@ -3,7 +3,8 @@
 import pytest
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.sandbox.session import PlannedTrial, SetupFailed
+from arc_jupyter.sandbox.environment import SetupFailed
+from arc_jupyter.sandbox.trials import PlannedTrial
 from arc_jupyter.schema.trials import Project, SourceFile
 from tests.sandbox.support import (
     Sleeper,
@@ -24,7 +25,7 @@ STAMPED = "import time\ndef trial(condition, case, seed): return {'score': time.
 
 def test_parameters_reach_the_trial_however_it_asks_for_them(tmp_path):
     source = """
-        from cases import twice
+        from trials import twice
         def trial(condition, case, seed):
             assert condition == "a" and condition["name"] == "a" and condition.get("absent", 3) == 3
             return {"score": twice(condition.rate) + condition.params["size"] + case["size"] + seed}
@@ -36,7 +37,7 @@ def test_parameters_reach_the_trial_however_it_asks_for_them(tmp_path):
         parameters=parameters(size=10),
     )
 
-    (result,) = run_trials(tmp_path, make_project(source, cases="def twice(x): return 2 * x"), plan)
+    (result,) = run_trials(tmp_path, make_project(source, trials="def twice(x): return 2 * x"), plan)
 
     assert values(result) == {"score": 113.5}
     assert result.touched_data is None

@@ -11,8 +11,7 @@ from arc_jupyter.analysis.continuing import own_notebook
 from arc_jupyter.errors import DeadEnd, reject_if
 from arc_jupyter.evidence.keys import slug
 from arc_jupyter.evidence.trials.measured import Trials
-from arc_jupyter.experiment.context import ExperimentContext, planning_guide
-from arc_jupyter.experiment.patches import Setup
+from arc_jupyter.experiment.context import ExperimentContext, Setup, planning_guide
 from arc_jupyter.experiment.refinement import refine
 from arc_jupyter.experiment.runs import as_evidence, run_trials
 from arc_jupyter.experiment.user_code import has_own_trial, users_code
@@ -21,7 +20,7 @@ from arc_jupyter.pipeline.contract import StageContext
 from arc_jupyter.pipeline.experiments import experiment_of
 from arc_jupyter.pipeline.material import own_work
 from arc_jupyter.pipeline.review_round.measuring import FurtherResults, FurtherWork, Requests
-from arc_jupyter.sandbox.plan_rules import plan_problems
+from arc_jupyter.sandbox.sweep_checks import plan_problems
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.plan import Plan
 from arc_jupyter.schema.sweep import Sweep

@@ -4,8 +4,7 @@ from arc_jupyter.analysis.agent import TRIED
 from arc_jupyter.analysis.assignment import after_labels_were_seen, with_notebook
 from arc_jupyter.analysis.inspecting import NOTEBOOK
 from arc_jupyter.evidence.notebooks import attached_notebooks
-from arc_jupyter.experiment.context import ExperimentContext
-from arc_jupyter.experiment.patches import Setup
+from arc_jupyter.experiment.context import ExperimentContext, Setup
 from arc_jupyter.experiment.refinement import refine
 from arc_jupyter.experiment.repair import heal
 from arc_jupyter.experiment.runs import Run, as_evidence, load_trials

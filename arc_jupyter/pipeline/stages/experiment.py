@@ -1,8 +1,8 @@
 """Stages 10 to 12: a sweep's code, its schedule and its first pass."""
 
 from arc_jupyter.errors import DeadEnd
+from arc_jupyter.experiment.context import Setup
 from arc_jupyter.experiment.generation import implement
-from arc_jupyter.experiment.patches import Setup
 from arc_jupyter.experiment.runs import run_trials, store_trials
 from arc_jupyter.experiment.scheduling import fit_to_budget
 from arc_jupyter.pipeline.contract import StageContext, stage

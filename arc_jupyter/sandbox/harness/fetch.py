@@ -3,15 +3,25 @@
 A third argument, `given`, says that the user gave the URL, so that its own host may be a private one.
 """
 
+import ipaddress
+import socket
 import sys
 from http.client import HTTPException
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import BaseHandler, Request, build_opener
 
-from addresses import is_public_https
-
 MAX_BYTES = 20 * 2**30
+
+
+def is_public_https(scheme: str, host: str) -> bool:
+    """An address that the user did not give may not lead into the user's own network. Raises OSError.
+
+    With https, a name that changes its address after this look fails on the certificate.
+    """
+    return scheme == "https" and all(
+        ipaddress.ip_address(place[4][0]).is_global for place in socket.getaddrinfo(host, None)
+    )
 
 
 class Admission(BaseHandler):

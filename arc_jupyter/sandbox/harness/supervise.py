@@ -24,8 +24,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
-from cases import Case, Parameters
-from reports import Refused, Report
+from trials import DatasetCase, NotAResult, Parameters, Report
 
 LOG_BYTES = 4000
 # A signal about the last trial's excess may still be on its way, and must not hit the next.
@@ -46,7 +45,7 @@ class OutOfTime(BaseException):
 
 
 def failure(error: BaseException) -> dict[str, Any]:
-    if isinstance(error, Refused):
+    if isinstance(error, NotAResult):
         return {"status": "no_metrics", "error": str(error)}
     trace = traceback.TracebackException.from_exception(error)
     trace.stack[:] = [frame for frame in trace.stack if not frame.filename.startswith((str(HARNESS), "<frozen"))]
@@ -133,8 +132,7 @@ class Supervisor:
                 os.killpg(pid, signal.SIGKILL)
 
     def load(self) -> Callable[..., Any]:
-        # The experiment may have modules of the same names as the harness's.
-        del sys.modules["cases"], sys.modules["reports"]
+        del sys.modules["trials"]  # the experiment may have a module of that name
         sys.path[0] = str(CODE)
         os.environ.update({name: text.replace("{prefix}", sys.prefix) for name, text in self.job["variables"].items()})
         for name in self.job["preload"]:
@@ -205,7 +203,8 @@ class Supervisor:
         condition = Parameters(spec["condition"], {**self.job["conditions"][spec["condition"]], **spec["factors"]})
         files = {name: MOUNTS / path for name, path in spec["files"].items()}
         dataset = self.job["datasets"][spec["dataset"]]
-        case = Case(spec["dataset"], {**dataset["params"], **spec["factors"]}, files, dataset["facts"], self.stop_at)
+        params = {**dataset["params"], **spec["factors"]}
+        case = DatasetCase(spec["dataset"], params, files, dataset["facts"], self.stop_at)
         seed_everything(spec["seed"])
         report = Report(case, spec["within"])
         report.add(trial(condition, case, spec["seed"]))

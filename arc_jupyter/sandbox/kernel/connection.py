@@ -12,9 +12,8 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field, ValidationError
 
 from arc_jupyter.sandbox.backend import KILLED, Backend, Job, Limits, SandboxUnavailable
-from arc_jupyter.sandbox.environment import Environment, Environments, SetupFailed
+from arc_jupyter.sandbox.environment import Environment, Environments, SetupFailed, unmet
 from arc_jupyter.sandbox.kernel.inert import inert_content
-from arc_jupyter.sandbox.requirements import unmet
 
 KERNEL_REQUIREMENT = "ipykernel>=6"
 START_SECONDS = 180

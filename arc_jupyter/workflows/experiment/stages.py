@@ -14,8 +14,7 @@ from arc_jupyter.pipeline import research
 from arc_jupyter.pipeline.contract import Process, StageContext, as_edited, stage
 from arc_jupyter.pipeline.outputs import publish, publish_evidence
 from arc_jupyter.pipeline.stages import design, evidence, scoping
-from arc_jupyter.sandbox.session import PlannedTrial, planned_trials
-from arc_jupyter.sandbox.store import TrialStore
+from arc_jupyter.sandbox.trials import PlannedTrial, TrialStore, planned_trials
 from arc_jupyter.schema.base import Record
 from arc_jupyter.schema.discovery import Hypothesis, HypothesisDebate
 from arc_jupyter.schema.evidence import Evidence

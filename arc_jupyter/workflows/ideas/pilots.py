@@ -9,9 +9,8 @@ from arc_jupyter.errors import StageFailed
 from arc_jupyter.evidence.expectations import analysis_outcomes
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.trials.compared import Result, outcomes
-from arc_jupyter.experiment.context import ExperimentContext
+from arc_jupyter.experiment.context import ExperimentContext, Setup
 from arc_jupyter.experiment.generation import implement
-from arc_jupyter.experiment.patches import Setup
 from arc_jupyter.experiment.repair import heal
 from arc_jupyter.experiment.runs import as_evidence, run_trials
 from arc_jupyter.experiment.scheduling import fit_to_budget

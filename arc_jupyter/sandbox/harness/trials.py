@@ -1,8 +1,9 @@
-"""Turn what a trial returns into plain data for the host."""
+"""The `condition` and `case` that a trial receives, and what it returns as plain data for the host."""
 
 from __future__ import annotations
 
 import base64
+import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -11,12 +12,96 @@ MAX_ARTIFACT_BYTES = 32 * 2**20
 PREFIXES = {"test": "", "validation": "validation_"}
 
 
-class Refused(Exception):
-    """The trial returned something that is not a result."""
+class Parameters:
+    """A name, and the plan's parameters as attributes, as items and in `params`."""
+
+    def __init__(self, name: str, params: dict[str, Any]) -> None:
+        self.name = name
+        self.params = params
+
+    def get(self, key: str, default: Any = None) -> Any:
+        return self.params.get(key, self.name if key == "name" else default)
+
+    def __getitem__(self, key: str) -> Any:
+        return self.params[key] if key in self.params else getattr(self, key)
+
+    def __contains__(self, key: str) -> bool:
+        return key in self.params
+
+    def __getattr__(self, key: str) -> Any:
+        if key.startswith("_") or key == "params":  # copy and pickle ask before there are any parameters
+            raise AttributeError(key)
+        if key in self.params:
+            return self.params[key]
+        raise AttributeError(f"{self.name} has no {key!r}. It has: {', '.join(self._offered())}.")
+
+    def __eq__(self, other: object) -> bool:
+        """`condition == "ridge"` would otherwise be quietly false, and every condition take the same branch."""
+        return self.name == (other.name if isinstance(other, Parameters) else other)
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    def __repr__(self) -> str:
+        return self.name
+
+    def _offered(self) -> list[str]:
+        return ["name", "params", *self.params]
+
+
+class DatasetCase(Parameters):
+    """Data is loaded when it is first asked for, which is how the harness knows that it was."""
+
+    def __init__(
+        self, name: str, params: dict[str, Any], files: dict[str, Path], facts: dict[str, Any], stop_at: float
+    ) -> None:
+        super().__init__(name, params)
+        vars(self).update(facts)
+        self._files = files
+        self._facts = facts
+        self._stop_at = stop_at
+        self._touched = False
+        self._told_to_stop = False
+
+    def should_stop(self) -> bool:
+        self._told_to_stop = time.monotonic() >= self._stop_at
+        return self._told_to_stop
+
+    def __getattr__(self, key: str) -> Any:
+        if key.startswith("_"):
+            raise AttributeError(key)
+        if key in self._files:
+            self._touched = True
+            setattr(self, key, self._files[key] if key == "path" else _load(self._files[key]))
+            return getattr(self, key)
+        if key in ("y_test", "y_validation") and "X_test" in self._files:
+            raise AttributeError(f"case.{key} is withheld. Return a fitted model or predictions to have them scored.")
+        return super().__getattr__(key)
+
+    def _offered(self) -> list[str]:
+        return [*super()._offered(), *self._facts, *self._files]
+
+    def _peek(self, key: str) -> Any:
+        """Data for the harness's own use: pristine, and not counted as read by the trial."""
+        return _load(self._files[key])
+
+
+def _load(path: Path) -> Any:
+    if path.suffix == ".npy":
+        import numpy
+
+        return numpy.load(path)
+    import pandas
+
+    return pandas.read_csv(path, float_precision="round_trip", keep_default_na=False, na_values=[""])
+
+
+class NotAResult(Exception):
+    """What the trial returned cannot be used. The text says why."""
 
 
 class Report:
-    def __init__(self, case: Any, factors: list[str]) -> None:
+    def __init__(self, case: DatasetCase, factors: list[str]) -> None:
         self.case = case
         self.factors = factors
         """Those that vary within the trial, so that a record may name its level of each."""
@@ -33,7 +118,7 @@ class Report:
             for record in returned:
                 self.add(record)
         elif returned is not None:
-            raise Refused(f"trial() must return a dict or a list of dicts, not {type(returned).__name__}.")
+            raise NotAResult(f"trial() must return a dict or a list of dicts, not {type(returned).__name__}.")
 
     def _add_record(self, record: dict[str, Any]) -> None:
         step, unit, split = record.pop("step", None), record.pop("unit", ""), record.pop("split", "")
@@ -64,7 +149,7 @@ class Report:
 
     def _predict(self, model: Any) -> dict[str, Any]:
         if not hasattr(model, "predict") or "X_test" not in self.case._files:
-            raise Refused('"model" needs a supervised data set, and a fitted object that has predict().')
+            raise NotAResult('"model" needs a supervised data set, and a fitted object that has predict().')
         found = {}
         for part, prefix in PREFIXES.items():
             if f"X_{part}" in self.case._files:
@@ -87,10 +172,10 @@ class Report:
         if isinstance(content, Path):
             content = content.read_bytes()
         if not isinstance(content, (str, bytes)):
-            raise Refused(f"The artifact {name} must be text, bytes or a Path, not {type(content).__name__}.")
+            raise NotAResult(f"The artifact {name} must be text, bytes or a Path, not {type(content).__name__}.")
         self.artifacts[name] = base64.b64encode(content.encode() if isinstance(content, str) else content).decode()
         if sum(map(len, self.artifacts.values())) * 3 // 4 > MAX_ARTIFACT_BYTES:
-            raise Refused(f"A trial's artifacts may hold {MAX_ARTIFACT_BYTES // 2**20} MB in all.")
+            raise NotAResult(f"A trial's artifacts may hold {MAX_ARTIFACT_BYTES // 2**20} MB in all.")
 
     def content(self, planned: list[str]) -> dict[str, Any]:
         return {
@@ -118,14 +203,16 @@ def _number(name: str, value: Any) -> float:
     try:
         return float(value)
     except (TypeError, ValueError):
-        raise Refused(f"{name} must be one number, not {value!r:.80}. Return one dict for each step or unit.") from None
+        raise NotAResult(
+            f"{name} must be one number, not {value!r:.80}. Return one dict for each step or unit."
+        ) from None
 
 
 def _level(name: str, value: Any) -> Any:
     level = value.tolist() if hasattr(value, "tolist") else value
     if level is None or isinstance(level, (bool, int, float, str)):
         return level
-    raise Refused(f"{name} must be one level, not {value!r:.80}. Return one dict for each level.")
+    raise NotAResult(f"{name} must be one level, not {value!r:.80}. Return one dict for each level.")
 
 
 def _plain(values: Any) -> Any:
@@ -136,4 +223,4 @@ def _plain(values: Any) -> Any:
     try:
         return numpy.asarray(values, dtype=float).tolist()
     except (TypeError, ValueError) as error:
-        raise Refused(f"Predictions and probabilities must be arrays of numbers: {error}") from None
+        raise NotAResult(f"Predictions and probabilities must be arrays of numbers: {error}") from None

@@ -1,15 +1,45 @@
-"""Finished trials under a study's `trials` folder, one file to a key."""
+"""The trials that a plan calls for, and the finished ones under a study's `trials` folder."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
 from arc_jupyter.journal.files import DamagedFile, read_if_present, write_whole
 from arc_jupyter.journal.steps import Journal
 from arc_jupyter.schema.base import Record
+from arc_jupyter.schema.sweep import Level, Sweep
 from arc_jupyter.schema.trials import TrialResult
+
+
+class PlannedTrial(NamedTuple):
+    condition: str
+    dataset: str
+    seed: int
+    levels: tuple[tuple[str, Level], ...] = ()
+    """Of the factors that vary between trials."""
+
+    @classmethod
+    def of(cls, result: TrialResult) -> "PlannedTrial":
+        return cls(result.condition, result.dataset, result.seed, tuple(result.levels.items()))
+
+    def fields(self) -> dict[str, Any]:
+        return self._asdict() | {"levels": dict(self.levels)}
+
+
+def planned_trials(plan: Sweep) -> list[PlannedTrial]:
+    """Seed by seed, so that a run cut short has treated all conditions alike."""
+    combinations = [
+        (c.name, d.name, levels)
+        for d in plan.datasets
+        for c in plan.conditions
+        for levels in product(
+            *([(f.name, level) for level in f.levels] for f in plan.factors_of(c.name, d.name, within_trial=False))
+        )
+    ]
+    return [PlannedTrial(name, dataset, seed, levels) for seed in plan.seeds for name, dataset, levels in combinations]
 
 
 class StoredTrial(Record):
