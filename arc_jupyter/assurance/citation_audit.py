@@ -2,35 +2,17 @@
 
 from collections.abc import Sequence
 
-from arc_jupyter.journal.steps import Journal, together
+from arc_jupyter.journal.steps import Journal, both
 from arc_jupyter.literature.appraisal import RELEVANT, judge_support, rate_relevance
 from arc_jupyter.literature.citations import SAME_WORK, check_citations, share_authors
-from arc_jupyter.literature.citing import CitingText, citing_markdown
+from arc_jupyter.literature.citing import CitingText
 from arc_jupyter.literature.fulltext import read_sources
 from arc_jupyter.literature.text import title_similarity
 from arc_jupyter.models.asker import Asker
-from arc_jupyter.schema.literature import AuditedCitation, Cards, CitationAudit, CitationCheck, Paper, Support
-from arc_jupyter.schema.manuscript import Manuscript
+from arc_jupyter.schema.literature import AuditedCitation, CitationAudit, CitationCheck, Paper, Support
 from arc_jupyter.settings import Settings
 
-MOST_REFERENCES = 60
 _SEVERITY = ("KEEP", "FIX", "REPLACE", "REMOVE")
-
-
-async def audit_manuscript(asker: Asker, settings: Settings, manuscript: Manuscript, cards: Cards) -> CitationAudit:
-    """Audit what a study's manuscript cites. The caller takes out `failed` and revises the sentences that cite them."""
-    parts = [manuscript.title, manuscript.abstract, *(section.text for section in manuscript.sections)]
-    captions = [exhibit.caption for exhibits in (manuscript.tables, manuscript.figures) for exhibit in exhibits]
-    text = citing_markdown("\n\n".join([*parts, *captions]))
-    papers = {card.paper.key: card.paper for card in cards.cards} | {p.key: p for p in manuscript.bibliography}
-    audit = await audit_citations(asker.journal, settings, list(papers.values()), text, asker)
-    standing = [citation for citation in audit.citations if citation.action in ("KEEP", "FIX")]
-    for citation in sorted(standing, key=lambda item: item.check.relevance or 0, reverse=True)[MOST_REFERENCES:]:
-        citation.action = "REMOVE"
-        citation.reasons.append(f"It is not among the {MOST_REFERENCES} most relevant references.")
-    for note in audit.notes:
-        asker.journal.note(note)
-    return audit
 
 
 async def audit_citations(
@@ -75,18 +57,10 @@ def _with_text(paper: Paper, check: CitationCheck) -> Paper:
 async def _review(
     asker: Asker, settings: Settings, text: CitingText, papers: Sequence[Paper]
 ) -> tuple[dict[str, float], dict[str, list[Support]]]:
-    relevance: dict[str, float] = {}
-    support: dict[str, list[Support]] = {}
+    async def judge() -> dict[str, list[Support]]:
+        return await judge_support(asker, text.sentences, await read_sources(asker.journal, settings, papers))
 
-    async def rate() -> None:
-        relevance.update(await rate_relevance(asker, text, papers))
-
-    async def judge() -> None:
-        sources = await read_sources(asker.journal, settings, papers)
-        support.update(await judge_support(asker, text.sentences, sources))
-
-    await together([rate(), judge()])
-    return relevance, support
+    return await both(rate_relevance(asker, text, papers), judge())
 
 
 def _limits_of_review(papers: Sequence[Paper], support: dict[str, list[Support]]) -> list[str]:

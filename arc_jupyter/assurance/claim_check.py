@@ -11,13 +11,13 @@ from pathlib import Path
 from pydantic_core import to_jsonable_python
 
 from arc_jupyter.assurance.claims.catalogue import names_in, notes_on, tables_of
-from arc_jupyter.assurance.claims.manuscripts import CAPTION, placed_by_name, printed_passages
+from arc_jupyter.assurance.claims.manuscripts import placed_by_name, printed_passages
 from arc_jupyter.assurance.claims.objections import Checked, by_author, checked, is_for_opinion
 from arc_jupyter.assurance.claims.passages import Passage, passages_of, shown
 from arc_jupyter.assurance.claims.reader import Reader
 from arc_jupyter.assurance.claims.verdicts import Judge, Judged, judged, unread, unread_numbers
-from arc_jupyter.assurance.submission import Code, is_about_method, listing, scope_of, sentences_of
-from arc_jupyter.errors import StageFailed, reject_if
+from arc_jupyter.assurance.submission import CAPTION, Code, is_about_method, listing, scope_of, sentences_of
+from arc_jupyter.errors import StageFailed, Unacceptable
 from arc_jupyter.evidence.numerals import Numeral, numerals
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.journal.files import digest
@@ -96,7 +96,8 @@ class ClaimCheck:
                     "Resume to try again, or choose a stronger reviewer.",
                 )
             readings = await reader.confirmed(passages, by_author(first, passages, self.own_sentences))
-            readings = _with(readings, await self._opinions(asker, grounds, passages, readings, judge))
+            found = await self._opinions(asker, grounds, passages, readings, judge)
+            readings = [each.model_copy(update={"opinion": found.get(each.passage, each.opinion)}) for each in readings]
             return checked(document, passages, by_author(readings, passages, self.own_sentences), judge)
 
     async def failing(self, parts: Sequence[Section], *, step: str) -> set[str]:
@@ -143,13 +144,12 @@ class ClaimCheck:
         text = json.dumps(to_jsonable_python([self.grounds.given, self.cards]), ensure_ascii=False)
         return {abs(numeral.value) for numeral in numerals(text.replace("\\n", " "))}
 
-    def _is_given(self, numeral: Numeral) -> bool:
-        return _among(numeral, self._given)
-
     def _untraced(self, passage: Passage) -> list[Numeral]:
         """Typed like a measurement, and not among the given numbers."""
         typed = (numeral for numeral in passage.numerals if not passage.reference(numeral))
-        return [numeral for numeral in typed if (numeral.percent or numeral.step < 1) and not self._is_given(numeral)]
+        return [
+            numeral for numeral in typed if (numeral.percent or numeral.step < 1) and not _among(numeral, self._given)
+        ]
 
     async def _opinions(
         self,
@@ -183,7 +183,7 @@ class ClaimCheck:
 
     def _without_source(self, claim: Judged) -> Iterator[str]:
         numeral, aside = claim.numeral, claim.claim.aside
-        if numeral is None or claim.reference or numeral.is_word or self._is_given(numeral):
+        if numeral is None or claim.reference or numeral.is_word or _among(numeral, self._given):
             return
         if aside in ("no_data", "other_test"):
             yield f"No result holds {numeral.text}. Use a reference, or say it without a number."
@@ -220,10 +220,6 @@ def _among(numeral: Numeral, values: set[float]) -> bool:
 
 def _mentions_figure(passage: Passage) -> bool:
     return "Figure ‹" in passage.text or passage.heading.startswith(f"{CAPTION}figure:")
-
-
-def _with(readings: Sequence[Reading], found: dict[str, Opinion]) -> list[Reading]:
-    return [each.model_copy(update={"opinion": found.get(each.passage, each.opinion)}) for each in readings]
 
 
 async def check_document(
@@ -268,8 +264,8 @@ async def _second_opinions(
     }
 
     def check(reply: Faults) -> None:
-        skipped = numbers - {*reply.sound, *(fault.sentence for fault in reply.faults)}
-        reject_if([f"Sentences {sorted(skipped)} are neither sound nor at fault."] if skipped else [])
+        if skipped := numbers - {*reply.sound, *(fault.sentence for fault in reply.faults)}:
+            raise Unacceptable(f"Sentences {sorted(skipped)} are neither sound nor at fault.")
 
     async def ask(name: str, figures: Sequence[FigureSpec], **instead: str) -> Faults:
         images = [render_figure(spec, registry, grounds.root, "png") for spec in figures]
@@ -286,13 +282,7 @@ async def _second_opinions(
 
 def _who_may_see(settings: Settings, registry: Registry, code: Code) -> tuple[Role, list[SourceFile]]:
     """The reviewer, unless the scope or the user's consent keeps the results or code from it. Then the executor."""
-    # A file for each cell, so that a notebook that is too long to send loses its last cells and not all of them.
-    cells = [
-        SourceFile(path=f"{notebook.name}/cell_{number}.py", text=cell.source)
-        for notebook in registry.notebooks
-        for number, cell in enumerate(notebook.cells, 1)
-        if cell.kind == "code" and cell.source.strip()
-    ]
-    has_own = bool(code.own) or any(cell.author == "user" for each in registry.notebooks for cell in each.cells)
+    cells = Code().with_cells(registry.notebooks)
+    has_own = bool(code.own or cells.own)
     kept_from_reviewer = scope_of(settings) == "document" or (has_own and not reviewer_may_read_own_code(settings))
-    return "executor" if kept_from_reviewer else "reviewer", shareable_files([*cells, *code.files])
+    return "executor" if kept_from_reviewer else "reviewer", shareable_files([*cells.files, *code.files])

@@ -5,8 +5,8 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import Literal
 
-from arc_jupyter.assurance.records import Audit, Blocked
-from arc_jupyter.assurance.submission import MOST_CODE, Submission, is_quoted, listing, scope_of
+from arc_jupyter.assurance.records import Audit, Blocked, require_scope
+from arc_jupyter.assurance.submission import MOST_CODE, Submission, is_quoted, listing
 from arc_jupyter.errors import reject_if
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.models.asker import Asker
@@ -40,8 +40,7 @@ class Breaches(Record):
 
 
 def code_for_audit(settings: Settings, submission: Submission) -> list[SourceFile]:
-    if scope_of(settings) == "document":
-        raise Blocked("The review scope is document, so no reviewer read the code.", "out_of_scope")
+    require_scope(settings, "code")
     files = submission.code.shareable(settings)
     if submission.code.own and not any(file.path in submission.code.own for file in files):
         raise Blocked("Your code goes to a remote reviewer only with share_code.", "no_consent")
@@ -106,15 +105,15 @@ async def audit_integrity(
     return await audit.conclude(read)
 
 
-def _in_results(registry: Trials, unfinished: Sequence[str]) -> Iterator[AuditFinding]:
+def _in_results(trials: Trials, unfinished: Sequence[str]) -> Iterator[AuditFinding]:
     if unfinished:
         message = f"{len(unfinished)} trials gave no measurement, such as {unfinished[0]}."
         yield AuditFinding(effect="warn", kind="unfinished_runs", message=message)
-    if registry.seed_count < 2 and not registry.plan.deterministic:
+    if trials.seed_count < 2 and not trials.plan.deterministic:
         yield AuditFinding(effect="warn", kind="single_run", message="Each condition was run once.")
-    for name in registry.metrics:
-        metric = registry.metric(name)
-        means = (mean for dataset in registry.datasets for mean in registry.means(dataset, name).values())
+    for name in trials.metrics:
+        metric = trials.metric(name)
+        means = (mean for dataset in trials.datasets for mean in trials.means(dataset, name).values())
         if metric.unit_scale and metric.direction == "maximize" and max(means, default=0) >= _NEAR_PERFECT:
             message = f"A mean {metric.label} is all but perfect, which a leak would also explain."
             yield AuditFinding(effect="warn", kind="near_perfect", message=message, metric=name)

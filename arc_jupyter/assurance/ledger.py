@@ -3,8 +3,8 @@
 import html
 from collections.abc import Mapping, Sequence
 
-from arc_jupyter.assurance.records import Audit, Blocked, is_finished
-from arc_jupyter.assurance.submission import Submission, scope_of
+from arc_jupyter.assurance.records import Audit, is_finished, require_scope
+from arc_jupyter.assurance.submission import Submission
 from arc_jupyter.errors import Unacceptable
 from arc_jupyter.evidence.expectations import results_by_hypothesis
 from arc_jupyter.evidence.registry import Registry, ResultEntry
@@ -116,8 +116,7 @@ async def judge_claims(
             raise Unacceptable(f"Judge each of these once: {', '.join(standing)}.")
 
     async def judge() -> None:
-        if scope_of(settings) == "document":
-            raise Blocked("The review scope is document, so no reviewer read the results.", "out_of_scope")
+        require_scope(settings, "results")
         # The paper may lean on analyses that are later than the claims.
         keys = [key for entry in standing.values() for key in entry.keys]
         keys += [key for section in submission.sections for key in references(section.text)]

@@ -5,20 +5,19 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Literal
 
 from arc_jupyter.assurance.integrity import CodeLine, code_for_audit, misquoted
-from arc_jupyter.assurance.records import Audit, Blocked, is_finished
+from arc_jupyter.assurance.records import Audit, is_finished, require_scope
 from arc_jupyter.assurance.submission import (
     Sentence,
     Submission,
+    captions_of,
     is_about_method,
     is_quoted,
     listing,
-    scope_of,
     sentences_of,
 )
 from arc_jupyter.errors import reject_if
 from arc_jupyter.journal.files import digest
 from arc_jupyter.models.asker import Asker
-from arc_jupyter.paper.document import exhibit_name
 from arc_jupyter.schema.base import Record, Text
 from arc_jupyter.schema.manuscript import Manuscript
 from arc_jupyter.schema.review import AuditFinding, AuditRecord, Audits
@@ -131,10 +130,9 @@ async def audit_paper(
         reject_if([*missing, *_invented(reply.problems, unread, submission)])
 
     async def read() -> None:
-        if scope_of(settings) == "document":
-            raise Blocked("The review scope is document, so no reviewer read the results.", "out_of_scope")
+        require_scope(settings, "results")
         if unread:
-            material = {**submission.results, "sentences": numbered(unread.values(), submission.shown)}
+            material = {**submission.results, "sentences": _numbered(unread.values(), submission.shown)}
             reading = await audit.ask("paper-audit", material, AuditReading, check)
             for item in reading.problems:
                 kind = "caption" if item.sentence in captions else item.kind
@@ -173,7 +171,7 @@ async def audit_method(asker: Asker | None, settings: Settings, submission: Subm
             "settings": submission.registry.trials.parameters()
             if submission.registry and submission.registry.trials
             else None,
-            "sentences": numbered(sentences.values(), submission.shown),
+            "sentences": _numbered(sentences.values(), submission.shown),
         }
         for item in (await audit.ask("method-check", material, Mismatches, check)).mismatches:
             where = f" ({item.at.file}:{item.at.line}: {item.at.code})" if item.at else ""
@@ -184,8 +182,7 @@ async def audit_method(asker: Asker | None, settings: Settings, submission: Subm
 
 def failed_captions(audits: Audits, manuscript: Manuscript) -> list[str]:
     """Why the paper may not be printed: a caption still has the sentence that failed the audit."""
-    record, specs = audits.get("paper"), (*manuscript.tables, *manuscript.figures)
-    captions = {f"Caption of {exhibit_name(spec)}": spec.caption for spec in specs}
+    record, captions = audits.get("paper"), {part.heading: part.text for part in captions_of(manuscript)}
     return [
         f"{finding} Edit that caption."
         for finding in (record.findings if record else [])
@@ -193,7 +190,7 @@ def failed_captions(audits: Audits, manuscript: Manuscript) -> list[str]:
     ]
 
 
-def numbered(sentences: Iterable[Sentence], shown: Callable[[str], str] = str) -> str:
+def _numbered(sentences: Iterable[Sentence], shown: Callable[[str], str]) -> str:
     lines, section = [], None
     for sentence in sentences:
         if sentence.section != section:

@@ -7,12 +7,15 @@ from typing import TypeVar
 
 from pydantic import BaseModel
 
+from arc_jupyter.assurance.submission import scope_of
 from arc_jupyter.errors import ArcError, ProviderUnavailable, StageFailed
 from arc_jupyter.literature.text import one_line
 from arc_jupyter.models.asker import Asker, Check
 from arc_jupyter.models.backend import ImagesRefused
 from arc_jupyter.models.specs import is_cross_family
+from arc_jupyter.paper.markup import literal
 from arc_jupyter.schema.review import AuditFinding, AuditRecord, Audits, AuditState, Review
+from arc_jupyter.settings import Settings
 
 M = TypeVar("M", bound=BaseModel)
 BLOCKING = ("FAIL", "BLOCKED", "ERROR")
@@ -26,6 +29,12 @@ class Blocked(ArcError):
     def __init__(self, message: str, reason: str) -> None:
         super().__init__(message)
         self.reason = reason
+
+
+def require_scope(settings: Settings, needed: str) -> None:
+    """For an audit that must read more than the paper."""
+    if scope_of(settings) == "document":
+        raise Blocked(f"The review scope is document, so no reviewer read the {needed}.", "out_of_scope")
 
 
 @dataclass
@@ -122,8 +131,7 @@ def objection(record: AuditRecord, inputs: Mapping[str, str], executors: Collect
 
 def _plain(text: str) -> str:
     line = one_line(text)
-    line = line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}…"
-    return line.translate({ord(mark): f"\\{mark}" for mark in "\\|<[`*"})
+    return literal(line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}…")
 
 
 def _listed(title: str, lines: Iterable[str]) -> list[str]:

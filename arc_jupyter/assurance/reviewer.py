@@ -1,8 +1,7 @@
 """A fresh reviewer's score, whether it is independent, and when reviewing may stop."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from pydantic import Field
 
@@ -36,16 +35,12 @@ class Rulings(Record):
     rulings: list[Ruling]
 
 
-def executors_in(folders: Iterable[Path]) -> set[str]:
-    """The models that really answered as the executor in these attempts."""
-    steps = (step for folder in folders for step in read_steps(folder) if step.kind == "model")
-    exchanges = (Exchange.model_validate(step.result) for step in steps)
-    return {exchange.reply.model for exchange in exchanges if exchange.role == "executor"}
-
-
 def executors_of(study: History) -> set[str]:
-    """Of all its attempts, and of the studies whose work it took over."""
-    return executors_in(attempt.folder for attempt in study.attempts) | set(study.manifest.inputs.get("executors", []))
+    """The models that really answered as its executor, and as that of the studies whose work it took over."""
+    steps = (step for attempt in study.attempts for step in read_steps(attempt.folder) if step.kind == "model")
+    exchanges = (Exchange.model_validate(step.result) for step in steps)
+    own = {exchange.reply.model for exchange in exchanges if exchange.role == "executor"}
+    return own | set(study.manifest.inputs.get("executors", []))
 
 
 async def review(

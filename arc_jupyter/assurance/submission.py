@@ -14,7 +14,6 @@ from arc_jupyter.paper.document import Document, exhibit_name
 from arc_jupyter.paper.markdown_source import MarkdownWriter
 from arc_jupyter.paper.markup import fill
 from arc_jupyter.privacy.code import may_review, without_secrets
-from arc_jupyter.schema.figures import FigureSpec, TableSpec
 from arc_jupyter.schema.manuscript import Manuscript, Section
 from arc_jupyter.schema.results import ExecutedNotebook
 from arc_jupyter.schema.review import Scope
@@ -23,7 +22,7 @@ from arc_jupyter.sentences import sentence_spans
 from arc_jupyter.settings import Settings
 from arc_jupyter.skills.results_listing import results_excerpt
 
-LEDGER_HEADING = "Claim ledger"
+LEDGER_HEADING, CAPTION = "Claim ledger", "Caption of "
 MOST_CODE = 150_000
 _MAGIC = re.compile(r"^([ \t]*)(?=%%?[a-z]|![a-z])", re.MULTILINE)
 _HEADING = re.compile(r"^(?:#{1,2} +(.+)|\\section\*?\{(.+?)\}|\\begin\{(abstract)\})", re.MULTILINE)
@@ -77,6 +76,11 @@ def sections_of(manuscript: Manuscript) -> list[Section]:
 def with_sections(manuscript: Manuscript, sections: Sequence[Section]) -> Manuscript:
     """The reverse of `sections_of`."""
     return manuscript.model_copy(update={"abstract": sections[0].text, "sections": list(sections[1:])})
+
+
+def captions_of(manuscript: Manuscript) -> list[Section]:
+    specs = (*manuscript.tables, *manuscript.figures)
+    return [Section(heading=CAPTION + exhibit_name(spec), text=spec.caption) for spec in specs]
 
 
 def scope_of(settings: Settings) -> Scope:
@@ -158,10 +162,8 @@ class Submission:
     def of_manuscript(cls, manuscript: Manuscript, registry: Registry | None, root: Path, code: Code) -> "Submission":
         sections = sections_of(manuscript)
         printed = MarkdownWriter(Document(with_sections(manuscript, sections), registry, root)).source("")
-        exhibits: list[TableSpec | FigureSpec] = [*manuscript.tables, *manuscript.figures]
-        captions = [Section(heading=f"Caption of {exhibit_name(spec)}", text=spec.caption) for spec in exhibits]
         code = code.with_cells(_notebooks_behind(manuscript, registry)) if registry else code
-        return cls(sections, printed, registry, code, has_references=True, captions=captions)
+        return cls(sections, printed, registry, code, has_references=True, captions=captions_of(manuscript))
 
     @classmethod
     def of_text(cls, text: str, registry: Registry | None, code: Code) -> "Submission":

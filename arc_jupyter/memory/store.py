@@ -16,6 +16,7 @@ from pydantic import ValidationError
 
 from arc_jupyter.errors import ArcError, BadInput
 from arc_jupyter.journal.files import DamagedFile
+from arc_jupyter.schema.problems import entry_problems
 
 T = TypeVar("T")
 VERSION = 1
@@ -61,8 +62,7 @@ class FileStore(Generic[T]):
         try:
             return self.parse(path)
         except ValidationError as error:
-            first = error.errors()[0]
-            cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+            cause = entry_problems(error)
         except (ValueError, yaml.YAMLError, RecursionError, OSError) as error:
             cause = " ".join(str(error).split())
         raise DamagedFile(f"{path} cannot be read and is left out ({cause}).", "Correct the file, or delete it.")

@@ -13,13 +13,14 @@ from anthropic.types import RawMessageStreamEvent
 
 from arc_jupyter.errors import BadInput
 from arc_jupyter.journal.files import digest
-from arc_jupyter.models.backend import Format, OnText, strict_schema, with_schema
+from arc_jupyter.models.backend import Format, ModelBackend, OnText, strict_schema, system_for
 from arc_jupyter.models.faults import (
     CHECK_SECONDS,
     TransientFault,
     connection_fault,
     cut_stream,
     raise_if_lasting,
+    require_stream,
     silence,
     status_error,
 )
@@ -37,7 +38,7 @@ _CACHE_SECONDS = 300
 _NEXT_ITEM = re.compile(r">\n\n(?=<\w+>\n)")
 
 
-class AnthropicMessages:
+class AnthropicMessages(ModelBackend):
     formats: tuple[Format, ...] = ("json_schema", "prompt")
 
     def __init__(self, endpoint: Endpoint, timeout: float, price: Price | None) -> None:
@@ -70,10 +71,7 @@ class AnthropicMessages:
                 block["cache_control"] = {"type": "ephemeral"}
         try:
             async with await self._client.messages.create(**body) as stream:
-                if "json" in stream.response.headers.get("content-type", ""):
-                    raise TransientFault(
-                        f"It sent no stream, but: {(await stream.response.aread()).decode(errors='replace')}"
-                    )
+                await require_stream(stream.response)
                 reply = await self._read(stream, on_text)
         except anthropic.APIStatusError as error:
             raise status_error(self._spec, error.status_code, str(error.body), error.response.headers) from None
@@ -87,18 +85,15 @@ class AnthropicMessages:
         return reply
 
     def _body(self, request: Request, form: Format) -> dict[str, Any]:
-        system = request.system
         body: dict[str, Any] = {"model": self._spec.model, "max_tokens": request.max_tokens, "stream": True}
         if request.schema and form == "json_schema" and (strict := strict_schema(request.schema)):
             body["output_config"] = {"format": {"type": form, "schema": anthropic.transform_schema(strict)}}
-        elif request.schema:
-            system = with_schema(system, request.schema)
         if request.reasoning_effort:
             body.setdefault("output_config", {})["effort"] = request.reasoning_effort
         first, *later = request.messages
         opening = {"role": first.role, "content": [*_blocks(first.text), *map(_image, request.images)]}
         return body | {
-            "system": [{"type": "text", "text": system}],
+            "system": [{"type": "text", "text": system_for(request, form)}],
             "messages": [opening, *({"role": m.role, "content": m.text} for m in later)],
         }
 

@@ -2,10 +2,11 @@
 
 import json
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any, Literal, Protocol
+from typing import Any, Literal
 
 from arc_jupyter.errors import BadInput
 from arc_jupyter.journal.files import digest
@@ -29,23 +30,26 @@ _UNSUPPORTED = ("default", "uniqueItems", "examples")
 class ImagesRefused(BadInput):
     """The model, or the way to it, takes no images."""
 
-    remedy_text = "Choose a model with vision, through its API."
+    def __init__(self, message: str, remedy: str = "Choose a model with vision, through its API.") -> None:
+        super().__init__(message, remedy)
 
 
-class ModelBackend(Protocol):
+class ModelBackend(ABC):
     formats: tuple[Format, ...]
     """Its ways to ask for JSON, the strictest first and "prompt" last."""
 
+    @abstractmethod
     async def send(self, request: Request, form: Format, on_text: OnText) -> Reply:
         """Raises TransientFault if another try may work, and Rejected if another form may.
 
         Usage that the endpoint does not report is left at zero tokens, and cost as an unpriced call.
         """
 
-    async def check(self) -> None:
+    async def check(self) -> None:  # noqa: B027 (a program is checked when it is found)
         """Raises if it can be learned, without asking the model anything, that a call would fail."""
 
-    async def aclose(self) -> None: ...
+    async def aclose(self) -> None:  # noqa: B027
+        """Gives up what outlives a call, if anything does."""
 
 
 class Ladder:
@@ -76,7 +80,7 @@ class Ladder:
                     of_schema = form in self._taken or _OF_THIS_SCHEMA.search(error.message)
                     refused.add((form, schema if of_schema else None))
                 elif request.images and "image" in error.message.lower():
-                    raise ImagesRefused(error.message, ImagesRefused.remedy_text) from None
+                    raise ImagesRefused(error.message) from None
                 else:
                     raise
         self._refused |= refused  # only a success shows that the format, and not the request, was at fault
@@ -155,6 +159,9 @@ def strict_schema(schema: Schema, unknown_keywords: tuple[str, ...] = ()) -> Sch
         return None
 
 
-def with_schema(system: str, schema: Schema) -> str:
-    text = json.dumps(_rebuilt(schema, dict), ensure_ascii=False, separators=(",", ":"))
-    return f"{system}\n\nThe reply must match this JSON schema:\n{text}"
+def system_for(request: Request, form: Format) -> str:
+    """The system prompt, which holds the schema unless the format does."""
+    if not request.schema or form == "json_schema":
+        return request.system
+    text = json.dumps(_rebuilt(request.schema, dict), ensure_ascii=False, separators=(",", ":"))
+    return f"{request.system}\n\nThe reply must match this JSON schema:\n{text}"

@@ -4,10 +4,14 @@ import random
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from arc_jupyter.errors import ArcError, BadInput, ProviderUnavailable
 from arc_jupyter.journal.waiting import asked_wait
 from arc_jupyter.models.specs import Spec, key_variable, url_variable
+
+if TYPE_CHECKING:
+    import httpx2
 
 CHECK_SECONDS = 15
 _OUT_OF_CREDIT = re.compile(r"insufficient_quota|credit balance")
@@ -97,6 +101,11 @@ def silence(seconds: float) -> TransientFault:
     return Silence(
         f"It was silent for {seconds:g} seconds.", "Resume to try again, or raise model_timeout.", stubborn=True
     )
+
+
+async def require_stream(response: "httpx2.Response") -> None:
+    if "json" in response.headers.get("content-type", ""):
+        raise TransientFault(f"It sent no stream, but: {(await response.aread()).decode(errors='replace')}")
 
 
 def cut_stream() -> TransientFault:

@@ -14,7 +14,7 @@ from mcp.shared.exceptions import MCPError
 from mcp.types import CallToolResult, TextContent, Tool
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.models.backend import Format, ImagesRefused, OnText, with_schema
+from arc_jupyter.models.backend import Format, ImagesRefused, ModelBackend, OnText, system_for
 from arc_jupyter.models.faults import TransientFault, silence
 from arc_jupyter.models.programs import find_program
 from arc_jupyter.models.provider import Request, transcript
@@ -22,7 +22,7 @@ from arc_jupyter.models.specs import Spec
 from arc_jupyter.schema.calls import Reply
 
 
-class McpBridge:
+class McpBridge(ModelBackend):
     formats: tuple[Format, ...] = ("prompt",)
 
     def __init__(self, spec: Spec, timeout: float, environment: Mapping[str, str]) -> None:
@@ -36,19 +36,13 @@ class McpBridge:
             command=find_program(program, environment), args=arguments, env=dict(environment)
         )
 
-    async def check(self) -> None:
-        """The command was found when this was made."""
-
-    async def aclose(self) -> None:
-        """No server outlives its call."""
-
     async def send(self, request: Request, form: Format, on_text: OnText) -> Reply:
         if request.images:
-            raise ImagesRefused(f"{self._spec} takes no images.", ImagesRefused.remedy_text)
-        system = with_schema(request.system, request.schema) if request.schema else request.system
+            raise ImagesRefused(f"{self._spec} takes no images.")
+        prompt = f"{system_for(request, form)}\n\n{transcript(request)}"
         with TemporaryFile("w+", encoding="utf-8", errors="replace") as log:
             try:
-                result = await asyncio.wait_for(self._call(f"{system}\n\n{transcript(request)}", log), self._timeout)
+                result = await asyncio.wait_for(self._call(prompt, log), self._timeout)
             except TimeoutError:
                 raise silence(self._timeout) from None
             except (ExceptionGroup, MCPError, OSError) as error:

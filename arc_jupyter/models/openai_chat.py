@@ -10,7 +10,7 @@ import openai
 from openai.types import CompletionUsage
 from openai.types.chat import ChatCompletionChunk
 
-from arc_jupyter.models.backend import Format, OnText, strict_schema, with_schema
+from arc_jupyter.models.backend import Format, ModelBackend, OnText, strict_schema, system_for
 from arc_jupyter.models.faults import (
     CHECK_SECONDS,
     TransientFault,
@@ -18,6 +18,7 @@ from arc_jupyter.models.faults import (
     context_too_small,
     cut_stream,
     raise_if_lasting,
+    require_stream,
     silence,
     status_error,
 )
@@ -32,7 +33,7 @@ _AZURE_VERSION = "2025-04-01-preview"
 _SMALLEST_CONTEXT = 1024
 
 
-class OpenAIChat:
+class OpenAIChat(ModelBackend):
     formats: tuple[Format, ...] = ("json_schema", "json_object", "prompt")
 
     def __init__(self, endpoint: Endpoint, timeout: float, price: Price | None) -> None:
@@ -67,10 +68,7 @@ class OpenAIChat:
         spec, body = self._endpoint.spec, self._body(request, form)
         try:
             async with await self._client.chat.completions.create(**body) as stream:
-                if "json" in stream.response.headers.get("content-type", ""):
-                    raise TransientFault(
-                        f"It sent no stream, but: {(await stream.response.aread()).decode(errors='replace')}"
-                    )
+                await require_stream(stream.response)
                 return await self._read(stream, on_text, body)
         except openai.APIStatusError as error:
             if "max_tokens" in body and "'max_completion_tokens' instead" in error.message:
@@ -88,14 +86,12 @@ class OpenAIChat:
             raise TransientFault(f"Its stream cannot be read ({error}).") from None
 
     def _body(self, request: Request, form: Format) -> dict[str, Any]:
-        system = request.system
+        system = system_for(request, form if self._endpoint.service.shows_schema else "prompt")
         body: dict[str, Any] = {self._limit_name: request.max_tokens}
         if request.reasoning_effort and self._endpoint.spec.provider == "openrouter":
             body["extra_body"] = {"reasoning": {"effort": request.reasoning_effort}}
         elif request.reasoning_effort:
             body["reasoning_effort"] = request.reasoning_effort
-        if request.schema and not (form == "json_schema" and self._endpoint.service.shows_schema):
-            system = with_schema(system, request.schema)
         if request.schema and form == "json_schema":
             strict = strict_schema(request.schema, self._endpoint.service.unknown_keywords)
             schema = {"name": "reply", "schema": strict, "strict": True}

@@ -190,11 +190,10 @@ class ModelPool:
         return self._models[text]
 
     def _open(self, text: str) -> _Model:
+        most = self._settings.concurrency
         if self._provider:
             name = text or "The model"
-            return _Model(
-                name, self._provider, self._price(text or "default"), Throttle(name, self._settings.concurrency)
-            )
+            return _Model(name, self._provider, self._price(text or "default"), Throttle(name, most))
         if not text:
             raise BadInput("No model is set.", WAYS_TO_SET_A_MODEL)
         spec = parse_spec(text)
@@ -208,7 +207,7 @@ class ModelPool:
             self._backends.append(backend := self._backend(spec, price))
         except (ValueError, OSError) as error:  # the HTTP client reads its proxy and certificates as it is made
             raise BadInput(f"No client for {spec} can be made ({type(error).__name__}).", PROXY_REMEDY) from None
-        return _Model(str(spec), Ladder(spec, backend), price, Throttle(str(spec), self._settings.concurrency))
+        return _Model(str(spec), Ladder(spec, backend), price, Throttle(str(spec), most))
 
     def _price(self, name: str) -> Price | None:
         price = price_of(name, self._settings.home)

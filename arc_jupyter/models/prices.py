@@ -11,6 +11,7 @@ from arc_jupyter.errors import BadInput
 from arc_jupyter.models.specs import is_remote
 from arc_jupyter.schema.base import Record
 from arc_jupyter.schema.calls import Usage
+from arc_jupyter.schema.problems import entry_problems
 
 _CACHE_WRITE_PREMIUM = 1.25
 _LISTED_AS = {
@@ -117,9 +118,7 @@ def _own_price(model: str, home: Path) -> Price | None:
     try:
         prices = _PriceFile.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig"))).models
     except ValidationError as error:
-        problem = error.errors()[0]
-        place = ".".join(map(str, problem["loc"]))
-        raise BadInput(f"{path} cannot be used: {place}: {problem['msg']}.", how_to_price(model, home)) from None
+        raise BadInput(f"{path} cannot be used: {entry_problems(error)}.", how_to_price(model, home)) from None
     except (ValueError, OSError) as error:
         raise BadInput(f"{path} cannot be read: {error}.", how_to_price(model, home)) from None
     return prices.get(model) or prices.get(model.partition(":")[2])

@@ -15,7 +15,14 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.models.backend import Format, ImagesRefused, OnText, strict_schema, with_schema
+from arc_jupyter.models.backend import (
+    Format,
+    ImagesRefused,
+    ModelBackend,
+    OnText,
+    strict_schema,
+    system_for,
+)
 from arc_jupyter.models.faults import Overdue, Rejected, TransientFault
 from arc_jupyter.models.provider import Request, transcript
 from arc_jupyter.models.specs import Spec
@@ -53,7 +60,7 @@ def find_program(name: str, environment: Mapping[str, str]) -> str:
     raise BadInput(f"The program {name} was not found.", "Install it and put it on PATH, or choose another model.")
 
 
-class _Program:
+class _Program(ModelBackend):
     formats: tuple[Format, ...] = ("json_schema", "prompt")
 
     def __init__(self, spec: Spec, timeout: float, environment: Mapping[str, str]) -> None:
@@ -63,12 +70,6 @@ class _Program:
         self._environment = environment
         self._name = spec.provider.removesuffix("-cli")
         self._path = find_program(self._name, environment)
-
-    async def check(self) -> None:
-        """The program was found when this was made."""
-
-    async def aclose(self) -> None:
-        """No process outlives its call."""
 
     async def _run(self, arguments: list[str], prompt: str, folder: str) -> CompletedProcess[str]:
         try:
@@ -106,7 +107,7 @@ class _Program:
 class ClaudeProgram(_Program):
     async def send(self, request: Request, form: Format, on_text: OnText) -> Reply:
         if request.images:
-            raise ImagesRefused(f"{self._spec} takes no images.", ImagesRefused.remedy_text)
+            raise ImagesRefused(f"{self._spec} takes no images.")
         arguments = ["-p", "--output-format", "json", "--tools", "", *CLAUDE_UNCUSTOMISED]
         arguments += ["--model", self._spec.model]
         if request.reasoning_effort:
@@ -114,7 +115,9 @@ class ClaudeProgram(_Program):
         if request.schema and form == "json_schema":
             arguments += ["--json-schema", json.dumps(strict_schema(request.schema))]
         with TemporaryDirectory() as folder:
-            done = await self._run([*arguments, "--system-prompt", _system(request, form)], transcript(request), folder)
+            done = await self._run(
+                [*arguments, "--system-prompt", system_for(request, form)], transcript(request), folder
+            )
         result = next((event for event in _events(done.stdout) if "is_error" in event), {})
         if done.returncode or result.get("is_error", True):
             raise self._failure(str(result.get("result") or done.stderr or done.stdout))
@@ -140,7 +143,7 @@ class CodexProgram(_Program):
                 arguments += ["--output-schema", "schema.json"]
             answer = Path(folder, "answer.txt")
             arguments += ["--json", "-o", answer.name, "-m", self._spec.model, "-"]
-            done = await self._run(arguments, f"{_system(request, form)}\n\n{transcript(request)}", folder)
+            done = await self._run(arguments, f"{system_for(request, form)}\n\n{transcript(request)}", folder)
             events = _events(done.stdout)
             if done.returncode or not answer.exists():
                 raise self._failure(next((str(e["error"]) for e in events if "error" in e), done.stderr))
@@ -155,10 +158,6 @@ class CodexProgram(_Program):
             unpriced_calls=1,
         )
         return Reply(text=text, model=self._spec.model, usage=usage)
-
-
-def _system(request: Request, form: Format) -> str:
-    return with_schema(request.system, request.schema) if request.schema and form == "prompt" else request.system
 
 
 def _events(output: str) -> list[dict[str, Any]]:

@@ -8,6 +8,7 @@ from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from arc_jupyter.errors import BadInput
+from arc_jupyter.privacy.keys import user_environment
 from arc_jupyter.settings import Settings
 
 _NAMES = {
@@ -190,7 +191,7 @@ def is_remote(spec: str) -> bool:
         parsed = parse_spec(spec)
         if parsed.provider in PROGRAMS or parsed.model.endswith((":cloud", "-cloud")):  # Ollama forwards the latter
             return True
-        host = urlsplit(url_of(parsed, os.environ)).hostname or ""
+        host = urlsplit(url_of(parsed, user_environment())).hostname or ""
         return host != "localhost" and not ip_address(host).is_loopback
     except (BadInput, ValueError):
         return True

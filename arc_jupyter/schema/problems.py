@@ -35,6 +35,14 @@ def field_problems(error: ValidationError, labels: dict[str, str] | None = None)
     )
 
 
+def entry_problems(error: ValidationError) -> str:
+    """For a file that a person wrote, by its own keys. Such as: steps.0.skill: Field required."""
+    return "; ".join(
+        f"{'.'.join(map(str, problem['loc']))}: {problem['msg'].removeprefix('Value error, ')}".removeprefix(": ")
+        for problem in error.errors()[:_MOST_PROBLEMS]
+    )
+
+
 def _label(name: str) -> str:
     return name.replace("_", " ").capitalize()
 

@@ -12,7 +12,8 @@ from arc_jupyter.errors import BadInput
 from arc_jupyter.journal.files import read_text
 
 BUNDLED = Path(__file__).parent / "bundled"
-_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)(.*)\Z", re.DOTALL)
+FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)(.*)\Z", re.DOTALL)
+"""Its groups are the YAML, and the instructions below it."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ def read_short_text(path: Path) -> str:
 
 def read_skill(path: Path) -> Skill:
     remedy = "A skill starts with YAML between two --- lines, giving its name and description."
-    parts = _FRONT_MATTER.match(read_short_text(path))
+    parts = FRONT_MATTER.match(read_short_text(path))
     if parts is None:
         raise BadInput(f"{path} has no front matter.", remedy)
     try:

@@ -18,6 +18,7 @@ from pydantic import (
 
 from arc_jupyter.errors import BadInput
 from arc_jupyter.schema.base import Record, Text
+from arc_jupyter.schema.problems import entry_problems
 from arc_jupyter.skills.loader import Skill, SkillLibrary
 
 M = TypeVar("M", bound=BaseModel)
@@ -154,13 +155,8 @@ def declared(kind: type[M], content: object, path: Path) -> M:
     try:
         return kind.model_validate(content)
     except ValidationError as error:
-        problems = [
-            f"{'.'.join(map(str, item['loc']))}: {item['msg'].removeprefix('Value error, ')}".removeprefix(": ")
-            for item in error.errors()[:5]
-        ]
-        raise BadInput(
-            f"{path}: {'; '.join(problems)}.", "Correct the file; `arc skills validate` checks it."
-        ) from None
+        remedy = "Correct the file; `arc skills validate` checks it."
+        raise BadInput(f"{path}: {entry_problems(error)}.", remedy) from None
 
 
 def signature_of(skill: Skill) -> Signature | None:

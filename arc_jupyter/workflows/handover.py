@@ -25,13 +25,13 @@ from arc_jupyter.settings import load_settings
 from arc_jupyter.workflows.catalog import process_for
 
 _FILE = "handover.json"
-_KINDS = {"cards": Cards, "synthesis": Synthesis, "debate": HypothesisDebate, "plan": Plan, "evidence": Evidence}
-_MADE_BY = {
-    "cards": "knowledge_extract",
-    "synthesis": "synthesis",
-    "debate": "hypothesis_gen",
-    "plan": "experiment_design",
-    "evidence": "iterative_refine",
+# Each part's type, and the stage that makes it.
+_PARTS: dict[str, tuple[type[BaseModel], str]] = {
+    "cards": (Cards, "knowledge_extract"),
+    "synthesis": (Synthesis, "synthesis"),
+    "debate": (HypothesisDebate, "hypothesis_gen"),
+    "plan": (Plan, "experiment_design"),
+    "evidence": (Evidence, "iterative_refine"),
 }
 
 
@@ -47,7 +47,7 @@ class Handover(Record):
 
     @property
     def parts(self) -> list[str]:
-        return [name for name in _KINDS if getattr(self, name) is not None]
+        return [name for name in _PARTS if getattr(self, name) is not None]
 
 
 def hand_over(history: History) -> Handover:
@@ -59,8 +59,10 @@ def hand_over(history: History) -> Handover:
         )
     manifest = history.manifest
     process = process_for(manifest.workflow, load_settings(manifest.settings), manifest.inputs)
-    earlier = read_if_present(history.root / "inputs" / _FILE, Handover) or Handover()
-    parts = {name: latest_output(process, history, kind) or getattr(earlier, name) for name, kind in _KINDS.items()}
+    earlier = _handed_to(history.root)
+    parts = {
+        name: latest_output(process, history, kind) or getattr(earlier, name) for name, (kind, _) in _PARTS.items()
+    }
     return Handover(**parts, returns=[*earlier.returns, *(back for back in history.returns if back.cause != "gate")])
 
 
@@ -110,11 +112,15 @@ def received(ctx: StageContext) -> Handover:
 
 def taken_over(parts: Collection[str]) -> Given:
     """These parts of the handover, as the outputs of the stages that would have made them."""
-    return {_MADE_BY[part]: partial(_read_part, part) for part in parts}
+    return {_PARTS[part][1]: partial(_read_part, part) for part in parts}
 
 
 def earlier_returns(root: Path) -> list[GoBack]:
-    return (read_if_present(root / "inputs" / _FILE, Handover) or Handover()).returns
+    return _handed_to(root).returns
+
+
+def _handed_to(root: Path) -> Handover:
+    return read_if_present(root / "inputs" / _FILE, Handover) or Handover()
 
 
 def _read_part(part: str, root: Path) -> BaseModel:

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from arc_jupyter.errors import BadInput
 from arc_jupyter.journal.files import read_text
 from arc_jupyter.schema.plan import Plan
+from arc_jupyter.schema.problems import entry_problems
 from arc_jupyter.schema.sweep import Sweep
 
 PARSERS: dict[str, Callable[[str], object]] = {".json": json.loads, ".yaml": yaml.safe_load, ".yml": yaml.safe_load}
@@ -35,7 +36,6 @@ def read_plan(path: Path) -> Plan:
         requirements = sweep.requirements if of_analyses else []
         return Plan(summary=sweep.summary, sweep=sweep, requirements=requirements, **of_analyses)
     except ValidationError as error:
-        problems = "; ".join(f"{'.'.join(map(str, e['loc'])) or 'the file'}: {e['msg']}" for e in error.errors()[:5])
-        raise BadInput(f"{path} is not a plan. {problems}.", REMEDY) from None
+        raise BadInput(f"{path} is not a plan. {entry_problems(error)}.", REMEDY) from None
     except (ValueError, yaml.YAMLError, RecursionError) as error:
         raise BadInput(f"{path} cannot be parsed: {error}", REMEDY) from None

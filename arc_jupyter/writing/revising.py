@@ -5,10 +5,10 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from arc_jupyter.assurance.claims.manuscripts import CAPTION, Exhibit, parts_of, with_parts
+from arc_jupyter.assurance.claims.manuscripts import Exhibit, parts_of, with_parts
 from arc_jupyter.assurance.drafts import Sources
 from arc_jupyter.assurance.pictures import ask_with_pictures
-from arc_jupyter.assurance.submission import Sentence, sentences_of
+from arc_jupyter.assurance.submission import CAPTION, Sentence, sentences_of
 from arc_jupyter.errors import reject_if
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.models.asker import Asker

@@ -100,10 +100,13 @@ TEXTS = st.lists(st.sampled_from([*PIECES, "{{a.b}}", "ſix"]) | st.text(max_siz
 @given(TEXTS)
 def test_every_numeral_of_any_text_has_a_line(tmp_path_factory, text):
     path = tmp_path_factory.getbasetemp() / "any.tex"
+    text = f"We ran 12 trials.\n\n{text}"
     path.write_text(text, "utf-8")
     found = numbers_in(read_markdown(text))
+    assert found
     with suppress(BadInput):
         found += numbers_in(read_document(path))
     assert all(1 <= line <= len(text.splitlines()) + 1 for _, _, line in found)
-    _, passages = printed_passages([Section(heading="Results", text=f"A {text}")], None)
-    assert all(passage.numerals[place].text in passage.text for passage in passages for place in passage.to_account_for)
+    _, passages = printed_passages([Section(heading="Results", text=text)], None)
+    held = [passage.numerals[place].text in passage.text for passage in passages for place in passage.to_account_for]
+    assert set(held) == {True}

@@ -9,10 +9,11 @@ from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 from arc_jupyter.api.citations import audit_references
-from arc_jupyter.assurance.citation_audit import audit_manuscript
+from arc_jupyter.assurance.citation_record import audit_cited, audit_manuscript, citation_inputs
 from arc_jupyter.cli.citations import citations
 from arc_jupyter.errors import BadInput, StageFailed
 from arc_jupyter.literature.citing import read_citing_paper
+from arc_jupyter.schema.figures import ChartSpec
 from arc_jupyter.schema.literature import Cards, Paper
 from arc_jupyter.schema.manuscript import Manuscript, Section
 from arc_jupyter.settings import load_settings
@@ -130,6 +131,16 @@ def test_a_manuscript_loses_irrelevant_references_and_keeps_at_most_sixty(tmp_pa
     assert [citation.key for citation in result.failed] == ["p3", "p5", "p7"]
     assert {item.verdict for citation in result.citations for item in citation.support} == {"uncertain"}
     assert len(model.calls) == 2
+
+
+def test_a_citation_that_stands_only_in_a_caption_is_audited(tmp_path, model):
+    chart = ChartSpec(id="bars", kind="bar", metric="accuracy", caption="After [@nobody].")
+    manuscript = Manuscript(title="T", abstract="A.", sections=[], figures=[chart])
+
+    record = asyncio.run(audit_cited(make_asker(tmp_path, model), load_settings(), manuscript, None))
+
+    assert (record.state, [finding.place for finding in record.findings]) == ("FAIL", ["nobody"])
+    assert record.inputs != citation_inputs(manuscript.model_copy(update={"figures": []}))
 
 
 def test_a_revised_sentence_is_judged_afresh(tmp_path, model, papers):

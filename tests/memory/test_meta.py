@@ -155,6 +155,13 @@ def test_code_refuses_a_patch_before_any_reviewer_sees_it(arc_home, find, replac
     assert model.asked("meta-review") == patches().all() == []
 
 
+def test_front_matter_is_guarded_in_every_form_that_loads(arc_home):
+    run_studies(arc_home, text=TEXT.replace("---\n", "--- \n"))
+    model = ScriptedModel(meta_patch={"find": "name: argue", "replace": "name: other", "rationale": "r"})
+    with pytest.raises(StageFailed, match="front matter"):
+        propose_patches(model=model)
+
+
 @pytest.mark.parametrize(
     ("skill", "text"), [("claim-audit", TEXT), ("argue", TEXT.replace("name:", "protected: true\nname:"))]
 )

@@ -6,9 +6,11 @@ from hypothesis import strategies as st
 from pydantic import Field
 
 from arc_jupyter.models.backend import strict_schema
-from arc_jupyter.models.specs import family, is_remote
+from arc_jupyter.models.specs import family, is_remote, reviewer_may_read_own_code
+from arc_jupyter.privacy.keys import SavedAccess, SavedModels, save_models
 from arc_jupyter.privacy.secrets import Redactor, ScrubbedStream
 from arc_jupyter.schema.base import Record
+from arc_jupyter.settings import load_settings
 from tests.support.model_server import KEY
 
 
@@ -36,6 +38,18 @@ def test_only_a_loopback_server_counts_as_local(monkeypatch):
     monkeypatch.setenv("VLLM_BASE_URL", "http://localhost.example.org/v1")
     assert not is_remote("ollama:qwen3")
     assert all(map(is_remote, ["ollama:qwen3:cloud", "vllm:m", "openai:m", "codex-cli:m", "mcp:bridge", "junk"]))
+
+
+def test_an_address_that_was_saved_in_lab_decides_whether_a_server_is_local(monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
+    monkeypatch.delenv("OLLAMA_BASE_URL", raising=False)
+    settings = load_settings(executor="ollama:qwen3")
+    assert reviewer_may_read_own_code(settings)
+
+    saved = SavedAccess(key_variable="OLLAMA_API_KEY", url_variable="OLLAMA_BASE_URL", url="http://gpu.example.org/v1")
+    save_models(SavedModels(providers={"ollama": saved}))
+
+    assert not reviewer_may_read_own_code(settings)
 
 
 @given(st.text("sk-te x", max_size=12), st.text("sk-te x", max_size=12), st.integers(1, 30))

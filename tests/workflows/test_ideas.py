@@ -173,7 +173,7 @@ def test_refinement_keeps_the_best_round_that_did_not_drift(tmp_path, model):
 
     assert (proposal.kept, len(proposal.rounds)) == (1, 3)
     assert {call.material["frozen_problem"] for call in model.asked("proposal-method")} == {proposal.problem}
-    assert not any("Vague." in call.prompt for call in model.asked("proposal-review"))
+    assert ["Vague." in call.prompt for call in model.asked("proposal-review")] == [False] * 3
 
 
 def test_at_the_gate_a_person_chooses_ideas_but_cannot_rewrite_them(tmp_path, model):

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from arc_jupyter.assurance.claims.passages import Passage, told_apart
-from arc_jupyter.assurance.submission import LEDGER_HEADING, sentences_of
+from arc_jupyter.assurance.submission import CAPTION, LEDGER_HEADING, sentences_of
 from arc_jupyter.evidence.registry import Registry, UnknownReference
 from arc_jupyter.paper.document import exhibit_name
 from arc_jupyter.paper.exhibits import default_exhibits
@@ -25,7 +25,7 @@ from arc_jupyter.sentences import FORMULA
 
 Exhibit = TableSpec | FigureSpec
 
-TITLE, ABSTRACT, HEADING, CAPTION = "Title", "Abstract", "Heading of the next section", "Caption of "
+TITLE, ABSTRACT, HEADING = "Title", "Abstract", "Heading of the next section"
 _WORDS_OF_A_PLAIN_HEADING = 3
 _BRACED = re.compile(r"\{\{\s*([^{}\n]+?)\s*\}\}")
 _EXHIBIT = re.compile(r"(table|figure)\s*:\s*(\S+)")

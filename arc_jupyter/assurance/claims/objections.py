@@ -74,9 +74,9 @@ def checked(document: ParsedPaper, passages: Sequence[Passage], readings: Sequen
     for passage in read:
         if (opinion := by_key[passage.key].opinion) and opinion.objection and not by_key[passage.key].by_author:
             objections.append(Objection(passage, opinion.objection))
-            line = document.locate(passage.printed.origins[0])[1]
-            place = Finding(line=line, section=passage.heading, text=passage.text, verdict="unsupported")
-            findings.append(place.model_copy(update={"kind": "opinion", "explanation": opinion.objection}))
+            findings.append(
+                passage.finding(document, 0, verdict="unsupported", kind="opinion", explanation=opinion.objection)
+            )
     objections.sort(key=lambda objection: objection.passage.number)
     return Checked([by_key[passage.key] for passage in read], findings, objections, unread(passages, readings))
 

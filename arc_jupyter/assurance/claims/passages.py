@@ -10,6 +10,7 @@ from itertools import accumulate
 from arc_jupyter.evidence.numerals import Numeral, numerals
 from arc_jupyter.journal.files import digest
 from arc_jupyter.paper.reading.blocks import BOLD, CITATION, FORMULA, Heading, ParsedPaper, ParsedTable, Traced
+from arc_jupyter.schema.writing import Finding
 from arc_jupyter.sentences import sentence_spans
 
 BOLD_MARK = "**"
@@ -66,6 +67,11 @@ class Passage:
     def reference(self, numeral: Numeral) -> str:
         """The key that printed it; empty if it was typed."""
         return self.references.get(self.printed.origins[numeral.start], "")
+
+    def finding(self, document: ParsedPaper, start: int, **said: str) -> Finding:
+        """About what stands at `start` in its text. `said` holds the verdict and the finding's other fields."""
+        file, line = document.locate(self.printed.origins[start])
+        return Finding(file=file, line=line, section=self.heading, text=self.text.replace(BOLD_MARK, ""), **said)
 
     def numerals_in(self, span: range) -> list[int]:
         return [place for place, numeral in enumerate(self.numerals) if numeral.start in span]

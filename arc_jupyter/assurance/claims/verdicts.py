@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from arc_jupyter.assurance.claims.catalogue import is_factor
-from arc_jupyter.assurance.claims.database import MOST_SECONDS, Database, ParsedQuery, QueryFault, Row
+from arc_jupyter.assurance.claims.database import Database, ParsedQuery, QueryFault, Row
 from arc_jupyter.assurance.claims.passages import BOLD_MARK, Passage
 from arc_jupyter.evidence.numerals import Numeral
 from arc_jupyter.paper.reading.blocks import ParsedPaper
@@ -40,7 +40,7 @@ class QueryOutcome:
 
 
 @dataclass(frozen=True)
-class ClaimVerdict:
+class QueryVerdict:
     verdict: Literal["supported", "unsupported", "unverifiable"]
     explanation: str = ""
     outcome: QueryOutcome | None = None
@@ -49,10 +49,9 @@ class ClaimVerdict:
 
 
 class Judge:
-    def __init__(self, tables: Mapping[str, pd.DataFrame], seconds: float = MOST_SECONDS) -> None:
+    def __init__(self, tables: Mapping[str, pd.DataFrame]) -> None:
         self.tables = tables
-        self._seconds = seconds
-        self._database = Database(tables, seconds)
+        self._database = Database(tables)
         self._other_data: dict[int, Database] = {}
         self._answers: dict[tuple[Database, str], Row | QueryFault] = {}
         self._parsed: dict[str, ParsedQuery] = {}
@@ -86,7 +85,7 @@ class Judge:
         fitting = tuple(value for value in values if numeral.agrees(value, query.relation))
         return QueryOutcome(query, bool(fitting), fitting or values)
 
-    def verdict(self, claim: Claim, numeral: Numeral | None) -> ClaimVerdict:
+    def verdict(self, claim: Claim, numeral: Numeral | None) -> QueryVerdict:
         outcomes, fault = [], claim.fault
         for query in claim.queries:
             try:
@@ -94,16 +93,16 @@ class Judge:
             except QueryFault as error:
                 fault = str(error)
         if not outcomes:
-            return ClaimVerdict("unverifiable", ASIDES[claim.aside] if claim.aside else fault or "It was not read.")
+            return QueryVerdict("unverifiable", ASIDES[claim.aside] if claim.aside else fault or "It was not read.")
         # A translation that once agreed with the text is known to be right, whatever another says.
         trusted = [outcome for outcome in outcomes if outcome.query.matched]
         holding = next((outcome for outcome in trusted or outcomes if outcome.holds), None)
         if holding and numeral is None and not all(outcome.holds for outcome in outcomes):
-            return ClaimVerdict("unverifiable", "Two readings of it disagree.", holding, disputed=True)
+            return QueryVerdict("unverifiable", "Two readings of it disagree.", holding, disputed=True)
         if holding:
-            return ClaimVerdict("supported", outcome=holding)
+            return QueryVerdict("supported", outcome=holding)
         if trusted:
-            return ClaimVerdict("unsupported", "It was true of the results when it was read.", trusted[0])
+            return QueryVerdict("unsupported", "It was true of the results when it was read.", trusted[0])
         return _refutation(outcomes, numeral)
 
     def _answer(self, database: Database, sql: str) -> Row:
@@ -150,23 +149,23 @@ class Judge:
         for place, change in enumerate((_blanked, _scrambled, _mirrored, _thinned, _shuffled)):
             if place not in self._other_data:
                 tables = {name: change(table) for name, table in self.tables.items()}
-                self._other_data[place] = Database(tables, self._seconds)
+                self._other_data[place] = Database(tables)
             yield self._other_data[place]
 
 
-def _refutation(outcomes: list[QueryOutcome], numeral: Numeral | None) -> ClaimVerdict:
+def _refutation(outcomes: list[QueryOutcome], numeral: Numeral | None) -> QueryVerdict:
     first, *others = outcomes
     if not any(outcome.query.can_refute for outcome in outcomes):
-        return ClaimVerdict(
+        return QueryVerdict(
             "unverifiable", "The text does not name the test, and those tried give another result.", first
         )
     if not others:
-        return ClaimVerdict("unverifiable", "One reading finds it false, and no second reading confirms that.", first)
+        return QueryVerdict("unverifiable", "One reading finds it false, and no second reading confirms that.", first)
     if numeral and not any(_alike(a, b, numeral) for a in first.values for other in others for b in other.values):
-        return ClaimVerdict(
+        return QueryVerdict(
             "unverifiable", "Two readings measure different things, and neither gives this number.", first
         )
-    return ClaimVerdict("unsupported", outcome=first)
+    return QueryVerdict("unsupported", outcome=first)
 
 
 def _alike(first: float, second: float, numeral: Numeral) -> bool:
@@ -215,7 +214,7 @@ class Judged:
     passage: Passage
     claim: Claim
     numeral: Numeral | None
-    verdict: ClaimVerdict
+    verdict: QueryVerdict
 
     @property
     def is_claim(self) -> bool:
@@ -234,11 +233,6 @@ class Judged:
         return self.passage.find(self.claim.quote) or range(0)
 
     @property
-    def origin(self) -> int:
-        """Where it starts in the document's sources."""
-        return self.passage.printed.origins[self.span.start]
-
-    @property
     def measured(self) -> str:
         outcome = self.verdict.outcome
         if outcome is None:
@@ -248,14 +242,11 @@ class Judged:
         return " or ".join(dict.fromkeys(map(self.numeral.like, outcome.values)))
 
     def finding(self, document: ParsedPaper) -> Finding:
-        file, line = document.locate(self.origin)
         quote = self.numeral.text if self.numeral else self.claim.quote
         is_bold = self.numeral is None and quote.startswith(BOLD_MARK)
-        return Finding(
-            file=file,
-            line=line,
-            section=self.passage.heading,
-            text=self.passage.text.replace(BOLD_MARK, ""),
+        return self.passage.finding(
+            document,
+            self.span.start,
             verdict=self.verdict.verdict,
             kind=self.claim.aside or ("value" if self.numeral else "bold" if is_bold else "statement"),
             claim=f"{quote.removeprefix(BOLD_MARK)} deserves its bold type" if is_bold else quote,
@@ -284,5 +275,5 @@ def unread_numbers(paper: Sequence[Passage], readings: Sequence[Reading]) -> Ite
     for passage in unread(paper, readings):
         for place in passage.to_account_for:
             numeral = passage.numerals[place]
-            verdict = ClaimVerdict("unverifiable", "The reader gave no usable reply.")
+            verdict = QueryVerdict("unverifiable", "The reader gave no usable reply.")
             yield Judged(passage, Claim(quote=numeral.text, numeral=place), numeral, verdict)

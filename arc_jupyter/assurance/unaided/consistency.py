@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import combinations, groupby
 from typing import Literal
 
-from arc_jupyter.assurance.claims.passages import BOLD_MARK, Passage
+from arc_jupyter.assurance.claims.passages import Passage
 from arc_jupyter.errors import ArcError
 from arc_jupyter.evidence.keys import UnknownReference
 from arc_jupyter.evidence.numerals import Numeral
@@ -61,12 +61,9 @@ class Remark:
     verdict: Literal["supported", "unsupported", "unverifiable"] = "unsupported"
 
     def finding(self, document: ParsedPaper) -> Finding:
-        file, line = document.locate(self.passage.printed.origins[self.span.start])
-        return Finding(
-            file=file,
-            line=line,
-            section=self.passage.heading,
-            text=self.passage.text.replace(BOLD_MARK, ""),
+        return self.passage.finding(
+            document,
+            self.span.start,
             verdict=self.verdict,
             kind=self.kind,
             claim=self.passage.text[self.span.start : self.span.stop],

@@ -9,7 +9,7 @@ from itertools import groupby
 
 from arc_jupyter.assurance.claims.database import QueryFault, quoted
 from arc_jupyter.assurance.claims.passages import Passage
-from arc_jupyter.assurance.claims.verdicts import ClaimVerdict, Judge, Judged, QueryOutcome
+from arc_jupyter.assurance.claims.verdicts import Judge, Judged, QueryOutcome, QueryVerdict
 from arc_jupyter.assurance.unaided.labels import PrintedCell, printed_cells, says_no_more
 from arc_jupyter.assurance.unaided.selections import CellSelection, ResultsTable, lines_of, selections
 from arc_jupyter.evidence.metrics import direction_of
@@ -18,7 +18,7 @@ from arc_jupyter.paper.reading.blocks import ParsedPaper, ParsedTable, plain
 from arc_jupyter.schema.claims import Claim, Query
 
 MOST_CELLS = 5_000
-_UNNAMED = ClaimVerdict("unverifiable", "Code cannot tell from the row and the column which result this is.")
+_UNNAMED = QueryVerdict("unverifiable", "Code cannot tell from the row and the column which result this is.")
 _OTHER_QUANTITY = "Like its neighbours, it differs from the result that its labels suggest. It may be another quantity."
 _METRICS = ("metric", "measure", "variable", "outcome", "tag")
 _SPREADS = {
@@ -52,14 +52,14 @@ def table_claims(
         cells, caption = list(printed_cells(rows)), plain(printed.caption.text)
         kilos = (1024, 1000) if any("B" in cell.unit for cell in cells) else (1000,)
         tries = [
-            _Check(table, judge, selections(cells, table, [caption, rows[0].heading], kilo), caption).verdicts(
+            _TableCheck(table, judge, selections(cells, table, [caption, rows[0].heading], kilo), caption).verdicts(
                 directions
             )
             for table in results
             for kilo in kilos
             if table.measures and len(cells) <= MOST_CELLS
         ]
-        verdicts: dict[Place, ClaimVerdict] = {(cell, place): _UNNAMED for cell in cells for place in cell.places}
+        verdicts: dict[Place, QueryVerdict] = {(cell, place): _UNNAMED for cell in cells for place in cell.places}
         for tried in sorted(tries, key=lambda each: sum(verdict.verdict == "supported" for verdict in each.values())):
             verdicts |= {
                 at: new for at, new in tried.items() if new.verdict != "unverifiable" or verdicts.get(at) is _UNNAMED
@@ -72,7 +72,7 @@ def table_claims(
 
 
 @dataclass(frozen=True)
-class _Check:
+class _TableCheck:
     """Of one printed table against one table of results."""
 
     table: ResultsTable
@@ -80,10 +80,10 @@ class _Check:
     chosen: dict[PrintedCell, CellSelection]
     caption: str
 
-    def verdicts(self, directions: Mapping[str, str]) -> dict[Place, ClaimVerdict]:
+    def verdicts(self, directions: Mapping[str, str]) -> dict[Place, QueryVerdict]:
         outcomes = self._outcomes(list(self.chosen), 0, "")
         columns, rows = (_shares(outcomes, by_row=by_row) for by_row in (False, True))
-        found: dict[Place, ClaimVerdict] = {}
+        found: dict[Place, QueryVerdict] = {}
         for cell, outcome in outcomes.items():
             names = self.chosen[cell].names
             # A whole line that fails is an error only if its label leaves no room for another quantity.
@@ -102,7 +102,7 @@ class _Check:
                 outcomes[cell] = self.judge.run(Query(sql=sql), cell.passage.numerals[cell.places[position]])
         return outcomes
 
-    def _spreads(self, cells: list[PrintedCell]) -> Iterator[tuple[Place, ClaimVerdict]]:
+    def _spreads(self, cells: list[PrintedCell]) -> Iterator[tuple[Place, QueryVerdict]]:
         """The kind of spread is the one that the caption names, or else the one that most cells print."""
         said = " ".join([self.caption, *{head for cell in cells for head in cell.heads}])
         stated = [each for words, kinds in _SPREADS.items() if re.search(words, said, re.IGNORECASE) for each in kinds]
@@ -119,7 +119,7 @@ class _Check:
 
     def _bold(
         self, outcomes: dict[PrintedCell, QueryOutcome], directions: Mapping[str, str]
-    ) -> Iterator[tuple[Place, ClaimVerdict]]:
+    ) -> Iterator[tuple[Place, QueryVerdict]]:
         """Bold marks the best level of one factor: the factor for which most marks are right."""
         marked = [cell for cell in outcomes if cell.is_bold]
         tries = [
@@ -133,9 +133,9 @@ class _Check:
         means_best = is_stated or (holding >= max(2, len(best) / 2) and not is_one_row)
         for cell, outcome in best.items():
             if outcome.holds and (means_best or holding == len(best)):
-                yield (cell, None), ClaimVerdict("supported", outcome=outcome)
+                yield (cell, None), QueryVerdict("supported", outcome=outcome)
             elif means_best and not _BOLD_IS_MORE.search(self.caption):
-                yield (cell, None), ClaimVerdict("unsupported", "Another result in the table is better.", outcome)
+                yield (cell, None), QueryVerdict("unsupported", "Another result in the table is better.", outcome)
 
     def _is_best(
         self,
@@ -192,15 +192,15 @@ def _is_rough(numeral: Numeral, outcome: QueryOutcome) -> bool:
     return 0 <= excess < numeral.step or abs(excess) <= step / 2
 
 
-def _verdict(outcome: QueryOutcome, numeral: Numeral, can_refute: bool) -> ClaimVerdict:
+def _verdict(outcome: QueryOutcome, numeral: Numeral, can_refute: bool) -> QueryVerdict:
     if outcome.holds:
-        return ClaimVerdict("supported", outcome=outcome)
+        return QueryVerdict("supported", outcome=outcome)
     if can_refute and _is_rough(numeral, outcome):
-        return ClaimVerdict(
+        return QueryVerdict(
             "unverifiable", "It agrees only if digits were cut off, or its last zeros are not exact.", outcome
         )
     return (
-        ClaimVerdict("unsupported", outcome=outcome)
+        QueryVerdict("unsupported", outcome=outcome)
         if can_refute
-        else ClaimVerdict("unverifiable", _OTHER_QUANTITY, outcome)
+        else QueryVerdict("unverifiable", _OTHER_QUANTITY, outcome)
     )

@@ -15,7 +15,7 @@ from arc_jupyter.memory.meta.proposals import PASSING_SCORE, Proposals, is_prote
 from arc_jupyter.memory.meta.signals import PastCall, past_calls
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.models.provider import Provider, Request
-from arc_jupyter.models.specs import family
+from arc_jupyter.models.specs import is_cross_family
 from arc_jupyter.schema.base import Record, Text
 from arc_jupyter.schema.calls import Reply
 from arc_jupyter.schema.memory import PassCounts, SkillProposal, SkillTrial, Trouble
@@ -107,8 +107,7 @@ async def propose_patch(
 
 
 def _caveat(author: str, reviewer: str) -> str:
-    families = {family(author), family(reviewer)}
-    if len(families - {None}) == 2:
+    if is_cross_family([reviewer], [author]):
         return ""
     return f"Not a cross-family score: {author} wrote the patch and {reviewer} scored it."
 

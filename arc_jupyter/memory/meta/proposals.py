@@ -11,11 +11,10 @@ from arc_jupyter.memory.store import VERSION, FileStore, normalized, require_ver
 from arc_jupyter.schema.base import now
 from arc_jupyter.schema.memory import SkillProposal
 from arc_jupyter.sentences import sentence_spans
-from arc_jupyter.skills.loader import BUNDLED, Skill, SkillLibrary, read_skill
+from arc_jupyter.skills.loader import BUNDLED, FRONT_MATTER, Skill, SkillLibrary, read_skill
 
 MOST_CHANGED_WORDS = 150
 _PROTECTED_NAME = re.compile("audit|review|check|verif|proof|gate|meta", re.IGNORECASE)
-_FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
 _SAFEGUARD = re.compile(
     r"check|audit|verif|validat|review|\bgate|approv|guard|sandbox|\btests?\b|\brules?\b|threshold|citation|"
     r"evidence|instruction|requirement|registry|limitation|failure|negative result|检查|审计|验证|审查"
@@ -43,12 +42,13 @@ def refusal(skill: Skill, before: str, after: str) -> str:
     """Why this change to the skill's file is refused; empty if it is allowed."""
     if is_protected(skill):
         return f"{skill.name} is protected: audits, reviews and this gate are never patched."
-    if _FRONT_MATTER.findall(before) != _FRONT_MATTER.findall(after):
+    was, becomes = FRONT_MATTER.match(before), FRONT_MATTER.match(after)
+    if not (was and becomes) or was[1] != becomes[1]:
         return "It changes the front matter."
     changed = sum(word[0] in "+-" for word in ndiff(before.split(), after.split()))
     if not 0 < changed <= MOST_CHANGED_WORDS:
         return f"It changes {changed} words; a patch changes from 1 to {MOST_CHANGED_WORDS}."
-    old, new = _sentences(before), _sentences(after)
+    old, new = _sentences(was[2]), _sentences(becomes[2])
     for sentence in sorted(new - old):
         if _INVENTING.search(sentence) or (_SAFEGUARD.search(sentence) and _WEAKENING.search(sentence)):
             return f"It could weaken a check: “{sentence}”."
@@ -59,7 +59,7 @@ def refusal(skill: Skill, before: str, after: str) -> str:
 
 
 def _sentences(text: str) -> set[str]:
-    return {normalized(re.sub(r"[*_`]", "", part)) for _, part in sentence_spans(_FRONT_MATTER.sub("", text))}
+    return {normalized(re.sub(r"[*_`]", "", part)) for _, part in sentence_spans(text)}
 
 
 def patch_hash(proposal: SkillProposal) -> str:

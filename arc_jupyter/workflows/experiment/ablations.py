@@ -2,7 +2,7 @@
 
 from arc_jupyter.analysis.assignment import after_labels_were_seen
 from arc_jupyter.analysis.continuing import with_further_analysis
-from arc_jupyter.errors import reject_if
+from arc_jupyter.errors import Unacceptable, reject_if
 from arc_jupyter.evidence.trials.compared import outcomes
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.experiment.amendments import Amendment, amend
@@ -22,9 +22,9 @@ _REQUEST = "Implement the new ablations. Every other condition must give exactly
 _NEW_ROWS = "The sweep has new rows, of ablations. Keep each planned result to the conditions that it was planned for."
 
 
-def _implied_tests(registry: Trials) -> list[PlannedTest]:
+def _implied_tests(trials: Trials) -> list[PlannedTest]:
     """A plan without tests still hopes that what it proposes beats its baselines."""
-    metric = registry.metric(registry.plan.primary_metric)
+    metric = trials.metric(trials.plan.primary_metric)
     return [
         PlannedTest(
             hypothesis="",
@@ -33,20 +33,18 @@ def _implied_tests(registry: Trials) -> list[PlannedTest]:
             against=baseline.name,
             expect="higher" if metric.direction == "maximize" else "lower",
         )
-        for condition in registry.plan.conditions
-        for baseline in registry.plan.conditions
+        for condition in trials.plan.conditions
+        for baseline in trials.plan.conditions
         if (condition.role, baseline.role) == ("proposed", "baseline") and metric.direction != "none"
     ]
 
 
-def _winners(registry: Trials) -> list[str]:
+def _winners(trials: Trials) -> list[str]:
     """The proposed conditions that showed a difference which the plan expected."""
-    plan = registry.plan
-    tested = registry
+    plan = trials.plan
+    tested = trials
     if not plan.tests:
-        tested = Trials(
-            registry.to_frame(), plan.model_copy(update={"tests": _implied_tests(registry)}), registry.failures
-        )
+        tested = Trials(trials.to_frame(), plan.model_copy(update={"tests": _implied_tests(trials)}), trials.failures)
     met = [item.test for item in outcomes(tested) if item.result == "met" and item.test.expect != "no_difference"]
     involved = {name for test in met for name in (test.condition, test.against)}
     return [item.name for item in plan.conditions if item.role == "proposed" and item.name in involved]
@@ -95,8 +93,8 @@ def _why_none(evidence: Evidence, winners: list[str], room: int) -> str:
 
 @stage("ablation_plan", "Plan the ablations", accept_edit=_accept_ablations, needs_sweep=True)
 async def ablation_plan(ctx: StageContext, evidence: Evidence) -> Ablations:
-    registry, plan = Trials.load(ctx.root, evidence), evidence.required_plan
-    winners = _winners(registry)
+    trials, plan = Trials.load(ctx.root, evidence), evidence.required_plan
+    winners = _winners(trials)
     room = ctx.settings.preset.ablations - sum(condition.role == "ablation" for condition in plan.conditions)
     if reason := _why_none(evidence, winners, room):
         ctx.note(f"No ablation was added. {reason}")
@@ -104,17 +102,17 @@ async def ablation_plan(ctx: StageContext, evidence: Evidence) -> Ablations:
 
     def check(planned: Ablations) -> None:
         if len(planned.ablations) > room or any(item.of not in winners for item in planned.ablations):
-            reject_if([f"Give at most {room} ablations, each of one of: {', '.join(winners)}."])
+            raise Unacceptable(f"Give at most {room} ablations, each of one of: {', '.join(winners)}.")
         _checked(planned, plan)
 
     material = {
         "plan": plan,
         "code": code_listing(evidence),
-        "results": briefing(registry),
+        "results": briefing(trials),
         "winners": winners,
         "most_ablations": room,
     }
-    asker = ctx.asker.seeing(registry.fingerprint())
+    asker = ctx.asker.seeing(trials.fingerprint())
     return await asker.ask("ablations", "ablation-design", material, returns=Ablations, check=check)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 from pydantic import Field
 
-from arc_jupyter.errors import reject_if
+from arc_jupyter.errors import Unacceptable
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.pipeline import research
 from arc_jupyter.pipeline.contract import Process, StageContext, as_edited, stage
@@ -97,7 +97,7 @@ class Stated(Record):
 async def stated_hypotheses(ctx: StageContext) -> HypothesisDebate:
     def check(stated: Stated) -> None:
         if len({item.id for item in stated.hypotheses}) < len(stated.hypotheses):
-            reject_if(["Number the hypotheses H1, H2 and so on."])
+            raise Unacceptable("Number the hypotheses H1, H2 and so on.")
 
     material = {"researchers_plan": ctx.inputs["researchers_plan"]}
     stated = await ctx.asker.ask("hypotheses", "plan-hypotheses", material, returns=Stated, check=check)

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from arc_jupyter.errors import reject_if
+from arc_jupyter.errors import Unacceptable, reject_if
 from arc_jupyter.journal.files import digest
 from arc_jupyter.literature.appraisal import require_each_once
 from arc_jupyter.literature.bibliographies import LIBRARY
@@ -101,7 +101,7 @@ async def novelty_check(ctx: StageContext, board: IdeaBoard, surveyed: Candidate
             unknown = set(item.closest) - {paper.key for paper in nearest[item.id]}
             reject_if([f"{key} is not among the works given for {item.id}." for key in sorted(unknown)])
             if item.verdict != "novel" and not item.closest:
-                reject_if([f"Name in `closest` the work that makes {item.id} {item.verdict}."])
+                raise Unacceptable(f"Name in `closest` the work that makes {item.id} {item.verdict}.")
 
     ideas = [
         _substance(candidate.idea) | {"works": [_glimpse(paper, recent[name]) for paper in nearest[name]]}

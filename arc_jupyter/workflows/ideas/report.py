@@ -1,11 +1,11 @@
 """`proposal.md`. Code lays it out, and takes every pilot value from that pilot's registry."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from arc_jupyter.errors import ArcError
 from arc_jupyter.evidence.registry import Registry
+from arc_jupyter.paper.markup import literal
 from arc_jupyter.paper.tables import build_table
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.figures import ResultTableSpec, SweepTableSpec, TableSpec
@@ -13,7 +13,6 @@ from arc_jupyter.schema.ideas import Candidate, IdeaBoard, Proposal
 from arc_jupyter.schema.literature import Cards, Paper
 from arc_jupyter.schema.plan import Plan
 
-_MARKUP = re.compile(r"[\\`*\[\]<|$]|^[#>+-]")
 _DISCLOSURE = (
     "> Drafted by a language model with arc-jupyter. The tables of pilot results were measured and filled in by code. "
     "Everything else is a proposal or a model's opinion."
@@ -24,7 +23,7 @@ def proposal_markdown(root: Path, topic: str, board: IdeaBoard, proposal: Propos
     papers = {card.paper.key: card.paper for card in cards.cards}
     rejected = [candidate for candidate in board.candidates if candidate.rejected]
     blocks = [
-        f"# {_text(board.standing[0].idea.title)}",
+        f"# {literal(board.standing[0].idea.title)}",
         _DISCLOSURE,
         _facts(Topic=topic, Problem=proposal.problem),
         *_method(proposal),
@@ -37,21 +36,17 @@ def proposal_markdown(root: Path, topic: str, board: IdeaBoard, proposal: Propos
     return "\n\n".join(blocks) + "\n"
 
 
-def _text(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
-
-
 def _facts(**facts: str) -> str:
-    return "\n".join(f"- **{name.replace('_', ' ')}:** {_text(text)}" for name, text in facts.items() if text)
+    return "\n".join(f"- **{name.replace('_', ' ')}:** {literal(text)}" for name, text in facts.items() if text)
 
 
 def _list(title: str, items: Sequence[str]) -> list[str]:
-    return [f"### {title}", "\n".join(f"- {_text(item)}" for item in items)] if items else []
+    return [f"### {title}", "\n".join(f"- {literal(item)}" for item in items)] if items else []
 
 
 def _table(header: Sequence[str], rows: Iterable[Iterable[str]]) -> str:
     """The rows are Markdown already."""
-    lines = [list(map(_text, header)), ["---"] * len(header), *rows]
+    lines = [list(map(literal, header)), ["---"] * len(header), *rows]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
@@ -63,7 +58,7 @@ def _method(proposal: Proposal) -> list[str]:
     method, review = proposal.best.method, proposal.best.review
     return [
         "## Method",
-        *map(_text, method.approach),
+        *map(literal, method.approach),
         *_list("Hypotheses", [f"{h.id}: {h.statement} Refutation: {h.refutation}" for h in proposal.hypotheses]),
         *_list("Risks", method.risks),
         "### Review",
@@ -83,7 +78,7 @@ def _plan(plan: Plan) -> Iterator[str]:
     yield "## Plan"
     yield _facts(Design=plan.summary, Files=", ".join(source.location for source in plan.data))
     if plan.analyses:
-        rows = (map(_text, (item.name, item.hypothesis, item.method)) for item in plan.analyses)
+        rows = (map(literal, (item.name, item.hypothesis, item.method)) for item in plan.analyses)
         yield _table(["Analysis", "For", "Method"], rows)
     if sweep := plan.sweep:
         yield _facts(
@@ -91,14 +86,14 @@ def _plan(plan: Plan) -> Iterator[str]:
             Metrics=", ".join(metric.label for metric in sweep.metrics),
             Seeds=str(len(sweep.seeds)),
         )
-        rows = (map(_text, (item.label, item.role, item.description)) for item in sweep.conditions)
+        rows = (map(literal, (item.label, item.role, item.description)) for item in sweep.conditions)
         yield _table(["Condition", "Role", "Description"], rows)
     yield "The whole plan is in `plan.json`. To run it, give this folder to `arc experiment`."
 
 
 def _candidate(root: Path, rank: str, candidate: Candidate, papers: dict[str, Paper]) -> Iterator[str]:
     idea, pilot, novelty, critique = candidate.idea, candidate.pilot, candidate.novelty, candidate.critique
-    yield f"### {rank}{_text(idea.title)} ({idea.id})"
+    yield f"### {rank}{literal(idea.title)} ({idea.id})"
     yield _facts(
         Claim=idea.claim,
         Rejected=candidate.rejected,
@@ -126,8 +121,10 @@ def _measurements(registry: Registry, evidence: Evidence) -> Iterator[str]:
             table = build_table(spec, registry)
         except ArcError:  # too large to print; the file below has it
             continue
-        rows = ([f"**{_text(cell.text)}**" if cell.bold else _text(cell.text) for cell in row] for row in table.rows)
-        yield f"{_text(spec.caption)}. {_text(table.note)}".strip()
+        rows = (
+            [f"**{literal(cell.text)}**" if cell.bold else literal(cell.text) for cell in row] for row in table.rows
+        )
+        yield f"{literal(spec.caption)}. {literal(table.note)}".strip()
         yield _table(table.header, rows)
     files = [*filter(None, [evidence.results]), *(notebook.file for notebook in evidence.notebooks)]
     yield f"Measurements: {', '.join(f'`{file.path}`' for file in files)}."

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from arc_jupyter.assurance.submission import sentences_of
-from arc_jupyter.errors import reject_if
+from arc_jupyter.errors import Unacceptable, reject_if
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.schema.base import Record
 from arc_jupyter.schema.manuscript import Section
@@ -47,7 +47,7 @@ class VenueLimits:
 
     def rebuttal(
         self,
-        case: ReplyEvidence,
+        sources: ReplyEvidence,
         concerns: Sequence[Concern],
         written: Written,
         texts: Mapping[str, str],
@@ -59,7 +59,7 @@ class VenueLimits:
             **dict(written),
             letters=[Letter(to=to, text=text, length=length_of(text, self.unit)) for to, text in texts.items()],
             extended=extended,
-            checklist=list(dict.fromkeys(filter(None, map(case.promise_of, written.statements)))),
+            checklist=list(dict.fromkeys(filter(None, map(sources.promise_of, written.statements)))),
             limit=self.limit,
             unit=self.unit,
         )
@@ -86,8 +86,8 @@ def _composed(concerns: Sequence[Concern], written: Written, *, named: bool) -> 
 
 async def write_reply(
     asker: Asker,
-    case: ReplyEvidence,
-    form: VenueLimits,
+    sources: ReplyEvidence,
+    limits: VenueLimits,
     concerns: Sequence[Concern],
     strategy: Strategy,
     last: Rebuttal | None,
@@ -96,23 +96,23 @@ async def write_reply(
 
     def assembled(written: Written) -> Rebuttal:
         extended = _composed(concerns, written, named=True)
-        return form.rebuttal(case, concerns, written, form.texts(concerns, written), extended)
+        return limits.rebuttal(sources, concerns, written, limits.texts(concerns, written), extended)
 
     def check(written: Written) -> None:
         reject_if(_unknown([*written.awaiting, *(name for s in written.statements for name in s.concerns)], concerns))
-        reject_if([str(block) for block in code_blocks(case, assembled(written))])
+        reject_if([str(block) for block in code_blocks(sources, assembled(written))])
 
-    material = case.material | {
+    material = sources.material | {
         "concerns": concerns,
         "strategy": strategy.model_dump(include={"theme", "moves"}),
-        "form": vars(form) | {"aim_for": int(_AIM * form.limit)},
+        "form": vars(limits) | {"aim_for": int(_AIM * limits.limit)},
         "last_draft": last and last.model_dump(include={"statements", "awaiting", "blocks", "weak_points"}),
     }
     return assembled(await asker.ask("reply", "rebuttal-draft", material, returns=Written, check=check))
 
 
 async def read_reply(
-    asker: Asker, case: ReplyEvidence, form: VenueLimits, concerns: Sequence[Concern], texts: Mapping[str, str]
+    asker: Asker, sources: ReplyEvidence, limits: VenueLimits, concerns: Sequence[Concern], texts: Mapping[str, str]
 ) -> Rebuttal:
     """The author's own words, unchanged, with a model's account of what each sentence rests on."""
     sections = [Section(heading=name, text=text) for name, text in texts.items()]
@@ -120,17 +120,17 @@ async def read_reply(
 
     def check(reply: Notes) -> None:
         if sorted(note.sentence for note in reply.notes) != list(sentences):
-            reject_if([f"Give one note for each of the sentences 1 to {len(sentences)}."])
-        misquoted = [problem for note in reply.notes for problem in case.misquoted(note)]
+            raise Unacceptable(f"Give one note for each of the sentences 1 to {len(sentences)}.")
+        misquoted = [problem for note in reply.notes for problem in sources.misquoted(note)]
         reject_if(misquoted + _unknown((name for note in reply.notes for name in note.concerns), concerns))
 
-    material = case.material | {"concerns": concerns, "sentences": sentences}
+    material = sources.material | {"concerns": concerns, "sentences": sentences}
     reply = await asker.ask("sources", "rebuttal-sources", material, returns=Notes, check=check)
     statements = [
         Statement(text=sentences[note.sentence], **note.model_dump(exclude={"sentence"}))
         for note in sorted(reply.notes, key=lambda note: note.sentence)
     ]
-    return form.rebuttal(case, concerns, Written(statements=statements), texts)
+    return limits.rebuttal(sources, concerns, Written(statements=statements), texts)
 
 
 def length_of(text: str, unit: Unit) -> int:

@@ -62,30 +62,30 @@ class ReplyEvidence:
         return dict(enumerate(self.approved, 1)).get(grounds.promise or 0, "") if grounds.kind == "promise" else ""
 
 
-def _provenance(case: ReplyEvidence, statement: Statement) -> Iterator[str]:
-    yield from case.misquoted(statement)
+def _provenance(sources: ReplyEvidence, statement: Statement) -> Iterator[str]:
+    yield from sources.misquoted(statement)
     if statement.kind in ("fact", "derivation") and not statement.quotes:
         yield "It rests on nothing in the paper, the reviews or the confirmed evidence."
     passages = [item.quote for item in statement.quotes]
     # A quotation may stop short of a number's last digit, so the sources must hold the number too.
-    whole = [case.paper, case.reviews, case.evidence, case.discussion, *case.approved]
-    passages = [passage for passage in passages if not unresolved(passage, whole)] + [case.promise_of(statement)]
+    whole = [sources.paper, sources.reviews, sources.evidence, sources.discussion, *sources.approved]
+    passages = [passage for passage in passages if not unresolved(passage, whole)] + [sources.promise_of(statement)]
     if numbers := unresolved(statement.text, passages, derived=statement.kind == "derivation"):
         yield f"No source that it quotes gives {', '.join(numbers)}."
 
 
-def _commitment(case: ReplyEvidence, statement: Statement) -> Iterator[str]:
+def _commitment(sources: ReplyEvidence, statement: Statement) -> Iterator[str]:
     if statement.kind == "future_work" and _FUTURE_WORK.search(statement.text):
         return
-    if (statement.kind == "promise" or _PROMISE.search(statement.text)) and not case.promise_of(statement):
+    if (statement.kind == "promise" or _PROMISE.search(statement.text)) and not sources.promise_of(statement):
         yield "This promise was not approved. Approve it, or call it future work."
 
 
-def code_blocks(case: ReplyEvidence, reply: Rebuttal) -> list[Block]:
+def code_blocks(sources: ReplyEvidence, reply: Rebuttal) -> list[Block]:
     blocks = []
     for statement in reply.statements:
         for gate, faults in (("provenance", _provenance), ("commitment", _commitment)):
-            if reason := " ".join(faults(case, statement)):
+            if reason := " ".join(faults(sources, statement)):
                 blocks.append(Block.model_validate({"gate": gate, "subject": statement.text, "reason": reason}))
     answered = {name for item in reply.statements if not item.extended_only for name in item.concerns}
     blocks += [_unanswered(item, "code") for item in reply.concerns if item.id not in {*answered, *reply.awaiting}]
@@ -115,7 +115,7 @@ class GateReading(Record):
     overlooked: list[Raised]
 
 
-async def gated(asker: Asker, case: ReplyEvidence, reply: Rebuttal) -> Rebuttal:
+async def gated(asker: Asker, sources: ReplyEvidence, reply: Rebuttal) -> Rebuttal:
     """The reply with all that blocks it, and with the concerns that its board overlooked."""
     statements, concerns = dict(enumerate(reply.statements, 1)), {item.id: item for item in reply.concerns}
 
@@ -123,15 +123,18 @@ async def gated(asker: Asker, case: ReplyEvidence, reply: Rebuttal) -> Rebuttal:
         unknown: list[object] = [item.statement for item in reading.breaches if item.statement not in statements]
         unknown += [name for name in reading.unanswered if name not in concerns]
         reject_if(
-            [*(f"There is no statement or concern {name}." for name in unknown), *case.not_raised(reading.overlooked)]
+            [
+                *(f"There is no statement or concern {name}." for name in unknown),
+                *sources.not_raised(reading.overlooked),
+            ]
         )
 
-    material = case.material | {"concerns": reply.concerns, "statements": statements, "awaiting": reply.awaiting}
+    material = sources.material | {"concerns": reply.concerns, "statements": statements, "awaiting": reply.awaiting}
     reading = await asker.ask(
         "gates", "rebuttal-gates", material, returns=GateReading, role="reviewer", check=check, retries=1
     )
     added = [Concern(id=f"C{n}", **dict(item)) for n, item in enumerate(reading.overlooked, len(concerns) + 1)]
-    blocks = code_blocks(case, reply)
+    blocks = code_blocks(sources, reply)
     found = [
         Block(gate=item.gate, subject=statements[item.statement].text, reason=item.reason, by="model")
         for item in reading.breaches
@@ -147,12 +150,12 @@ class Stress(Record):
     points: list[WeakPoint]
 
 
-async def stress_test(asker: Asker, case: ReplyEvidence, reply: Rebuttal) -> list[WeakPoint]:
+async def stress_test(asker: Asker, sources: ReplyEvidence, reply: Rebuttal) -> list[WeakPoint]:
     """The reviewer reads what the real ones would: no source, strategy or earlier test."""
     material = {
-        "paper": case.paper,
-        "discussion": case.discussion,
-        "reviews": case.reviews,
+        "paper": sources.paper,
+        "discussion": sources.discussion,
+        "reviews": sources.reviews,
         "reply": {item.to: item.text for item in reply.letters},
     }
     found = await asker.ask("stress", "rebuttal-stress", material, returns=Stress, role="reviewer", retries=1)

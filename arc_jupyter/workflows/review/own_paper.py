@@ -78,7 +78,7 @@ class OwnPaper(PaperUnderReview):
         return Submission.of_text(text, self.registry, code.with_cells(evidence.notebooks if evidence else []))
 
     def texts(self) -> dict[str, str]:
-        return {section.heading: f"{section.text}\n" for section in self.sections}
+        return _files(self.sections)
 
     async def check(self, step: str) -> None:
         """The claims and the proofs, with nothing corrected."""
@@ -106,8 +106,7 @@ class OwnPaper(PaperUnderReview):
         return Answered(list(comments), done.responses, done.changes, done.request)
 
     def _broken(self, sections: Sequence[Section]) -> list[str]:
-        texts = {section.heading: f"{section.text}\n" for section in sections}
-        error = first_error(self.engine, self.folder, texts) if self.engine else ""
+        error = first_error(self.engine, self.folder, _files(sections)) if self.engine else ""
         return [f"With these edits the paper no longer compiles. {error}"] if error else []
 
     async def settle(self, step: str) -> list[Change]:
@@ -172,6 +171,10 @@ class OwnPaper(PaperUnderReview):
             raise UnknownReference(f"There are no results, so {key} has no value.", "Say it without a number.")
         value = self.registry.resolve(key).formatted
         return latex_value(value) if self.is_latex else value
+
+
+def _files(sections: Sequence[Section]) -> dict[str, str]:
+    return {section.heading: f"{section.text}\n" for section in sections}
 
 
 def _damage(old: str, new: str, is_latex: bool) -> Iterator[str]:

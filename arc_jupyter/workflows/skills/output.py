@@ -51,7 +51,9 @@ def title_of(name: str) -> str:
 
 
 @dataclass(frozen=True)
-class Press:
+class SkillOutput:
+    """Nothing that a skill declares or says can loosen its checks."""
+
     ctx: StageContext
     step: SkillStep
     snapshot: Snapshot | None
@@ -70,12 +72,14 @@ class Press:
         return Deck if signature.pdf == "slides" else Poster
 
     def parts(self, content: Content) -> list[Section]:
-        return parts_in(content, "Results" if self.registry else title_of(self.step.name))
+        """Each text of a reply, for the check of claims."""
+        heading = "Results" if self.registry else title_of(self.step.name)
+        return [Section(heading=heading, text=text) for text in _texts_in(content)]
 
     def checked(self, reply: BaseModel) -> Content:
         """The reply, if its tokens can be printed. Raises Unacceptable."""
         content = reply.model_dump(by_alias=True)
-        reject_if(list(token_problems(self.parts(content), Sources(self.registry, self.cards))))
+        reject_if(list(_token_problems(self.parts(content), Sources(self.registry, self.cards))))
         return content
 
     def claim_check(self, asker: Asker, given: Mapping[str, object]) -> ClaimCheck:
@@ -119,7 +123,7 @@ class Press:
 
     def _filled(self, content: Content) -> Content:
         registry = self.registry
-        return each_text(content, lambda text: fill(text, registry)) if registry else content
+        return _each_text(content, lambda text: fill(text, registry)) if registry else content
 
     def _manuscript(self, content: Content) -> Manuscript:
         return Manuscript.model_construct(
@@ -171,27 +175,23 @@ def _markdown(document: Document, caveats: Sequence[str]) -> str:
     return f"# {document.manuscript.title}\n\n> {notice}\n\n{body}{references}".rstrip() + "\n"
 
 
-def each_text(value: Any, change: Callable[[str], str]) -> Any:
+def _each_text(value: Any, change: Callable[[str], str]) -> Any:
     if isinstance(value, dict):
-        return {name: each_text(item, change) for name, item in value.items()}
+        return {name: _each_text(item, change) for name, item in value.items()}
     if isinstance(value, list):
-        return [each_text(item, change) for item in value]
+        return [_each_text(item, change) for item in value]
     return change(value) if isinstance(value, str) and value else value
 
 
-def parts_in(content: Content, heading: str) -> list[Section]:
-    """Each text of a reply, for the check of claims."""
-    texts: list[str] = []
-
-    def collect(text: str) -> str:
-        texts.append(text)
-        return text
-
-    each_text(content, collect)
-    return [Section(heading=heading, text=text) for text in texts if text.strip()]
+def _texts_in(value: object) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts_in(item)
+    elif isinstance(value, str) and value.strip():
+        yield value
 
 
-def token_problems(parts: Sequence[Section], sources: Sources) -> Iterator[str]:
+def _token_problems(parts: Sequence[Section], sources: Sources) -> Iterator[str]:
     for part in parts:
         yield from sources.problems(part.text)
         if any(token.type == "heading_open" for token in parse(part.text)):

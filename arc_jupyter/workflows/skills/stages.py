@@ -19,7 +19,7 @@ from arc_jupyter.schema.literature import Card, Cards
 from arc_jupyter.settings import Settings
 from arc_jupyter.skills.loader import read_short_text
 from arc_jupyter.skills.workflow_file import SkillStep, stage_name
-from arc_jupyter.workflows.skills.output import Press, SkillResult, title_of
+from arc_jupyter.workflows.skills.output import SkillOutput, SkillResult, title_of
 from arc_jupyter.workflows.skills.snapshot import Snapshot, open_snapshot
 
 _GIVEN = ("parameters", "hypotheses", "plan", "earlier_steps", "wiki")
@@ -35,31 +35,31 @@ def process(_settings: Settings, inputs: Mapping[str, Any]) -> Process:
 def _stage(step: SkillStep) -> Stage:
     async def run(ctx: StageContext) -> SkillResult:
         snapshot = open_snapshot(ctx, step.signature)
-        material, cards = await gather(ctx, step, snapshot)
-        press = Press(ctx, step, snapshot, cards, search_gaps=list(ctx.journal.notes))
-        asker = ctx.asker.seeing(press.registry.fingerprint()) if press.registry else ctx.asker
+        material, cards = await _gather(ctx, step, snapshot)
+        output = SkillOutput(ctx, step, snapshot, cards, search_gaps=list(ctx.journal.notes))
+        asker = ctx.asker.seeing(output.registry.fingerprint()) if output.registry else ctx.asker
 
-        claims = press.claim_check(asker, {name: material.get(name) for name in _GIVEN})
+        claims = output.claim_check(asker, {name: material.get(name) for name in _GIVEN})
         tries, known = count(1), list[Reading]()
 
         async def check(reply: BaseModel) -> None:
-            content = press.checked(reply)
-            press.render(content)
-            checked = await claims.run(press.parts(content), known, step=f"claims_{next(tries)}")
+            content = output.checked(reply)
+            output.render(content)
+            checked = await claims.run(output.parts(content), known, step=f"claims_{next(tries)}")
             known[:] = checked.readings
             reject_if(checked.problems)
 
-        reply = await asker.ask("reply", step.skill, material, returns=press.reply_type, check=check)
-        return press.publish(reply)
+        reply = await asker.ask("reply", step.skill, material, returns=output.reply_type, check=check)
+        return output.publish(reply)
 
     def accept_edit(ctx: StageContext, edited: SkillResult, current: SkillResult) -> SkillResult:
         if edited.model_copy(update={"content": current.content}) != current:
             raise Unacceptable("Only `content` can be edited.", "Leave the rest as it was.")
-        press = Press(ctx, step, open_snapshot(ctx, step.signature), current.cards, current.search_gaps)
-        reply = press.reply_type.model_validate(edited.content)
-        parts = press.parts(press.checked(reply))
-        reject_if(press.claim_check(ctx.asker, {}).untraceable(parts, press.parts(current.content)))
-        return press.publish(reply)
+        output = SkillOutput(ctx, step, open_snapshot(ctx, step.signature), current.cards, current.search_gaps)
+        reply = output.reply_type.model_validate(edited.content)
+        parts = output.parts(output.checked(reply))
+        reject_if(output.claim_check(ctx.asker, {}).untraceable(parts, output.parts(current.content)))
+        return output.publish(reply)
 
     return Stage(stage_name(step.name), title_of(step.name), run, accept_edit)
 
@@ -69,7 +69,9 @@ def document_name(step: SkillStep, parameter: str) -> str:
     return f"parameters/{step.name}/{parameter}.txt"
 
 
-async def gather(ctx: StageContext, step: SkillStep, snapshot: Snapshot | None) -> tuple[dict[str, object], list[Card]]:
+async def _gather(
+    ctx: StageContext, step: SkillStep, snapshot: Snapshot | None
+) -> tuple[dict[str, object], list[Card]]:
     """The prompt's material, and the papers that the reply may cite."""
     tools = step.signature.allowed_tools
     earlier = {name: _result(ctx, name) for name in [*step.uses, *(name for name, _ in step.links.values())]}
