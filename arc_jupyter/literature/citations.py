@@ -26,7 +26,7 @@ def _few(names: list[str]) -> str:
     return "; ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
 
 
-def implausibilities(cited: Paper) -> list[str]:
+def _implausibilities(cited: Paper) -> list[str]:
     """What is wrong on its face. Next year is allowed for work in press."""
     problems = []
     if cited.year and cited.year > now().year + 1:
@@ -76,14 +76,14 @@ def _venue_problem(cited: Paper, record: Paper) -> str:
     return ""
 
 
-def differences(cited: Paper, record: Paper) -> list[str]:
+def _differences(cited: Paper, record: Paper) -> list[str]:
     """Other spellings of the same facts are no differences."""
     title = "" if same_title(cited.title, record.title) else f"The title on record is “{record.title}”."
     found = [title, _author_problem(cited, record), _year_problem(cited, record), _venue_problem(cited, record)]
     return [problem for problem in found if problem]
 
 
-def only_a_preprint(cited: Paper, record: Paper) -> bool:
+def _only_a_preprint(cited: Paper, record: Paper) -> bool:
     """Whether the citation claims a publication that this record does not show."""
     return (
         names_a_venue(cited)
@@ -128,7 +128,7 @@ class _Inquiry:
         cited = self.cited
 
         def distance(record: Paper) -> tuple[bool, int, bool, float]:
-            faults = len(differences(cited, record)) + only_a_preprint(cited, record)
+            faults = len(_differences(cited, record)) + _only_a_preprint(cited, record)
             return not share_authors(cited, record), faults, not names_a_venue(record), -self.similarity(record)
 
         return min(filter(self.is_the_work, self.records), key=distance, default=None)
@@ -136,7 +136,7 @@ class _Inquiry:
     @property
     def confirmed(self) -> bool:
         match = self.match
-        return match is not None and not differences(self.cited, match) and not only_a_preprint(self.cited, match)
+        return match is not None and not _differences(self.cited, match) and not _only_a_preprint(self.cited, match)
 
     def weigh_identifier(self, label: str, found: list[Paper] | None) -> None:
         if found == []:
@@ -177,8 +177,8 @@ class _Inquiry:
 
 async def _found(inquiry: _Inquiry, match: Paper) -> CitationCheck:
     cited = inquiry.cited
-    problems = [*implausibilities(cited), *inquiry.conflicts, *differences(cited, match)]
-    if only_a_preprint(cited, match) and not inquiry.gaps:
+    problems = [*_implausibilities(cited), *inquiry.conflicts, *_differences(cited, match)]
+    if _only_a_preprint(cited, match) and not inquiry.gaps:
         problems.append(f"It is cited as published in {cited.venue}, but only a preprint is on record.")
     if retracted := await inquiry.is_retracted(match):
         problems.insert(0, "It has been retracted.")
@@ -196,7 +196,7 @@ def _is_indexed(cited: Paper) -> bool:
 
 def _not_found(inquiry: _Inquiry) -> CitationCheck:
     cited = inquiry.cited
-    problems = [*implausibilities(cited), *inquiry.conflicts]
+    problems = [*_implausibilities(cited), *inquiry.conflicts]
     nearest = max(inquiry.records, key=inquiry.similarity, default=None)
     if inquiry.gaps or not _is_indexed(cited):
         why = inquiry.unanswered or f"the services list few works of the kind @{cited.kind}, and not this one"

@@ -5,12 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-import yaml
-
 from arc_jupyter.errors import BadInput
 from arc_jupyter.literature.bibliographies import read_source
 from arc_jupyter.literature.text import from_latex, one_line
 from arc_jupyter.paper.markup import parse
+from arc_jupyter.paper.source.front_matter import split_own_front_matter, texts_in
 from arc_jupyter.sentences import sentence_spans
 
 _OPENING_CHARACTERS = 1500
@@ -18,7 +17,6 @@ _OPENING_CHARACTERS = 1500
 _MARKED = re.compile("\ue000([^\ue000\ue001]*)\ue001")
 _TRAILING_CITATION = re.compile("\ue000[^\ue001]*\ue001(?! [a-z])")
 _CROSS_REFERENCE = re.compile(r"(?:fig|tbl|sec|eq|lst)[:-]")
-_FRONT_MATTER = re.compile(r"\A---\n(.*?)\n(?:---|\.\.\.)\n", re.DOTALL)
 _CITE = re.compile(
     r"\\(?!nocite|citestyle|setcite|citetext)[A-Za-z]*[cC]ite[A-Za-z]*\*?(?:\s*\[[^\[\]]*\]){0,2}\s*\{([^{}#]*)\}"
 )
@@ -77,17 +75,9 @@ def citing_markdown(text: str) -> CitingText:
 
 
 def _read_markdown(path: Path) -> CitingText:
-    text = read_source(path)
-    front = _FRONT_MATTER.match(text)
-    try:
-        header = yaml.safe_load(front[1]) if front else None
-    except yaml.YAMLError as error:
-        raise BadInput(f"The front matter of {path} is not YAML: {error}", "Correct it or remove it.") from None
-    if not front or not isinstance(header, dict):
-        return citing_markdown(text)
-    named = header.get("bibliography") or []
-    body = "\n\n".join([str(header.get("title", "")), str(header.get("abstract", "")), text[front.end() :]])
-    files = [path.parent / str(name) for name in (named if isinstance(named, list) else [named])]
+    front, text = split_own_front_matter(read_source(path), path)
+    body = "\n\n".join([*texts_in(front.get("title")), *texts_in(front.get("abstract")), text])
+    files = [path.parent / name for name in texts_in(front.get("bibliography"))]
     return _citing_text(_markdown_paragraphs(body), files)
 
 

@@ -11,14 +11,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from arc_jupyter.errors import Unacceptable
+from arc_jupyter.errors import BadInput, Unacceptable
 from arc_jupyter.journal.files import digest
 from arc_jupyter.journal.steps import Journal, together
 from arc_jupyter.literature.ranking import best_first
 from arc_jupyter.literature.services import arxiv, openalex, semanticscholar
 from arc_jupyter.literature.text import STOP_WORDS, one_line, words
 from arc_jupyter.literature.web import OFFLINE, CachedResponse, CouldNotCheck, Web, open_web, wait_turn
-from arc_jupyter.paper.pdf import MOST_PAGES_READ, UnreadablePdf, read_pages
+from arc_jupyter.paper.pdf import page_texts
 from arc_jupyter.sandbox.harness.fetch import is_public_https
 from arc_jupyter.schema.literature import Paper, Quote
 from arc_jupyter.settings import Settings
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     import httpx2  # slow to import, and an export downloads nothing
 
 MAX_PDF_BYTES = 30 * 2**20
+_MOST_PAGES = 300
 _REDIRECTS = 5
 _SECONDS, _SECONDS_PER_PAPER = 30, 2
 _PUBLIC_INTERVAL = 1.0
@@ -103,12 +104,12 @@ async def read_sources(journal: Journal, settings: Settings, papers: Sequence[Pa
         async def source(paper: Paper) -> CitedSource:
             try:
                 pages = await _pages(web, paper)
-            except (CouldNotCheck, UnreadablePdf) as gap:
+            except CouldNotCheck as gap:
                 if gap.message != OFFLINE:
                     journal.note(f"The full text of {paper.key} was not read: {gap.message}.")
                 return CitedSource(paper)
-            if len(pages) == MOST_PAGES_READ:
-                journal.note(f"Only the first {MOST_PAGES_READ} pages of {paper.key} were read.")
+            if len(pages) == _MOST_PAGES:
+                journal.note(f"Only the first {_MOST_PAGES} pages of {paper.key} were read.")
             return CitedSource(paper, pages)
 
         return await together(map(source, papers))
@@ -131,9 +132,12 @@ async def _pages(web: Web, paper: Paper) -> list[str]:
 
 
 def _text_of(pdf: Path | bytes) -> list[str]:
-    pages = read_pages(pdf)
+    try:
+        pages = page_texts(pdf, _MOST_PAGES)
+    except BadInput:
+        raise CouldNotCheck("the PDF is missing, damaged or locked") from None
     if not any(page.strip() for page in pages):
-        raise UnreadablePdf("the PDF holds no text, so it may be a scan that needs OCR")
+        raise CouldNotCheck("the PDF holds no text, so it may be a scan that needs OCR")
     return pages
 
 

@@ -10,7 +10,7 @@ from arc_jupyter.literature.bibliographies import LIBRARY, Note, parse_bibtex, p
 from arc_jupyter.literature.merge import deduplicate, with_keys
 from arc_jupyter.literature.names import read_authors
 from arc_jupyter.literature.text import find_arxiv_id, find_doi, one_line, title_key
-from arc_jupyter.paper.pdf import UnreadablePdf, _opened, read_pages
+from arc_jupyter.paper.pdf import open_pdf, page_texts
 from arc_jupyter.schema.literature import Paper
 
 _PARSERS = {".ris": parse_ris, ".json": parse_csl_json}
@@ -31,8 +31,8 @@ def read_library(paths: Iterable[Path], note: Note = warnings.warn) -> list[Pape
             continue
         try:
             papers.append(_paper_of(pdf, unattached))
-        except UnreadablePdf as error:
-            note(f"{pdf.name} was left out: {error.message}.")
+        except BadInput:
+            note(f"{pdf.name} was left out: the PDF is missing, damaged or locked.")
     return with_keys(deduplicate(papers))
 
 
@@ -82,18 +82,18 @@ def _attachment(field: str, folder: Path) -> str:
 
 def _paper_of(pdf: Path, entries: dict[str, Paper]) -> Paper:
     """The entry that the PDF is named after or whose title heads it; failing that, a record of its own."""
-    first_page = "".join(read_pages(pdf, limit=1))
+    first_page = "".join(page_texts(pdf, first=1))
     top = title_key(first_page[:_TITLE_ZONE])
     named = [paper for paper in entries.values() if paper.key.lower() == pdf.stem.lower()]
     titled = [paper for title, paper in entries.items() if top.startswith(title) or (len(title) > 25 and title in top)]
     if entry := max(named or titled, key=lambda paper: len(paper.title), default=None):
         return entry.model_copy(update={"file": str(pdf)})
-    return describe_pdf(pdf, first_page)
+    return _described(pdf, first_page)
 
 
-def describe_pdf(path: Path, first_page: str) -> Paper:
+def _described(path: Path, first_page: str) -> Paper:
     """A record from the PDF alone. Its stored title counts only if it is printed, as many are left over from drafts."""
-    with _opened(path) as document:
+    with open_pdf(path, any_length=True) as document:
         stored = document.get_metadata_dict()
     title = one_line(stored.get("Title", ""))
     trusted = bool(title_key(title)) and title_key(title) in title_key(first_page)

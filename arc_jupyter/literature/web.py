@@ -7,8 +7,8 @@ import math
 import os
 import re
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import aclosing
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from functools import cached_property
@@ -41,6 +41,10 @@ _REQUEST_SECONDS = 20
 _THROTTLED = (406, 429, 503)
 _last_request: dict[str, float] = {}
 """By host, for the whole process: a service's limit does not start afresh with each stage."""
+
+
+class CouldNotCheck(ArcError):
+    """No answer was had. It is never journaled or cached, so the next run asks again."""
 
 
 @dataclass(frozen=True)
@@ -130,7 +134,7 @@ class _Entry(Record):
     answer: CachedResponse
 
 
-async def cached(home: Path, question: object, ask: Callable[[], Awaitable[CachedResponse]]) -> CachedResponse:
+async def _cached(home: Path, question: object, ask: Callable[[], Awaitable[CachedResponse]]) -> CachedResponse:
     path = home / "cache" / "literature" / f"{digest(question)}.json"
     try:
         entry = read_if_present(path, _Entry)
@@ -141,10 +145,6 @@ async def cached(home: Path, question: object, ask: Callable[[], Awaitable[Cache
     answer = await ask()
     write_whole(path, _Entry(expires=now() + (_ABSENCE_KEPT if answer == CachedResponse() else _KEPT), answer=answer))
     return answer
-
-
-class CouldNotCheck(ArcError):
-    """No answer was had. It is never journaled or cached, so the next run asks again."""
 
 
 async def wait_turn(host: str, interval: float) -> None:
@@ -208,7 +208,7 @@ class Web:
                 async with asyncio.timeout_at(self._deadline) as timeout:
                     self._timeouts.add(timeout)
                     try:
-                        return await cached(self._settings.home, question, ask)
+                        return await _cached(self._settings.home, question, ask)
                     finally:
                         self._timeouts.remove(timeout)
             except TimeoutError:
@@ -296,10 +296,5 @@ def _read(lookup: Lookup, response: httpx2.Response) -> CachedResponse:
         raise CouldNotCheck(f"{service.name} sent a reply that could not be read") from None
 
 
-@asynccontextmanager
-async def open_web(journal: Journal, settings: Settings, seconds: float) -> AsyncIterator[Web]:
-    web = Web(journal, settings, seconds)
-    try:
-        yield web
-    finally:
-        await web.aclose()
+def open_web(journal: Journal, settings: Settings, seconds: float) -> aclosing[Web]:
+    return aclosing(Web(journal, settings, seconds))

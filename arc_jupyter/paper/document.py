@@ -49,7 +49,7 @@ class Exhibit:
 
 
 @dataclass(frozen=True)
-class Part:
+class PrintedSection:
     heading: str
     number: str
     """Empty for the supplement and for acknowledgements."""
@@ -63,6 +63,16 @@ def blocks_of(text: str) -> Blocks:
 
 def exhibit_name(spec: TableSpec | FigureSpec) -> str:
     return f"{'table' if isinstance(spec, TableSpec) else 'figure'}:{spec.id}"
+
+
+def exhibits_of(manuscript: Manuscript) -> dict[str, TableSpec | FigureSpec]:
+    return {exhibit_name(spec): spec for spec in (*manuscript.tables, *manuscript.figures)}
+
+
+def with_exhibits(manuscript: Manuscript, specs: Sequence[TableSpec | FigureSpec]) -> Manuscript:
+    tables = [spec for spec in specs if isinstance(spec, TableSpec)]
+    figures = [spec for spec in specs if not isinstance(spec, TableSpec)]
+    return manuscript.model_copy(update={"tables": tables, "figures": figures})
 
 
 def require_printable(
@@ -90,9 +100,14 @@ class Document:
         self.manuscript = manuscript
         self.registry = registry
         self.root = root
-        self._specs = {exhibit_name(spec): spec for spec in (*manuscript.tables, *manuscript.figures)}
+        self._specs = exhibits_of(manuscript)
         self.abstract = blocks_of(manuscript.abstract)
-        self.parts = list(_numbered(manuscript.sections))
+        if sum(section.appendix for section in manuscript.sections) > len(ascii_uppercase):
+            raise Unprintable("A paper can have at most 26 appendices.", "Merge some of them.")
+        self.parts = [
+            PrintedSection(section.heading, number, section.appendix, blocks_of(section.text))
+            for section, number in numbered(manuscript.sections)
+        ]
         self.labels = labels_of(manuscript)
         self._adopt_registered()
         self._place_exhibits()
@@ -156,7 +171,7 @@ class Document:
         for name in waiting:
             (showing or body)[-1].blocks.append(_placement(name))
         if supplement:
-            self.parts.append(Part("Supplementary material", "", True, list(map(_placement, supplement))))
+            self.parts.append(PrintedSection("Supplementary material", "", True, list(map(_placement, supplement))))
 
     def _number_exhibits(self) -> dict[str, Exhibit]:
         counts: Counter[tuple[str, str]] = Counter()
@@ -180,13 +195,6 @@ class Document:
         return (
             key for block in blocks for node in block.walk() if node.type == "citation" for key in node.meta["keys"]
         )
-
-
-def _numbered(sections: Sequence[Section]) -> Iterator[Part]:
-    if sum(section.appendix for section in sections) > len(ascii_uppercase):
-        raise Unprintable("A paper can have at most 26 appendices.", "Merge some of them.")
-    for section, number in numbered(sections):
-        yield Part(section.heading, number, section.appendix, blocks_of(section.text))
 
 
 def _placement(name: str) -> SyntaxTreeNode:

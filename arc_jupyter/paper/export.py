@@ -1,13 +1,13 @@
 """A manuscript as files to circulate: PDF, Markdown, LaTeX with BibTeX, and on request a bundle, Word and HTML."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.journal.files import stored_file, write_whole, zipped
-from arc_jupyter.paper.bibliography import to_bibtex
+from arc_jupyter.journal.generated import Tell
 from arc_jupyter.paper.document import Document, is_acknowledgements
 from arc_jupyter.paper.html import ReaderPage
 from arc_jupyter.paper.latex_source import LatexWriter
@@ -15,24 +15,18 @@ from arc_jupyter.paper.live_numbers import live_files
 from arc_jupyter.paper.markdown_source import MarkdownWriter
 from arc_jupyter.paper.pdf import open_pdf
 from arc_jupyter.paper.pictures import draw_all, png_files
-from arc_jupyter.paper.tex import compile_latex
+from arc_jupyter.paper.tex import compile_latex, missing_for
 from arc_jupyter.paper.typst_source import TypstWriter
-from arc_jupyter.paper.venues import find_layout, missing_for
+from arc_jupyter.paper.venues import find_layout
 from arc_jupyter.paper.word import WordWriter, remember_sent
+from arc_jupyter.schema.base import StoredFile
 from arc_jupyter.schema.manuscript import Manuscript
 from arc_jupyter.schema.writing import Export
 from arc_jupyter.settings import Settings
 
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\s\u3040-\u9fff]*[^\W\u3040-\u9fff][^\s\u3040-\u9fff]*")
-_UNDER_XELATEX = b"$pdf_mode = 1;\n$pdflatex = 'xelatex %O %S';\n"
-"""Overleaf runs latexmk, and asks it for pdflatex until its menu says otherwise."""
 FORMATS = ("pdf", "md", "tex", "zip", "docx", "html")
 """What `to=` may name. The first three are always built."""
-
-
-def check_paper_settings(settings: Settings) -> None:
-    """Raise `BadInput` now for what would stop the export at the end of a study."""
-    find_layout(settings)
 
 
 def export_paper(
@@ -44,6 +38,26 @@ def export_paper(
     formats: Collection[str] = (),
 ) -> Export:
     """Write into `folder`, which lies inside the study `root`. Nothing is written unless every format succeeds."""
+    files = paper_files(manuscript, registry, root, settings, formats)
+    for name, content in files.items():
+        write_whole(folder / name, content)
+    return describe_export(files, [stored_file(root, folder / name) for name in files])
+
+
+def describe_export(files: Mapping[str, bytes], stored: list[StoredFile]) -> Export:
+    with open_pdf(files["paper.pdf"]) as pages:
+        return Export(files=stored, pages=len(pages), words=len(_WORD.findall(files["paper.md"].decode())))
+
+
+def paper_files(
+    manuscript: Manuscript,
+    registry: Registry | None,
+    root: Path,
+    settings: Settings,
+    formats: Collection[str] = (),
+    tell: Tell = lambda _: None,
+) -> dict[str, bytes]:
+    """By their paths in the paper's folder."""
     if unknown := [name for name in formats if name not in FORMATS]:
         raise BadInput(f"There is no format {unknown[0]!r}.", f"Choose from: {', '.join(FORMATS)}.")
     venue, kit = find_layout(settings, manuscript.front.venue)
@@ -53,37 +67,24 @@ def export_paper(
     document = Document(manuscript, registry, root, author_year=author_year)
     document.check()
     pictures = draw_all(document)
-    authors = manuscript.front.authors
-    byline = "Anonymous authors" if settings.anonymous else ", ".join(authors)
-    markdown = MarkdownWriter(document).source(byline)
-    writer = LatexWriter(document, venue, pictures)
-    latex = {
-        "paper.tex": writer.source(byline, kit).encode(),
-        "references.bib": to_bibtex(document.bibliography).encode(),
-        **(kit.files if kit else {}),
-        **{picture.path: picture.pdf for picture in pictures.values()},
-        **dict(live_files(document, venue)),
-    }
-    if writer.engine == "xelatex":
-        latex["latexmkrc"] = _UNDER_XELATEX
-    if kit and not missing_for(kit):
-        latex |= compile_latex(latex, writer.engine)
-    pdf = latex.pop("paper.pdf", None) or TypstWriter(document, venue, pictures).pdf(authors, byline)
+    byline = "Anonymous authors" if settings.anonymous else ", ".join(manuscript.front.authors)
+    latex, engine = LatexWriter(document, venue, pictures).files(byline, kit)
+    latex |= live_files(document, venue)
+    if kit and (missing := missing_for(kit)):
+        tell(f"{missing} is not installed, so paper.pdf does not have the layout of {kit.style.name}.")
+    elif kit:
+        latex |= compile_latex(latex, engine)
+    pdf = latex.pop("paper.pdf", None) or TypstWriter(document, venue, pictures).pdf(byline)
     images = png_files(document)
-    files = {"paper.pdf": pdf, "paper.md": markdown.encode(), **latex, **images}
+    files = {"paper.pdf": pdf, "paper.md": MarkdownWriter(document).source(byline).encode(), **latex, **images}
     if "html" in formats:
         files["paper.html"] = ReaderPage(document, settings).html().encode()
     if "zip" in formats:
         files["paper.zip"] = zipped(latex)
     if "docx" in formats:
         files["paper.docx"] = WordWriter(document, pictures).docx(byline, images)
-    for name, content in files.items():
-        write_whole(folder / name, content)
-    if "docx" in formats:
-        remember_sent(document, folder / "paper.docx")
-    with open_pdf(pdf) as pages:
-        stored = [stored_file(root, folder / name) for name in files]
-        return Export(files=stored, pages=len(pages), words=len(_WORD.findall(markdown)))
+        remember_sent(document, files["paper.docx"])
+    return files
 
 
 def _anonymous(manuscript: Manuscript) -> Manuscript:

@@ -1,4 +1,4 @@
-"""A manuscript as HTML for notebooks: escaped, self-contained and free of scripts.
+"""A manuscript as HTML, for notebooks and as `paper.html`: escaped, self-contained and free of scripts.
 
 Drafts are shown too, so what could not be exported is marked, with the reason, and does not raise.
 """
@@ -15,7 +15,7 @@ from arc_jupyter.evidence.registry import Registry, ResultEntry
 from arc_jupyter.paper.document import Document, Exhibit, blocks_of
 from arc_jupyter.paper.figures import render_figure
 from arc_jupyter.paper.grids import Grid, numeric_columns, spanners, without_repeats
-from arc_jupyter.paper.markup import MATHS, MATHS_REFERENCE
+from arc_jupyter.paper.markup import MATHS, keys_in
 from arc_jupyter.paper.maths import to_typst
 from arc_jupyter.paper.registered import shown_results
 from arc_jupyter.paper.typeset import mathml
@@ -51,7 +51,7 @@ def text_to_html(text: str, registry: Registry | None) -> str:
     """A passage on its own: citations and exhibits show their names, since nothing numbers them."""
     empty = Manuscript.model_construct(title="", abstract="", sections=[])
     writer = HtmlWriter(Document(empty, registry, Path()))
-    return _FRAME.format(writer.prose(text) + writer.notes())
+    return _FRAME.format(writer.write(blocks_of(text)) + writer.notes())
 
 
 class HtmlWriter(Writer):
@@ -102,11 +102,9 @@ class HtmlWriter(Writer):
         return escape(text)
 
     def value(self, content: str, keys: Sequence[str]) -> str:
-        return (
-            f'<span data-key="{escape(keys[0])}" title="{escape(", ".join(keys))}">{content}</span>'
-            if keys
-            else content
-        )
+        if not keys:
+            return content
+        return f'<span data-key="{escape(keys[0])}" title="{escape(", ".join(keys))}">{content}</span>'
 
     def code(self, text: str, *, block: bool) -> str:
         return f"<pre><code>{escape(text)}</code></pre>\n" if block else f"<code>{escape(text)}</code>"
@@ -141,9 +139,6 @@ class HtmlWriter(Writer):
         )
         return f"[{', '.join(marks)}]"
 
-    def mention(self, exhibit: Exhibit) -> str:
-        return exhibit.label
-
     def table(self, grid: Grid, exhibit: Exhibit | None = None, note: str = "") -> str:
         sides = ["right" if numeric else "left" for numeric in numeric_columns(grid)]
         header, *rows = (
@@ -157,7 +152,7 @@ class HtmlWriter(Writer):
         )
         header = f"{above}</tr><tr>{header}" if above else header
         return (
-            f'{self._caption(exhibit) if exhibit else ""}<div style="overflow-x:auto">'
+            f'{self.caption(exhibit) if exhibit else ""}<div style="overflow-x:auto">'
             f'<table style="border-top:{_RULE};border-bottom:{_RULE}"><thead><tr>{header}</tr></thead>'
             f"<tbody>{''.join(f'<tr>{row}</tr>' for row in rows)}</tbody></table></div>\n"
             + (f"<p><small>{note}</small></p>\n" if note else "")
@@ -169,14 +164,14 @@ class HtmlWriter(Writer):
         width = 40 * exhibit.spec.width / 100 if isinstance(exhibit.spec, ImportedFigure) else 40
         style = f"max-width:100%;width:{width:g}em"
         image = f'<img src="data:image/png;base64,{png}" alt="{exhibit.label}" style="{style}">'
-        return self.wrap("paragraph", image) + self._caption(exhibit)
+        return self.wrap("paragraph", image) + self.caption(exhibit)
 
-    def _caption(self, exhibit: Exhibit) -> str:
-        return self.wrap("paragraph", f"<strong>{exhibit.label}.</strong> {self.line(exhibit.caption)}")
+    def caption(self, exhibit: Exhibit) -> str:
+        return self.wrap("paragraph", super().caption(exhibit))
 
 
 class ReaderPage(HtmlWriter):
-    """It has no script and loads nothing."""
+    """`paper.html`: one page for readers, on which each number opens the code or the trials behind it."""
 
     def __init__(self, document: Document, settings: Settings) -> None:
         super().__init__(document)
@@ -197,13 +192,10 @@ class ReaderPage(HtmlWriter):
         )
 
     def node(self, node: SyntaxTreeNode) -> str:
-        is_formula = node.type in MATHS
-        keys = (
-            MATHS_REFERENCE.findall(node.content) if is_formula else [node.content] if node.type == "reference" else []
-        )
+        keys = keys_in(node)
         if any(getattr(self.registry.resolve(key), "result", "") in self._held_back for key in keys):
             return _LEFT_OUT
-        return self.value(super().node(node), keys) if is_formula else super().node(node)
+        return self.value(super().node(node), keys) if node.type in MATHS else super().node(node)
 
     def exhibit(self, exhibit: Exhibit) -> str:
         if any(name.removesuffix("__overall") in self._held_back for name in shown_results(exhibit.spec)):

@@ -5,9 +5,8 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import pypdfium2
 
@@ -46,6 +45,11 @@ class PdfFlaw(Record):
     """From 1; 0 for the file as a whole."""
     message: str
     blocking: bool = True
+
+
+class Overflow(NamedTuple):
+    what: str
+    points: float
 
 
 def inspect_pdf(pdf: bytes | Path, settings: Settings) -> list[PdfFlaw]:
@@ -125,12 +129,6 @@ def _identities(document: pypdfium2.PdfDocument, lines: Sequence[Line], authors:
                 yield PdfFlaw(check="anonymity", page=number, message=f"The anonymous paper names {name}.")
 
 
-def _overflows(document: pypdfium2.PdfDocument, lines: Sequence[Line]) -> Iterator[PdfFlaw]:
-    for found in find_overflows(document, lines):
-        message = f"{found.what} runs {found.points:.0f} pt out of the text block."
-        yield PdfFlaw(check="overflow", page=found.page, message=message)
-
-
 def _distant_floats(lines: Sequence[Line]) -> Iterator[PdfFlaw]:
     captions: dict[str, Line] = {}
     mentions: dict[str, int] = {}
@@ -146,37 +144,25 @@ def _distant_floats(lines: Sequence[Line]) -> Iterator[PdfFlaw]:
             yield PdfFlaw(check="distant_float", page=line.page, message=message, blocking=False)
 
 
-@dataclass(frozen=True)
-class Overflow:
-    page: int
-    what: str
-    points: float
-
-
-@dataclass(frozen=True)
-class _Block:
-    right: float
-    gutter: tuple[float, float] | None
-
-
-def find_overflows(document: pypdfium2.PdfDocument, lines: Sequence[Line]) -> Iterator[Overflow]:
-    """The worst on each page."""
+def _overflows(document: pypdfium2.PdfDocument, lines: Sequence[Line]) -> Iterator[PdfFlaw]:
+    """The worst on each page. The text block is inferred from where lines of prose begin and end."""
     size = document.get_page_size(0)
-    block = _text_block([line for line in lines if line.is_prose], size[0])
+    margin, gutter = _text_block([line for line in lines if line.is_prose], size[0])
     by_page = defaultdict(list)
     for line in lines:
         by_page[line.page].append(line)
     for number, page in enumerate(document, 1):
         # A landscape page has a block of its own, and too little prose to infer it from.
-        right = block.right if page.get_size() == size else max(page.get_size())
+        right = margin if page.get_size() == size else max(page.get_size())
         found = [
             *_past_the_margin(by_page[number], right),
-            *_drawn_past_the_margin(page, number, by_page[number], right),
-            *(_into_the_next_column(by_page[number], *block.gutter) if block.gutter else ()),
-            *(Overflow(number, _quote(line), -line.bottom) for line in by_page[number] if line.bottom < 0),
+            *_drawn_past_the_margin(page, by_page[number], right),
+            *(_into_the_next_column(by_page[number], *gutter) if gutter else ()),
+            *(Overflow(_quote(line), -line.bottom) for line in by_page[number] if line.bottom < 0),
         ]
         if found:
-            yield max(found, key=lambda overflow: overflow.points)
+            what, points = max(found, key=lambda overflow: overflow.points)
+            yield PdfFlaw(check="overflow", page=number, message=f"{what} runs {points:.0f} pt out of the text block.")
 
 
 def _shared_edges(positions: Sequence[float]) -> list[float]:
@@ -189,7 +175,8 @@ def _shared_edges(positions: Sequence[float]) -> list[float]:
     return sorted(group[len(group) // 2] for group in groups)
 
 
-def _text_block(prose: Sequence[Line], width: float) -> _Block:
+def _text_block(prose: Sequence[Line], width: float) -> tuple[float, tuple[float, float] | None]:
+    """Its right edge, and the two edges of the gutter if there are two columns."""
     spans = [[word for word in line.words if not word.text.isdigit()] for line in prose]
     lefts = _shared_edges([words[0].left for words in spans])
     rights = _shared_edges([words[-1].right for words in spans])
@@ -201,7 +188,7 @@ def _text_block(prose: Sequence[Line], width: float) -> _Block:
     # Ragged text has no edge that a third of its lines reach, so its margins are taken to be equal.
     flush = bool(justified) and sum(abs(end - justified[-1]) < 2 for end in ends) >= len(ends) / 3
     right = justified[-1] if flush else max([mirrored, *justified])
-    return _Block(right, (first_column[-1], second_column[0]) if first_column and second_column else None)
+    return right, (first_column[-1], second_column[0]) if first_column and second_column else None
 
 
 def _quote(line: Line) -> str:
@@ -216,12 +203,10 @@ def _past_the_margin(lines: Sequence[Line], right: float) -> Iterator[Overflow]:
     for line in lines:
         end = max((word.right for word in line.words if not (numbered and is_number(word))), default=0)
         if end - right > _ALLOWED[line.region]:
-            yield Overflow(line.page, _quote(line), end - right)
+            yield Overflow(_quote(line), end - right)
 
 
-def _drawn_past_the_margin(
-    page: pypdfium2.PdfPage, number: int, lines: Sequence[Line], right: float
-) -> Iterator[Overflow]:
+def _drawn_past_the_margin(page: pypdfium2.PdfPage, lines: Sequence[Line], right: float) -> Iterator[Overflow]:
     raw = pypdfium2.raw
     for item in page.get_objects([raw.FPDF_PAGEOBJ_PATH, raw.FPDF_PAGEOBJ_IMAGE], max_depth=1):
         left, bottom, end, top = item.get_bounds()
@@ -229,7 +214,7 @@ def _drawn_past_the_margin(
         nearest = min(lines, key=lambda line: abs(line.top - top), default=None)
         allowed = _ALLOWED[nearest.region if nearest else "body"]
         if (is_image or top - bottom < _THICKEST_RULE) and left < right < end - allowed:
-            yield Overflow(number, "An image" if is_image else "A table or rule", end - right)
+            yield Overflow("An image" if is_image else "A table or rule", end - right)
 
 
 def _into_the_next_column(lines: Sequence[Line], edge: float, next_edge: float) -> Iterator[Overflow]:
@@ -239,4 +224,4 @@ def _into_the_next_column(lines: Sequence[Line], edge: float, next_edge: float) 
         excess = line.words[-1].right - edge
         crosses = line.words[0].left < edge and excess > _ALLOWED[line.region]
         if crosses and any(abs(other.top - line.top) < _BESIDE for other in beside):
-            yield Overflow(line.page, _quote(line), excess)
+            yield Overflow(_quote(line), excess)

@@ -2,17 +2,17 @@
 
 import re
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from arc_jupyter.paper import latex_text
 from arc_jupyter.paper.bibliography import bibtex_key, to_bibtex
-from arc_jupyter.paper.document import Document, Exhibit
-from arc_jupyter.paper.grids import Grid, TableBlock, natural_width, panels, spanners
-from arc_jupyter.paper.pictures import TALLEST, Picture
-from arc_jupyter.paper.venues import Kit, Venue
-from arc_jupyter.paper.writer import Writer, breakable
+from arc_jupyter.paper.document import Exhibit
+from arc_jupyter.paper.grids import Grid, TableBlock, spanners
+from arc_jupyter.paper.pictures import TALLEST
+from arc_jupyter.paper.venues import Kit
+from arc_jupyter.paper.writer import PageWriter
 from arc_jupyter.resources import TEMPLATES
 
 _HEADINGS = {1: "section", 2: "subsection", 3: "subsubsection*"}
@@ -20,10 +20,12 @@ _SUPPLEMENT_NUMBERS = "".join(
     f"\\setcounter{{{kind}}}{{0}}\\renewcommand{{\\the{kind}}}{{S\\arabic{{{kind}}}}}\\def\\theH{kind}{{\\the{kind}}}\n"
     for kind in ("figure", "table")
 )
+_UNDER_XELATEX = b"$pdf_mode = 1;\n$pdflatex = 'xelatex %O %S';\n"
+"""Overleaf runs latexmk, and asks it for pdflatex until its menu says otherwise."""
 _CODE_BREAK = re.compile(r"[^_./ ]{1,20}[_./ ]?|.")
 
 
-class LatexWriter(Writer):
+class LatexWriter(PageWriter):
     FORMS = {
         "paragraph": "%s\n\n",
         "em": "\\emph{%s}",
@@ -35,14 +37,8 @@ class LatexWriter(Writer):
         "hr": "\\noindent\\hrulefill\n\n",
     }
 
-    def __init__(self, document: Document, venue: Venue, pictures: Mapping[str, Picture]) -> None:
-        super().__init__(document)
-        self.venue = venue
-        self.pictures = pictures
-        self.engine = "pdflatex"
-        """The program that the last `source` needs."""
-
-    def source(self, byline: str, kit: Kit | None) -> str:
+    def files(self, byline: str, kit: Kit | None) -> tuple[dict[str, bytes], str]:
+        """All that TeX needs to set the paper, and the engine that can print its characters."""
         manuscript, author_year = self.document.manuscript, self.document.author_year
         authors = [self.text(name) for name in manuscript.front.authors or filter(None, [byline])]
         places = [self.text(place) for place in manuscript.front.affiliations]
@@ -55,8 +51,9 @@ class LatexWriter(Writer):
             "appendices": self.sections(appendix=True).strip(),
         }
         keywords = [self.text(word) for word in manuscript.front.keywords]
-        text = "".join([*parts.values(), *places, *keywords, to_bibtex(self.document.bibliography)])
-        self.engine = latex_text.engine_for(text)
+        bibtex = to_bibtex(self.document.bibliography)
+        text = "".join([*parts.values(), *places, *keywords, bibtex])
+        engine = latex_text.engine_for(text)
         jinja = Environment("<%", "%>", "<<", ">>", "<#", "#>", trim_blocks=True, undefined=StrictUndefined)
         jinja.loader = FileSystemLoader(TEMPLATES / "paper")
         default = "plainnat" if author_year else "unsrtnat"
@@ -66,7 +63,7 @@ class LatexWriter(Writer):
             "groups": one_each if len(authors) == len(places) else [(authors, places)],
             "keywords": keywords,
             "declarations": latex_text.declarations(text),
-            "engine": self.engine,
+            "engine": engine,
             "venue": self.venue,
             "style": kit and kit.style,
             "publisher": kit and kit.publisher,
@@ -75,13 +72,16 @@ class LatexWriter(Writer):
             "author_year": author_year,
             "bibliography_style": kit.bibliography_style(default, author_year=author_year) if kit else default,
         }
-        return jinja.get_template("paper.tex.jinja").render(**parts, **values) + "\n"
+        files = {
+            "paper.tex": (jinja.get_template("paper.tex.jinja").render(**parts, **values) + "\n").encode(),
+            "references.bib": bibtex.encode(),
+            **(kit.files if kit else {}),
+            **{picture.path: picture.pdf for picture in self.pictures.values()},
+        }
+        return files | ({"latexmkrc": _UNDER_XELATEX} if engine == "xelatex" else {}), engine
 
     def escape(self, text: str) -> str:
         return latex_text.escape(text).replace("\xa0", "~").replace("\u200b", "\\allowbreak{}")
-
-    def text(self, text: str) -> str:
-        return super().text(breakable(text))
 
     def code(self, text: str, *, block: bool) -> str:
         if not block:
@@ -137,28 +137,23 @@ class LatexWriter(Writer):
         return f"{exhibit.kind.title()}~\\ref{{{exhibit.name}}}"
 
     def table(self, grid: Grid, exhibit: Exhibit | None = None, note: str = "") -> str:
-        venue = self.venue
-        wide = exhibit is not None and natural_width(grid) > venue.column_characters
-        room = venue.table_characters if wide else venue.column_characters
-        pieces = [
-            f"\\fitted{{\\small\n{tabular(panel)}}}\n"
-            for panel in panels(grid, characters=room, lines=venue.table_lines)
-        ]
+        wide, blocks = self.fitted(grid, exhibit)
+        pieces = [f"\\fitted{{\\small\n{tabular(block)}}}\n" for block in blocks]
         if exhibit is None:
             return "".join(f"\\begin{{center}}\n{piece}\\end{{center}}\n\n" for piece in pieces)
         if note:
             pieces[-1] += f"\\par\\smallskip{{\\footnotesize {note}\\par}}\n"
         continued = f"{{\\small\\textbf{{{self.mention(exhibit)}.}} (continued)\\par\\medskip}}\n"
-        captions = [self._caption(exhibit), *[continued] * (len(pieces) - 1)]
+        captions = [self.caption(exhibit), *[continued] * (len(pieces) - 1)]
         return "".join(self._float("table", wide, top + piece) for top, piece in zip(captions, pieces, strict=True))
 
     def figure(self, exhibit: Exhibit) -> str:
         picture = self.pictures[exhibit.name]
         limit = "[height=0.82\\textheight]" if picture.height > TALLEST else ""
         image = f"\\fitted{{\\includegraphics{limit}{{{picture.path}}}}}\n"
-        return self._float("figure", picture.wide, image + self._caption(exhibit))
+        return self._float("figure", picture.wide, image + self.caption(exhibit))
 
-    def _caption(self, exhibit: Exhibit) -> str:
+    def caption(self, exhibit: Exhibit) -> str:
         return f"\\caption{{{self.line(exhibit.caption)}}}\\label{{{exhibit.name}}}\n"
 
     def _float(self, kind: str, wide: bool, body: str) -> str:
@@ -179,16 +174,8 @@ def tabular(panel: TableBlock) -> str:
         columns = "".join("r" if numeric else "l" for numeric in panel.numeric)
     # A bracket or star that starts a row would be read as an option of the rule or break before it.
     header, *rows = (re.sub(r"^(?=[\[*])", "{}", " & ".join(box.source for box in row)) + " \\\\" for row in panel.rows)
-    lines = [
-        f"\\begin{{tabular}}{{{columns}}}",
-        "\\toprule",
-        *_spanners(panel),
-        header,
-        "\\midrule",
-        *rows,
-        "\\bottomrule",
-    ]
-    return "\n".join(lines) + "\n\\end{tabular}"
+    lines = ["\\toprule", *_spanners(panel), header, "\\midrule", *rows, "\\bottomrule"]
+    return "\n".join([f"\\begin{{tabular}}{{{columns}}}", *lines, "\\end{tabular}"])
 
 
 def _spanners(panel: TableBlock) -> list[str]:

@@ -1,7 +1,7 @@
 """`numbers.tex` and `tables/*.tex`, with which a LaTeX draft of the user's own prints the study's results."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from importlib.metadata import version
 from itertools import chain, islice
 
@@ -29,7 +29,7 @@ _HEAD = r"""% Generated. \input this file in your preamble, then write \arcvalue
 """
 
 
-def numbers_source(registry: Registry, printed: Iterable[str]) -> str:
+def _numbers_source(registry: Registry, printed: Iterable[str]) -> str:
     """Of a result that is held back from models, which may be rows of data, only the keys in `printed`."""
     tables = registry.for_models().registered.values()
     registered = ((key, registry.format(key)) for table in tables for key in table.keys())  # noqa: SIM118
@@ -46,7 +46,7 @@ def _numbers_file(manuscript: Manuscript, registry: Registry) -> bytes:
     printed = [key for part in named_parts(manuscript).values() for key in references(words_of(part))]
     inputs = digest(version("arc-jupyter"), registry.content_hash, list(registry.for_models().registered), printed)
     stamp = f"% Made from {inputs}"
-    return _SOURCES.get(lambda: f"{numbers_source(registry, printed)}{stamp}\n".encode(), None, stamp)
+    return _SOURCES.get(lambda: f"{_numbers_source(registry, printed)}{stamp}\n".encode(), None, stamp)
 
 
 def defining(values: Mapping[str, str]) -> str:
@@ -58,15 +58,13 @@ def defining(values: Mapping[str, str]) -> str:
     )
 
 
-def live_files(document: Document, venue: Venue) -> Iterator[tuple[str, bytes]]:
-    manuscript, registry = document.manuscript, document.registry
-    if registry is None:
-        return
+def live_files(document: Document, venue: Venue) -> dict[str, bytes]:
+    if document.registry is None:
+        return {}
     writer = _TabularWriter(document, venue, {})
-    for exhibit in document.exhibits.values():
-        if exhibit.kind == "table":
-            yield f"tables/{exhibit.spec.id}.tex", writer.exhibit(exhibit).encode()
-    yield NUMBERS_FILE, _numbers_file(manuscript, registry)
+    tables = (exhibit for exhibit in document.exhibits.values() if exhibit.kind == "table")
+    files = {f"tables/{exhibit.spec.id}.tex": writer.exhibit(exhibit).encode() for exhibit in tables}
+    return files | {NUMBERS_FILE: _numbers_file(document.manuscript, document.registry)}
 
 
 def _portable(text: str) -> str:

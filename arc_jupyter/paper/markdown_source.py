@@ -85,22 +85,13 @@ class MarkdownWriter(Writer):
         lines = (mark + indent(item, " " * len(mark)).lstrip() for mark, item in zip(marks, items, strict=True))
         return "\n".join(lines) + "\n\n"
 
-    def cite(self, keys: Sequence[str]) -> str:
-        return self.cited_numbers(keys)
-
-    def mention(self, exhibit: Exhibit) -> str:
-        return exhibit.label
-
     def table(self, grid: Grid, exhibit: Exhibit | None = None, note: str = "") -> str:
         # Markdown has one row of headings.
         sources = ([f"{box.group.source}: {box.source}" if box.group else box.source for box in row] for row in grid)
         header, *rows = ([source.replace("|", "\\|") for source in row] for row in sources)
         rule = ["---:" if numeric else ":---" for numeric in numeric_columns(grid)]
         table = "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
-        return "".join(f"{block}\n\n" for block in (self._caption(exhibit) if exhibit else "", table, note) if block)
+        return "".join(f"{block}\n\n" for block in (self.caption(exhibit) if exhibit else "", table, note) if block)
 
     def figure(self, exhibit: Exhibit) -> str:
-        return f"![{exhibit.label}](figures/{exhibit.spec.id}.png)\n\n{self._caption(exhibit)}\n\n"
-
-    def _caption(self, exhibit: Exhibit) -> str:
-        return f"**{exhibit.label}.** {self.line(exhibit.caption)}"
+        return f"![{exhibit.label}](figures/{exhibit.spec.id}.png)\n\n{self.caption(exhibit)}\n\n"

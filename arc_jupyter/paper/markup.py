@@ -17,17 +17,21 @@ Entities and escapes are decoded into `text` tokens, so they can neither hide a 
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from markdown_it import MarkdownIt
+from markdown_it.parser_inline import RuleFuncInlineType
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
+from markdown_it.tree import SyntaxTreeNode
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
+from arc_jupyter.errors import ArcError
 from arc_jupyter.sentences import PLACE_ABBREVIATION
 
 _CODE = r"^ {0,3}(?P<fence>`{3,}|~{3,})[^`\n]*\n(?s:.*?)(?:^ {0,3}(?P=fence)|\Z)|`[^`\n]+`|\\."
@@ -40,7 +44,7 @@ _DEFINITIONS = re.compile(rf"{_CODE}|^{FOOTNOTE_MARK}:(?P<note>.*(?:\n(?!\[\^)[ 
 if TYPE_CHECKING:
     from arc_jupyter.evidence.registry import Registry
 
-PLACEHOLDER = "[unverified]"
+_PLACEHOLDER = re.compile(r"\[unverified\]")
 MATHS = ("math_inline", "math_inline_double", "math_block")
 # Doubled braces are ordinary LaTeX. In a formula they hold a reference if the name is dotted, or follows a relation.
 _RELATIONS = "|".join(
@@ -82,7 +86,7 @@ def without_comments(text: str, filler: str = "") -> str:
     return _COMMENTS.sub(lambda match: filler * len(match[0]) if match["comment"] else match[0], text)
 
 
-def with_inline_footnotes(text: str) -> str:
+def _with_inline_footnotes(text: str) -> str:
     """Each `[^name]` as `^[its definition]`. A mark or a definition that lacks the other is left as it is."""
     notes = {match["mark"]: " ".join(match["note"].split()) for match in _DEFINITIONS.finditer(text) if match["mark"]}
     if not notes:
@@ -102,32 +106,33 @@ def label_name(kind: str, name: str) -> str:
     return f"{kind}:" + "_".join(re.findall(r"[^\W_]+", name.casefold()))
 
 
-def _braced(state: StateInline, silent: bool) -> bool:
-    match = _BRACED.match(state.src, state.pos, state.posMax)
-    if not match:
-        return False
-    if not silent:
-        name = match[1].strip()
-        exhibit = _EXHIBIT.fullmatch(name)
-        token = state.push("exhibit" if exhibit else "reference", "", 0)
-        token.content = ":".join(exhibit.groups()) if exhibit else name
-        if pointer := CROSS_REFERENCE.fullmatch(name):
-            token.type, token.content = "cross_reference", label_name(*pointer.groups())
-        token.markup = match[0]
-    state.pos = match.end()
-    return True
+def _inline_rule(pattern: re.Pattern[str], token_of: Callable[[re.Match[str]], Token]) -> RuleFuncInlineType:
+    def rule(state: StateInline, silent: bool) -> bool:
+        match = pattern.match(state.src, state.pos, state.posMax)
+        if not match:
+            return False
+        if not silent:
+            made = token_of(match)
+            token = state.push(made.type, made.tag, 0)
+            token.content, token.meta, token.markup = made.content, made.meta, match[0]
+        state.pos = match.end()
+        return True
+
+    return rule
 
 
-def _citation(state: StateInline, silent: bool) -> bool:
-    match = CITATION.match(state.src, state.pos, state.posMax)
-    if not match:
-        return False
-    if not silent:
-        token = state.push("citation", "", 0)
-        token.meta = {"keys": re.findall(_KEY, match[0]), "in_text": match[0].startswith("@")} | match.groupdict("")
-        token.markup = match[0]
-    state.pos = match.end()
-    return True
+def _braced(match: re.Match[str]) -> Token:
+    name = match[1].strip()
+    if pointer := CROSS_REFERENCE.fullmatch(name):
+        return Token("cross_reference", "", 0, content=label_name(*pointer.groups()))
+    if exhibit := _EXHIBIT.fullmatch(name):
+        return Token("exhibit", "", 0, content=":".join(exhibit.groups()))
+    return Token("reference", "", 0, content=name)
+
+
+def _citation(match: re.Match[str]) -> Token:
+    meta = {"keys": re.findall(_KEY, match[0]), "in_text": match[0].startswith("@")} | match.groupdict("")
+    return Token("citation", "", 0, meta=meta)
 
 
 def _footnote(state: StateInline, silent: bool) -> bool:
@@ -142,26 +147,6 @@ def _footnote(state: StateInline, silent: bool) -> bool:
         state.md.inline.tokenize(state)
         state.push("footnote_close", "", -1)
     state.pos, state.posMax = end + 1, limit
-    return True
-
-
-def _placeholder(state: StateInline, silent: bool) -> bool:
-    if not state.src.startswith(PLACEHOLDER, state.pos, state.posMax):
-        return False
-    if not silent:
-        token = state.push("placeholder", "", 0)
-        token.content = token.markup = PLACEHOLDER
-    state.pos += len(PLACEHOLDER)
-    return True
-
-
-def _parenthesised_maths(state: StateInline, silent: bool) -> bool:
-    match = _PARENTHESISED.match(state.src, state.pos, state.posMax)
-    if not match:
-        return False
-    if not silent:
-        state.push("math_inline", "math", 0).content = match[1]
-    state.pos = match.end()
     return True
 
 
@@ -214,8 +199,15 @@ def _parser() -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["image", "reference"])
     parser.use(dollarmath_plugin, allow_labels=False, allow_space=False, double_inline=True)
     parser.block.ruler.at("math_block", _display_maths, {"alt": ["paragraph"]})
-    for rule in (_braced, _citation, _footnote, _placeholder, _parenthesised_maths):
-        parser.inline.ruler.before("escape", rule.__name__, rule)
+    rules = {
+        "braced": _inline_rule(_BRACED, _braced),
+        "citation": _inline_rule(CITATION, _citation),
+        "footnote": _footnote,
+        "placeholder": _inline_rule(_PLACEHOLDER, lambda match: Token("placeholder", "", 0, content=match[0])),
+        "maths": _inline_rule(_PARENTHESISED, lambda match: Token("math_inline", "math", 0, content=match[1])),
+    }
+    for name, rule in rules.items():
+        parser.inline.ruler.before("escape", name, rule)
     parser.core.ruler.push("place_exhibits", _place_exhibits)
     parser.core.ruler.push("name_exhibits_once", _name_exhibits_once)
     return parser
@@ -225,7 +217,7 @@ _PARSER = _parser()
 
 
 def parse(text: str) -> list[Token]:
-    return _PARSER.parse(with_inline_footnotes(without_comments(text)))
+    return _PARSER.parse(_with_inline_footnotes(without_comments(text)))
 
 
 def parse_line(text: str) -> list[Token]:
@@ -240,15 +232,16 @@ def walk(tokens: Sequence[Token]) -> Iterator[Token]:
         yield from token.children or []
 
 
+def keys_in(token: Token | SyntaxTreeNode) -> list[str]:
+    """The registry keys of one reference or formula."""
+    if token.type in MATHS:
+        return MATHS_REFERENCE.findall(token.content)
+    return [token.content] if token.type == "reference" else []
+
+
 def references(text: str) -> list[str]:
     """The registry keys in the text and its formulas, each once, in order."""
-    keys: list[str] = []
-    for token in walk(parse(text)):
-        if token.type == "reference":
-            keys.append(token.content)
-        elif token.type in MATHS:
-            keys += MATHS_REFERENCE.findall(token.content)
-    return list(dict.fromkeys(keys))
+    return list(dict.fromkeys(key for token in walk(parse(text)) for key in keys_in(token)))
 
 
 def citations(text: str) -> list[str]:
@@ -257,15 +250,19 @@ def citations(text: str) -> list[str]:
     return list(dict.fromkeys(cited))
 
 
-def substitute(text: str, value_of: Callable[[str], str]) -> str:
-    """The same Markdown with each registry reference replaced."""
-    keys = set(references(text))
-    return _BRACED.sub(lambda match: value_of(key) if (key := match[1].strip()) in keys else match[0], text)
-
-
 def fill(text: str, registry: "Registry") -> str:
     """The same Markdown with each registry reference replaced by its printed value."""
-    return substitute(text, lambda key: registry.resolve(key).formatted)
+    values = {key: registry.resolve(key).formatted for key in references(text)}
+    return _BRACED.sub(lambda match: values.get(match[1].strip(), match[0]), text)
+
+
+def printed_values(texts: Iterable[str], registry: "Registry") -> dict[str, str]:
+    """Of the results that the texts refer to, by key."""
+    values = {}
+    for key in (key for text in texts for key in references(text)):
+        with suppress(ArcError):  # a person's section may hold a key that no longer resolves
+            values[key] = registry.resolve(key).formatted
+    return values
 
 
 BACKSLASH = "&#92;"

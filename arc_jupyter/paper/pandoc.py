@@ -1,23 +1,26 @@
-"""The program pandoc, which reads and writes Word files."""
+"""The program pandoc, which reads LaTeX drafts and Word files, and writes the latter."""
 
 import json
 import os
 import re
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from arc_jupyter.errors import BadInput
+from arc_jupyter.errors import ArcError, BadInput
 
-MOST_SECONDS = 120
+_SECONDS = 120
 HOW_TO_GET_PANDOC = "Install pandoc with apt, brew, winget or conda-forge, or from pandoc.org."
 
 _AROUND = {"Strong": ("**", "**"), "Superscript": ("<sup>", "</sup>"), "Para": ("", " "), "Plain": ("", " ")}
 
 
+class PandocFailed(ArcError):
+    """The message is what pandoc said."""
+
+
 def run_pandoc(*arguments: str, source: bytes = b"", folder: Path | None = None) -> bytes:
-    """Raises `SubprocessError` if it fails."""
     undated = os.environ | {"SOURCE_DATE_EPOCH": "315532800"}
     try:
         return subprocess.run(
@@ -26,19 +29,38 @@ def run_pandoc(*arguments: str, source: bytes = b"", folder: Path | None = None)
             cwd=folder,
             env=undated,
             capture_output=True,
-            timeout=MOST_SECONDS,
+            timeout=_SECONDS,
             check=True,
         ).stdout
     except FileNotFoundError:
         raise BadInput("Reading or writing Word needs the program pandoc.", HOW_TO_GET_PANDOC) from None
+    except subprocess.SubprocessError as error:
+        said = (getattr(error, "stderr", None) or b"").decode(errors="replace")
+        raise PandocFailed(" ".join(said.split())[:500]) from None
 
 
-def word_as_markdown(path: Path) -> str:
-    """With tracked changes accepted, and a paragraph or a table's row to a line."""
+def table_rows(table: Any) -> list[Any]:
+    """The cells of each row of a table in pandoc's syntax tree."""
+    head, bodies, foot = table[3:]
+    return [cells for _, cells in (*head[1], *(row for body in bodies for row in (*body[2], *body[3])), *foot[1])]
+
+
+def pipe_table(rows: Iterable[list[str]], columns: int) -> str:
+    lines = [f"| {' | '.join(cells)} |" for cells in rows]
+    return "\n".join([*lines[:1], "|---" * columns + "|", *lines[1:]])
+
+
+def word_as_markdown(docx: bytes | Path) -> str:
+    """With tracked changes accepted, and a paragraph or a table's row to a line.
+
+    It goes by pandoc's syntax tree, which keeps the merged cells that pandoc's own Markdown drops.
+    """
     try:
-        tree = json.loads(run_pandoc("--from=docx", "--to=json", str(path.absolute())))
-    except subprocess.SubprocessError:
-        raise BadInput(f"{path} cannot be read as a Word file.", "Check the path, or save it again as .docx.") from None
+        source = docx.read_bytes() if isinstance(docx, Path) else docx
+        tree = json.loads(run_pandoc("--from=docx", "--to=json", source=source))
+    except (OSError, PandocFailed):
+        name = docx if isinstance(docx, Path) else "paper.docx"
+        raise BadInput(f"{name} cannot be read as a Word file.", "Check the path, or save it again as .docx.") from None
     opening = [_text(tree["meta"][part]) for part in ("title", "abstract") if part in tree["meta"]]
     return "\n\n".join([*opening, *_blocks(tree["blocks"])]) + "\n"
 
@@ -53,12 +75,10 @@ def _blocks(node: Any) -> Iterator[str]:
         elif node["t"] in ("Para", "Plain"):
             yield _text(node).strip()
         elif node["t"] == "Table":
-            _, caption, columns, head, bodies, foot = node["c"]
-            rows = [*head[1], *(row for body in bodies for row in (*body[2], *body[3])), *foot[1]]
-            lines = [f"| {' | '.join(cells)} |" for cells in _spread(rows, len(columns))]
+            _, caption, columns, *_ = node["c"]
             if said := _text(caption).strip():
                 yield said
-            yield "\n".join([*lines[:1], "|---" * len(columns) + "|", *lines[1:]])
+            yield pipe_table(_spread(table_rows(node["c"]), len(columns)), len(columns))
         else:
             yield from _blocks(node.get("c"))
 
@@ -66,7 +86,7 @@ def _blocks(node: Any) -> Iterator[str]:
 def _spread(rows: list[Any], width: int) -> Iterator[list[str]]:
     """A merged cell stands in each place that it covers."""
     covered: dict[tuple[int, int], str] = {}
-    for at, (_, cells) in enumerate(rows):
+    for at, cells in enumerate(rows):
         for _, _, down, across, content in cells:
             first = next((column for column in range(width) if (at, column) not in covered), width)
             text = _text(content).strip()

@@ -4,7 +4,7 @@ import io
 import re
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 from pathlib import Path
@@ -14,7 +14,9 @@ import pypdfium2
 
 from arc_jupyter.errors import BadInput
 
-MAX_PAGES = 1000
+_MOST_PAGES = 1000
+_LONGER_SIDE = 1400
+"""Pixels, of a page as a picture."""
 # pdfium is not safe in two threads at once.
 _PDFIUM = threading.RLock()
 
@@ -25,40 +27,6 @@ _REFERENCES = re.compile(
     r"[\d.\s]*(references|bibliography|works cited|literature cited|参考文献)[\d\s]*", re.IGNORECASE
 )
 _APPENDIX = re.compile(r"[\d\s]*((?i:appendix|appendices|supplementary material)\b.{0,60}|A\.? [A-Z][^.,]{2,60})")
-
-MOST_PAGES_READ = 300
-
-
-@contextmanager
-def open_pdf(pdf: bytes | Path) -> Iterator[pypdfium2.PdfDocument]:
-    name = str(pdf) if isinstance(pdf, Path) else "The PDF"
-    with _PDFIUM:
-        try:
-            document = pypdfium2.PdfDocument(pdf)
-        except (pypdfium2.PdfiumError, OSError) as error:
-            raise BadInput(f"{name} cannot be read: {error}", "Give a whole PDF with no password.") from error
-        with document:
-            if len(document) > MAX_PAGES:
-                raise BadInput(f"{name} has more than {MAX_PAGES} pages.", "Give the paper alone.")
-            yield document
-
-
-def pdf_text(pdf: bytes | Path) -> str:
-    """Pages are separated by form feeds."""
-    with open_pdf(pdf) as document:
-        pages = (page.get_textpage().get_text_range() for page in document)
-        return re.sub("[\r\x02\ufffe]", "", "\n\f".join(pages))
-
-
-def page_images(pdf: bytes | Path, *, pixels: int = 1400) -> list[bytes]:
-    """One PNG for each page, `pixels` along its longer side."""
-    images = []
-    with open_pdf(pdf) as document:
-        for page in document:
-            png = io.BytesIO()
-            page.render(scale=pixels / max(page.get_size())).to_pil().save(png, "PNG")
-            images.append(png.getvalue())
-    return images
 
 
 @dataclass(frozen=True)
@@ -84,6 +52,41 @@ class Line:
     @property
     def is_prose(self) -> bool:
         return len(re.findall(r"\b[a-z]{2,}\b|[\u3040-\u9fff]{3}", self.text)) >= max(5, len(self.words) / 2)
+
+
+@contextmanager
+def open_pdf(pdf: bytes | Path, *, any_length: bool = False) -> Iterator[pypdfium2.PdfDocument]:
+    name = str(pdf) if isinstance(pdf, Path) else "The PDF"
+    try:
+        with _PDFIUM, pypdfium2.PdfDocument(pdf) as document:
+            if len(document) > _MOST_PAGES and not any_length:
+                raise BadInput(f"{name} has more than {_MOST_PAGES} pages.", "Give the paper alone.")
+            yield document
+    except (pypdfium2.PdfiumError, OSError) as error:
+        raise BadInput(f"{name} cannot be read: {error}", "Give a whole PDF with no password.") from error
+
+
+def page_texts(pdf: bytes | Path, first: int | None = None) -> list[str]:
+    """Of every page, or of the `first` few of a PDF of any length."""
+    with open_pdf(pdf, any_length=first is not None) as document:
+        # pdfium marks a hyphen at the end of a line with one of two control characters.
+        return [re.sub("[\r\x02\ufffe]", "", page.get_textpage().get_text_range()) for page in islice(document, first)]
+
+
+def pdf_text(pdf: bytes | Path) -> str:
+    """Pages are separated by form feeds."""
+    return "\n\f".join(page_texts(pdf))
+
+
+def page_images(pdf: bytes | Path) -> list[bytes]:
+    """One PNG for each page."""
+    images = []
+    with open_pdf(pdf) as document:
+        for page in document:
+            png = io.BytesIO()
+            page.render(scale=_LONGER_SIDE / max(page.get_size())).to_pil().save(png, "PNG")
+            images.append(png.getvalue())
+    return images
 
 
 def read_lines(document: pypdfium2.PdfDocument) -> list[Line]:
@@ -123,25 +126,3 @@ def _page_lines(page: pypdfium2.PdfTextPage) -> Iterator[tuple[list[Word], float
             heights += [bottom, top]
         if words:
             yield words, min(heights), max(heights)
-
-
-class UnreadablePdf(BadInput):
-    """The file is missing, damaged, locked or a scan without text."""
-
-
-@contextmanager
-def _opened(source: Path | bytes) -> Iterator[pypdfium2.PdfDocument]:
-    try:
-        with closing(pypdfium2.PdfDocument(source)) as document:
-            yield document
-    except (pypdfium2.PdfiumError, OSError):
-        raise UnreadablePdf("the PDF is missing, damaged or locked") from None
-
-
-def read_pages(source: Path | bytes, limit: int = MOST_PAGES_READ) -> list[str]:
-    with _opened(source) as document:
-        # PDFium marks a hyphen at the end of a line with one of two control characters.
-        return [
-            re.sub("[\x02\ufffe]", "", page.get_textpage().get_text_range()).replace("\r\n", "\n")
-            for page in islice(document, limit)
-        ]

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from arc_jupyter.evidence.registry import Registry
-from arc_jupyter.paper.document import Document, Exhibit, Unprintable, blocks_of, exhibit_name
+from arc_jupyter.paper.document import Document, Exhibit, Unprintable, blocks_of, exhibit_name, with_exhibits
 from arc_jupyter.paper.grids import Grid, panels
 from arc_jupyter.paper.pictures import draw_all
 from arc_jupyter.paper.typeset import literal
@@ -82,17 +82,16 @@ def _as_manuscript(
     named = {page.exhibit: _find(page, exhibits) for page in pages if page.exhibit}
     shown = {name: spec.model_copy(update={"supplement": False}) for name, spec in named.items()}
     placements = {name: f"{{{{{exhibit_name(spec)}}}}}\n\n" for name, spec in shown.items()}
-    return Manuscript.model_construct(
+    manuscript = Manuscript.model_construct(
         title=title,
         abstract=lead,
         sections=[
             Section.model_construct(heading=page.heading, text=placements.get(page.exhibit, "") + page.text)
             for page in pages
         ],
-        tables=[spec for spec in shown.values() if isinstance(spec, TableSpec)],
-        figures=[spec for spec in shown.values() if not isinstance(spec, TableSpec)],
         bibliography=list(papers),
     )
+    return with_exhibits(manuscript, list(shown.values()))
 
 
 def _find(page: Slide | PosterBlock, exhibits: Sequence[TableSpec | FigureSpec]) -> TableSpec | FigureSpec:
@@ -145,14 +144,11 @@ class _ShowWriter(TypstWriter):
         ]
         if exhibit is None:
             return "".join(f"#text(0.8em, {piece})\n\n" for piece in pieces)
-        return f"shown-table({array(pieces)}, [{self._words(exhibit)} {note}])"
+        return f"shown-table({array(pieces)}, [{self.caption(exhibit)} {note}])"
 
     def figure(self, exhibit: Exhibit) -> str:
         picture = self.pictures[exhibit.name]
-        return f"shown-figure({literal(picture.path)}, {picture.width / picture.height:.3f}, [{self._words(exhibit)}])"
-
-    def _words(self, exhibit: Exhibit) -> str:
-        return f"#strong[{exhibit.label}.] {self.line(exhibit.caption)}"
+        return f"shown-figure({literal(picture.path)}, {picture.width / picture.height:.3f}, [{self.caption(exhibit)}])"
 
     def _name(self, page: Slide | PosterBlock) -> str:
         return exhibit_name(_find(page, [exhibit.spec for exhibit in self.document.exhibits.values()]))

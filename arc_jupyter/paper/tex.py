@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 
 from arc_jupyter.errors import ArcError
 from arc_jupyter.journal.files import write_whole
+from arc_jupyter.paper.venues import Kit
 
 _SECONDS = 120
 _ERROR = re.compile(
@@ -21,6 +22,23 @@ _CONFINED = {"openin_any": "p", "openout_any": "p", "max_print_line": "1000"}
 _PASSED_ON = ("PATH", "HOME", "SYSTEMROOT", "TEXINPUTS", "TEXMFHOME")
 _OPTIONS = ("-no-shell-escape", "-interaction=nonstopmode", "-halt-on-error", "-file-line-error")
 _NO_GLYPH = re.compile(rb"No font has (U\+\w+)")
+
+
+class LatexFailed(ArcError):
+    """LaTeX or BibTeX stopped at an error."""
+
+
+def has_tex() -> bool:
+    return bool(shutil.which("pdflatex") and shutil.which("bibtex"))
+
+
+def missing_for(kit: Kit) -> str:
+    """What this machine lacks to set a paper with the kit; empty if nothing. Overleaf may have it all the same."""
+    if not has_tex():
+        return "TeX"
+    if not kit.files and subprocess.run(["kpsewhich", kit.style.name], capture_output=True, check=False).returncode:
+        return f"{kit.style.name} (on Debian, texlive-publishers)"
+    return ""
 
 
 def tex_error(program: str, file: str, folder: Path) -> str:
@@ -43,14 +61,6 @@ def tex_error(program: str, file: str, folder: Path) -> str:
     found = _ERROR.search(done.stdout.decode(errors="replace"))
     lines = found[0].splitlines() if found else ["TeX stopped without a message."]
     return " ".join(dict.fromkeys([lines[0], lines[-1]]))
-
-
-class LatexFailed(ArcError):
-    """LaTeX or BibTeX stopped at an error."""
-
-
-def has_tex() -> bool:
-    return bool(shutil.which("pdflatex") and shutil.which("bibtex"))
 
 
 def compile_latex(files: Mapping[str, bytes], engine: str) -> dict[str, bytes]:

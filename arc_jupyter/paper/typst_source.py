@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from arc_jupyter.paper.document import Document, Exhibit
-from arc_jupyter.paper.grids import Grid, TableBlock, natural_width, panels, spanners
+from arc_jupyter.paper.document import Exhibit
+from arc_jupyter.paper.grids import Grid, TableBlock, spanners
 from arc_jupyter.paper.maths import to_typst
 from arc_jupyter.paper.pictures import Picture
 from arc_jupyter.paper.typeset import compile_typst, literal
-from arc_jupyter.paper.venues import Venue
-from arc_jupyter.paper.writer import Writer, breakable
+from arc_jupyter.paper.writer import PageWriter, breakable
 from arc_jupyter.resources import TEMPLATES
 
 
@@ -30,7 +29,7 @@ def compile_with(template: str, source: str, pictures: Mapping[str, Picture]) ->
     return compile_typst(f"#import {literal(template)}: *\n{source}", files)
 
 
-class TypstWriter(Writer):
+class TypstWriter(PageWriter):
     FORMS = {
         "paragraph": "%s\n\n",
         "em": "#emph[%s]",
@@ -42,19 +41,14 @@ class TypstWriter(Writer):
         "hr": "#line(length: 100%, stroke: 0.4pt)\n\n",
     }
 
-    def __init__(self, document: Document, venue: Venue, pictures: Mapping[str, Picture]) -> None:
-        super().__init__(document)
-        self.venue = venue
-        self.pictures = pictures
-
-    def pdf(self, authors: Sequence[str], byline: str) -> bytes:
+    def pdf(self, byline: str) -> bytes:
         manuscript = self.document.manuscript
         disclosure = self.text(manuscript.disclosure)
         entries = array(f"[{self.reference(paper)}]" for paper in self.document.bibliography)
         numbered = str(not self.document.author_year).lower()
         source = (
-            f"#show: paper.with(title: [{self.line(manuscript.title)}], authors: {array(map(literal, authors))}, "
-            f"byline: [{self.text(byline)}], "
+            f"#show: paper.with(title: [{self.line(manuscript.title)}], "
+            f"authors: {array(map(literal, manuscript.front.authors))}, byline: [{self.text(byline)}], "
             f"affiliations: {array(f'[{self.text(place)}]' for place in manuscript.front.affiliations)}, "
             f"abstract: [{self.abstract()}{self.keywords()}], "
             f"columns: {self.venue.columns}, margin: {self.venue.margin}pt)\n"
@@ -67,9 +61,6 @@ class TypstWriter(Writer):
 
     def escape(self, text: str) -> str:
         return f"#{literal(text)}" if text else ""
-
-    def text(self, text: str) -> str:
-        return super().text(breakable(text))
 
     def code(self, text: str, *, block: bool) -> str:
         return f"#raw(block: true, {literal(breakable(text))})\n\n" if block else f"#raw({literal(breakable(text))})"
@@ -104,13 +95,11 @@ class TypstWriter(Writer):
         return f'#"{exhibit.kind.title()}\xa0"#link(<{exhibit.name}>, "{exhibit.number}")'
 
     def table(self, grid: Grid, exhibit: Exhibit | None = None, note: str = "") -> str:
-        venue = self.venue
-        wide = exhibit is not None and natural_width(grid) > venue.column_characters
-        room = venue.table_characters if wide else venue.column_characters
-        pieces = [ruled(panel) for panel in panels(grid, characters=room, lines=venue.table_lines)]
+        wide, blocks = self.fitted(grid, exhibit)
+        pieces = list(map(ruled, blocks))
         if exhibit is None:
             return "".join(f"#small-table({piece})\n\n" for piece in pieces)
-        captions = [self._caption(exhibit), *[f'"{exhibit.label}.", [(continued)]'] * (len(pieces) - 1)]
+        captions = [self._label_and_caption(exhibit), *[f'"{exhibit.label}.", [(continued)]'] * (len(pieces) - 1)]
         notes = [*[""] * (len(pieces) - 1), note]
         return "".join(
             f"#table-exhibit({self._position(wide)}, {caption}, {piece}, [{below}])\n\n"
@@ -120,7 +109,7 @@ class TypstWriter(Writer):
     def figure(self, exhibit: Exhibit) -> str:
         picture = self.pictures[exhibit.name]
         return (
-            f"#figure-exhibit({self._position(picture.wide)}, {self._caption(exhibit)}, "
+            f"#figure-exhibit({self._position(picture.wide)}, {self._label_and_caption(exhibit)}, "
             f"{literal(picture.path)}, {picture.width:.1f}pt, {picture.height:.1f}pt)\n\n"
         )
 
@@ -130,5 +119,5 @@ class TypstWriter(Writer):
         side = ("bottom" if spans else "none") if self.in_appendix else "auto"
         return f'(side: {side}, scope: "{"parent" if spans else "column"}")'
 
-    def _caption(self, exhibit: Exhibit) -> str:
+    def _label_and_caption(self, exhibit: Exhibit) -> str:
         return f"[{exhibit.label}.#metadata(none)<{exhibit.name}>], [{self.line(exhibit.caption)}]"

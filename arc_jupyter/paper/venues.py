@@ -1,13 +1,11 @@
 """Page layouts: our own, the publishers' classes that come with TeX Live, and a venue's own LaTeX files."""
 
 import re
-import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.paper.tex import has_tex
 from arc_jupyter.settings import Settings
 
 PAGE_WIDTH = 6.3
@@ -56,7 +54,7 @@ PUBLISHERS = {
 }
 
 
-def find_venue(name: str) -> str:
+def _find_venue(name: str) -> str:
     """Its name as LaTeX spells it."""
     names = {known.casefold(): known for known in (*VENUES, *PUBLISHERS)}
     if name.casefold() not in names:
@@ -104,7 +102,7 @@ class Kit:
 
 def find_layout(settings: Settings, venue: str = "") -> tuple[Venue, Kit | None]:
     """`venue` is the front matter's."""
-    name = find_venue(venue or settings.venue)
+    name = _find_venue(venue or settings.venue)
     if wrong := [option for option in settings.style_options if not _OPTION.fullmatch(option)]:
         raise BadInput(f"{wrong[0]!r} cannot be an option of a LaTeX style.", "Give words such as review or 11pt.")
     if settings.style_file is None and name in VENUES:
@@ -128,12 +126,3 @@ def _read_kit(path: Path) -> dict[str, bytes]:
         return {file.name: file.read_bytes() for file in (path, *beside) if _LOADABLE.fullmatch(file.name)}
     except OSError as error:
         raise BadInput(f"The style file {path} cannot be read: {error.strerror}.", "Correct style_file.") from error
-
-
-def missing_for(kit: Kit) -> str:
-    """What this machine lacks to set a paper with the kit; empty if nothing. Overleaf may have it all the same."""
-    if not has_tex():
-        return "TeX"
-    if not kit.files and subprocess.run(["kpsewhich", kit.style.name], capture_output=True, check=False).returncode:
-        return f"{kit.style.name} (on Debian, texlive-publishers)"
-    return ""

@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from subprocess import SubprocessError
 from tempfile import TemporaryDirectory
 
 from rapidfuzz.distance import Indel
@@ -14,7 +13,7 @@ from arc_jupyter.journal.files import digest, read_record, write_whole
 from arc_jupyter.paper.document import Document, Exhibit, numbered
 from arc_jupyter.paper.grids import Grid
 from arc_jupyter.paper.markdown_source import MarkdownWriter
-from arc_jupyter.paper.pandoc import run_pandoc, word_as_markdown
+from arc_jupyter.paper.pandoc import PandocFailed, run_pandoc, word_as_markdown
 from arc_jupyter.paper.pictures import TALLEST, Picture
 from arc_jupyter.paper.source.parts import (
     ABSTRACT,
@@ -57,9 +56,8 @@ class WordWriter(MarkdownWriter):
                 write_whole(Path(folder, name), content)
             try:
                 return run_pandoc(*arguments, source=self.source(byline).encode(), folder=Path(folder))
-            except SubprocessError as error:
-                said = (getattr(error, "stderr", None) or b"").decode(errors="replace").strip()[:500]
-                raise ArcError(f"pandoc could not write the Word file. {said}", "Use pandoc 2.17 or later.") from None
+            except PandocFailed as error:
+                raise ArcError(f"pandoc could not write the Word file. {error}", "Use pandoc 2.17 or later.") from None
 
     def escape(self, text: str) -> str:
         """Before a link, "!" would have pandoc fetch the address as a picture."""
@@ -71,7 +69,7 @@ class WordWriter(MarkdownWriter):
     def figure(self, exhibit: Exhibit) -> str:
         picture = self.pictures[exhibit.name]
         points = min(picture.width, _WIDEST, picture.width * TALLEST / picture.height)
-        return f"![](figures/{exhibit.spec.id}.png){{width={points / 72:.2f}in}}\n\n{self._caption(exhibit)}\n\n"
+        return f"![](figures/{exhibit.spec.id}.png){{width={points / 72:.2f}in}}\n\n{self.caption(exhibit)}\n\n"
 
 
 class SentPaper(Record):
@@ -96,7 +94,7 @@ class _Printed:
     generated: list[str] = field(default_factory=list)
 
 
-def remember_sent(document: Document, docx: Path) -> None:
+def remember_sent(document: Document, docx: bytes) -> None:
     manuscript = document.manuscript.model_copy(update={"bibliography": []})
     writer = _PlainWriter(document)
     used = {found[0] for part in named_parts(manuscript).values() for found in REFERENCE.finditer(words_of(part))}

@@ -9,11 +9,13 @@ from markdown_it.tree import SyntaxTreeNode
 
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.paper.bibliography import reference, safe_url, short_authors
-from arc_jupyter.paper.document import Document, Exhibit, Part, Unprintable, blocks_of
-from arc_jupyter.paper.grids import Box, Grid
+from arc_jupyter.paper.document import Document, Exhibit, PrintedSection, Unprintable
+from arc_jupyter.paper.grids import Box, Grid, TableBlock, natural_width, panels
 from arc_jupyter.paper.markup import MATHS_REFERENCE, parse_line
+from arc_jupyter.paper.pictures import Picture
 from arc_jupyter.paper.tables import build_table
 from arc_jupyter.paper.tabular.cells import TableCell
+from arc_jupyter.paper.venues import Venue
 from arc_jupyter.schema.figures import TableSpec
 from arc_jupyter.schema.literature import Paper
 
@@ -81,17 +83,20 @@ class Writer(ABC):
         """Bullets if `start` is None."""
 
     @abstractmethod
-    def cite(self, keys: Sequence[str]) -> str: ...
-
-    @abstractmethod
-    def mention(self, exhibit: Exhibit) -> str: ...
-
-    @abstractmethod
     def table(self, grid: Grid, exhibit: Exhibit | None = None, note: str = "") -> str:
         """With no exhibit, a Markdown table that stays where it was written."""
 
     @abstractmethod
     def figure(self, exhibit: Exhibit) -> str: ...
+
+    def cite(self, keys: Sequence[str]) -> str:
+        return self.cited_numbers(keys)
+
+    def mention(self, exhibit: Exhibit) -> str:
+        return exhibit.label
+
+    def caption(self, exhibit: Exhibit) -> str:
+        return f"{self.wrap('strong', f'{exhibit.label}.')} {self.line(exhibit.caption)}"
 
     def cross_reference(self, word: str, name: str, number: str) -> str:
         return self.text(f"{word}\xa0{number}")
@@ -137,9 +142,6 @@ class Writer(ABC):
     def line(self, markdown: str) -> str:
         """A title, heading or caption."""
         return self.write(SyntaxTreeNode(parse_line(markdown)).children)
-
-    def prose(self, markdown: str) -> str:
-        return self.write(blocks_of(markdown))
 
     def abstract(self) -> str:
         return self.write(block for block in self.document.abstract if block.type != "exhibit_block")
@@ -232,7 +234,7 @@ class Writer(ABC):
             return False
         return self.registry.resolve(node.content).formatted.startswith(("p =", "p <"))
 
-    def _part(self, part: Part) -> str:
+    def _part(self, part: PrintedSection) -> str:
         self._section, self._subsections = part.number, 0
         return self.heading(1, part.number, self.line(part.heading)) + self.write(part.blocks)
 
@@ -269,3 +271,21 @@ class Writer(ABC):
         if node.children:
             return ""
         return node.content or (node.markup if node.type == "citation" else "")
+
+
+class PageWriter(Writer):
+    """For a format that is set on pages of a known width."""
+
+    def __init__(self, document: Document, venue: Venue, pictures: Mapping[str, Picture]) -> None:
+        super().__init__(document)
+        self.venue = venue
+        self.pictures = pictures
+
+    def text(self, text: str) -> str:
+        return super().text(breakable(text))
+
+    def fitted(self, grid: Grid, exhibit: Exhibit | None) -> tuple[bool, list[TableBlock]]:
+        """Whether the table takes the whole width of the page, and its pieces."""
+        wide = exhibit is not None and natural_width(grid) > self.venue.column_characters
+        room = self.venue.table_characters if wide else self.venue.column_characters
+        return wide, list(panels(grid, characters=room, lines=self.venue.table_lines))

@@ -8,7 +8,7 @@ from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.experiment.user_code import describe_code
 from arc_jupyter.experiment.user_data import describe_data
 from arc_jupyter.paper.document import exhibit_name
-from arc_jupyter.paper.markup import references
+from arc_jupyter.paper.markup import printed_values
 from arc_jupyter.privacy.code import shown_text
 from arc_jupyter.privacy.consent import data_consent, shown_artifact
 from arc_jupyter.schema.analysis import Findings
@@ -46,7 +46,7 @@ def exhibit_notes(exhibits: Sequence[TableSpec | FigureSpec]) -> dict[str, objec
 def values_in(findings: Findings, registry: Registry) -> dict[str, str]:
     """The results that the findings rest on, for a prompt that needs no others."""
     texts = [*(verdict.reasoning for verdict in findings.verdicts), *findings.supported_claims, *findings.disputed]
-    return {key: registry.resolve(key).formatted for key in references("\n\n".join(texts))}
+    return printed_values(texts, registry)
 
 
 def run_notes(evidence: Evidence) -> dict[str, object]:

@@ -168,10 +168,10 @@ def _create(
 
 def _require_usable(settings: Settings) -> None:
     """Refuse now what would otherwise stop the study after it has been paid for."""
-    from arc_jupyter.paper.export import check_paper_settings
+    from arc_jupyter.paper.venues import find_layout
     from arc_jupyter.sandbox.profiles import load_profile
 
-    check_paper_settings(settings)
+    find_layout(settings)
     load_profile(settings)
     paths = [*settings.library, *settings.data, *settings.figures, settings.code, settings.results, settings.style_file]
     for path in filter(None, paths):

@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 from arc_jupyter.assurance.drafts import Sources
-from arc_jupyter.errors import ArcError, Unacceptable, reject_if
+from arc_jupyter.errors import Unacceptable, reject_if
 from arc_jupyter.models.asker import Asker
-from arc_jupyter.paper.markup import citations, references
+from arc_jupyter.paper.markup import citations, printed_values
 from arc_jupyter.schema.base import Record, Text
 from arc_jupyter.schema.manuscript import Section
 from arc_jupyter.schema.writing import Outline, OutlinedSection
@@ -59,15 +58,10 @@ def _section_problems(section: WrittenSection, planned: OutlinedSection, sources
 
 def _in_place_of_evidence(brief: AuthorBrief, written: Mapping[str, Section]) -> dict[str, object]:
     """Sections that frame the method and results work from those, so they need no code and only the values in use."""
-    registry = brief.sources.registry
-    if registry is None:
+    if brief.sources.registry is None:
         return {}
-    values = {}
-    for text in (*(section.text for section in written.values()), str(brief.material.get("findings", ""))):
-        for key in references(text):
-            with suppress(ArcError):  # a person's section may hold a key that no longer resolves
-                values[key] = registry.resolve(key).formatted
-    return {"code": None, "results": None, "values": values}
+    texts = [*(section.text for section in written.values()), str(brief.material.get("findings", ""))]
+    return {"code": None, "results": None, "values": printed_values(texts, brief.sources.registry)}
 
 
 async def _write(

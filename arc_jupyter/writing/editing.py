@@ -10,6 +10,7 @@ from arc_jupyter.errors import Unacceptable
 from arc_jupyter.evidence.numerals import numerals
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.models.asker import Asker
+from arc_jupyter.paper.document import exhibits_of, with_exhibits
 from arc_jupyter.schema.base import Record
 from arc_jupyter.schema.figures import CellFigure, PlotSpec, ResultTableSpec
 from arc_jupyter.schema.manuscript import Manuscript, Section
@@ -20,12 +21,10 @@ from arc_jupyter.writing.revising import (
     Rewritten,
     examined,
     exhibit_changes,
-    exhibits_of,
     mentioned_in,
     researchers_exhibits,
     to_be_revised,
     with_edits,
-    with_exhibits,
 )
 
 Flags = Iterator[tuple[Sentence, str]]

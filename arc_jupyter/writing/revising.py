@@ -5,17 +5,17 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from arc_jupyter.assurance.claims.manuscripts import Exhibit, parts_of, with_parts
+from arc_jupyter.assurance.claims.manuscripts import parts_of, with_parts
 from arc_jupyter.assurance.drafts import Sources
 from arc_jupyter.assurance.pictures import ask_with_pictures
 from arc_jupyter.assurance.submission import CAPTION, Sentence, sentences_of
 from arc_jupyter.errors import reject_if
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.models.asker import Asker
-from arc_jupyter.paper.document import exhibit_name
+from arc_jupyter.paper.document import exhibit_name, exhibits_of, with_exhibits
 from arc_jupyter.paper.exhibits import exhibit_guide, exhibit_problems
 from arc_jupyter.schema.base import Record
-from arc_jupyter.schema.figures import CellFigure, ImportedFigure, PlotSpec, ResultTableSpec, TableSpec
+from arc_jupyter.schema.figures import CellFigure, ImportedFigure, PlotSpec, ResultTableSpec
 from arc_jupyter.schema.manuscript import Manuscript, Section
 from arc_jupyter.schema.review import AuditRecord, Change, Comment, Response, Review
 from arc_jupyter.writing.drafting import AuthorBrief
@@ -45,6 +45,15 @@ class RevisionReply(Record):
     responses: list[Response] = []
 
 
+class ReplyWithExhibits(RevisionReply):
+    tables: list[ResultTableSpec] = []
+    """New ones, and whole specs that replace those of the same id."""
+    figures: list[PlotSpec | CellFigure] = []
+    """Likewise."""
+    drop: list[str] = []
+    """Exhibits to take out, by names such as figure:main."""
+
+
 @dataclass(frozen=True)
 class Revised:
     sections: list[Section]
@@ -52,6 +61,15 @@ class Revised:
     responses: list[Response]
     request: str = ""
     """An analysis that the writer wants first. Nothing has changed then."""
+
+
+@dataclass(frozen=True)
+class Rewritten:
+    manuscript: Manuscript
+    changes: list[Change] = field(default_factory=list)
+    responses: list[Response] = field(default_factory=list)
+    request: str = ""
+    """An analysis that the author wants first. Nothing has changed then."""
 
 
 def review_comments(review: Review, name: str) -> list[Comment]:
@@ -135,7 +153,7 @@ def with_edits(sections: Sequence[Section], edits: Sequence[Replacement]) -> tup
     return edited, changes[::-1]
 
 
-def unanswered(
+def _unanswered(
     reply: RevisionReply, comments: Sequence[Comment], after: Sequence[Section], changed: bool
 ) -> Iterator[str]:
     """What is wrong with the responses, given the sections as the reply leaves them."""
@@ -149,7 +167,7 @@ def unanswered(
             yield f"“{sentence.text}” may not stay. Narrow it or remove it."
 
 
-def request_in(reply: RevisionReply, can_run: str) -> str:
+def _request_in(reply: RevisionReply, can_run: str) -> str:
     if reply.further_analysis and not can_run:
         reject_if(["No analysis can be run now. Revise with the results that there are."])
     return reply.further_analysis
@@ -184,11 +202,11 @@ async def revise(
         return Revised(list(sections), [], [])
 
     def applied(reply: RevisionReply) -> Revised:
-        if request := request_in(reply, can_run):
+        if request := _request_in(reply, can_run):
             return Revised(list(sections), [], [], request)
         edited, changes = with_edits(sections, reply.edits)
         printable, problems = examined(sections, edited, examine)
-        reject_if([*unanswered(reply, comments, edited, bool(changes)), *problems])
+        reject_if([*_unanswered(reply, comments, edited, bool(changes)), *problems])
         return Revised(printable, changes, reply.responses)
 
     async def check(reply: RevisionReply) -> None:
@@ -199,39 +217,8 @@ async def revise(
     return applied(await asker.ask(step, "paper-revision", asked, returns=RevisionReply, check=check))
 
 
-class ReplyWithExhibits(RevisionReply):
-    tables: list[ResultTableSpec] = []
-    """New ones, and whole specs that replace those of the same id."""
-    figures: list[PlotSpec | CellFigure] = []
-    """Likewise."""
-    drop: list[str] = []
-    """Exhibits to take out, by names such as figure:main."""
-
-
-@dataclass(frozen=True)
-class Rewritten:
-    manuscript: Manuscript
-    changes: list[Change] = field(default_factory=list)
-    responses: list[Response] = field(default_factory=list)
-    request: str = ""
-    """An analysis that the author wants first. Nothing has changed then."""
-
-
-def exhibits_of(manuscript: Manuscript) -> dict[str, Exhibit]:
-    return {exhibit_name(spec): spec for spec in (*manuscript.tables, *manuscript.figures)}
-
-
 def mentioned_in(parts: Sequence[Section]) -> set[str]:
     return {":".join(found) for part in parts for found in _MENTION.findall(part.text)}
-
-
-def with_exhibits(manuscript: Manuscript, specs: Sequence[Exhibit]) -> Manuscript:
-    return manuscript.model_copy(
-        update={
-            "tables": [spec for spec in specs if isinstance(spec, TableSpec)],
-            "figures": [spec for spec in specs if not isinstance(spec, TableSpec)],
-        }
-    )
 
 
 def researchers_exhibits(manuscript: Manuscript, parts: Sequence[Section]) -> set[str]:
@@ -290,19 +277,17 @@ async def rewrite(
     parts = parts_of(manuscript, registry)
 
     def applied(reply: ReplyWithExhibits) -> Rewritten:
-        if request := request_in(reply, can_run):
+        if request := _request_in(reply, can_run):
             return Rewritten(manuscript, request=request)
         edited, changes = with_edits(parts, reply.edits)
         after = _with_sent(with_parts(manuscript, edited, registry), reply)
         touched = [*map(exhibit_name, reply.tables), *map(exhibit_name, reply.figures), *reply.drop]
         changes += exhibit_changes(manuscript, after, touched)
-        sources, new_parts = (
-            replace(brief.sources, exhibits=list(exhibits_of(after).values())),
-            parts_of(after, registry),
-        )
+        sources = replace(brief.sources, exhibits=list(exhibits_of(after).values()))
+        new_parts = parts_of(after, registry)
         reject_if(
             [
-                *unanswered(reply, comments, new_parts, bool(changes)),
+                *_unanswered(reply, comments, new_parts, bool(changes)),
                 *(p for part in new_parts if part not in parts for p in sources.examine(part.heading, part.text)[1]),
                 *_exhibit_faults(reply, manuscript, after, sources),
             ]

@@ -89,8 +89,8 @@ def test_latex_citations_are_found_with_their_sentences(write):
 @given(st.lists(st.sampled_from([*"{}[]$%\\ \n.@A\ue000\ue001", "\\cite{k}", "\\frac", "[@k]", "---\n", "\\title{"])))
 def test_no_text_crashes_the_reader_of_papers(tmp_path_factory, pieces):
     for name in ("any.md", "any.tex"):
-        (file := tmp_path_factory.getbasetemp() / name).write_text("Start. " + "".join(pieces))
-        assert all(read_citing_paper(file).sentences.values())
+        (file := tmp_path_factory.getbasetemp() / name).write_text("Start.\n\n" + "".join(pieces))
+        assert "Start." in read_citing_paper(file).opening
 
 
 def test_files_that_cannot_be_audited_name_the_cause(write):

@@ -43,7 +43,8 @@ def test_arxiv_feeds_are_read(replay):
     assert paper.authors == ["Stanley, Caprice", "Windisch, Tobias"]
     assert paper.pdf_url == "https://arxiv.org/pdf/1605.08386v1"
     assert "/" in replay(arxiv.by_id("old"), "arxiv/single_old_style_id.xml")[0].arxiv_id
-    assert all(paper.abstract and paper.arxiv_id for paper in replay(arxiv.search("a b", 9), "arxiv/search_page1.xml"))
+    hits = replay(arxiv.search("a b", 9), "arxiv/search_page1.xml")
+    assert hits and all(hit.abstract and hit.arxiv_id for hit in hits)
 
 
 def test_crossref_tells_a_retraction_from_a_correction(replay):
@@ -60,9 +61,11 @@ def test_openalex_works_are_read_and_its_notice_is_not(replay, journal):
     assert (paper.title, paper.doi, paper.pages) == ("Vector Quotient Filters", "10.1145/3448016.3452841", "1386-1399")
     assert "Management of Data" in paper.venue and len(paper.abstract.split()) > 50
     assert replay(openalex.by_doi("10.1/b"), "openalex/work_null_title.json")[0].title == ""
-    assert all(hit.retracted for hit in replay(openalex.search("a", 5), "openalex/filter_retracted_keyless.json"))
-    assert not any("notice" in step.model_dump_json() for step in read_steps(journal.folder))
-    assert all(hit.title and hit.authors for hit in replay(openalex.search("b", 5), "openalex/batch.json"))
+    retracted = replay(openalex.search("a", 5), "openalex/filter_retracted_keyless.json")
+    assert {hit.retracted for hit in retracted} == {True}
+    assert {"notice" in step.model_dump_json() for step in read_steps(journal.folder)} == {False}
+    hits = replay(openalex.search("b", 5), "openalex/batch.json")
+    assert hits and all(hit.title and hit.authors for hit in hits)
 
 
 def test_semantic_scholar_papers_are_read(replay):

@@ -12,7 +12,7 @@ from arc_jupyter.evidence.registry import Memo
 from arc_jupyter.journal.files import stored_file
 from arc_jupyter.paper import figures
 from arc_jupyter.paper.document import Unprintable
-from arc_jupyter.paper.export import export_paper
+from arc_jupyter.paper.export import export_paper, paper_files
 from arc_jupyter.paper.html import text_to_html, to_html
 from arc_jupyter.paper.inspection import inspect_pdf
 from arc_jupyter.paper.pdf import pdf_text
@@ -81,6 +81,15 @@ def test_exporting_again_gives_the_same_bytes(tmp_path, registry, monkeypatch):
         for root in (tmp_path / "one", tmp_path / "two")
     )
     assert first == second
+
+
+def test_a_paper_is_built_without_touching_the_study_and_says_when_tex_is_lacking(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    notes = []
+    files = paper_files(brief(PROSE), None, tmp_path, Settings(venue="llncs"), tell=notes.append)
+    assert "Shrinkage" in pdf_text(files["paper.pdf"])
+    assert notes == ["TeX is not installed, so paper.pdf does not have the layout of llncs.cls."]
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_an_anonymous_paper_names_its_authors_nowhere(tmp_path):

@@ -107,8 +107,8 @@ def test_a_table_across_both_columns_is_no_overflow(tmp_path):
 
 
 def test_pages_come_as_pictures():
-    images = page_images(typeset("One #pagebreak() Two"), pixels=400)
-    assert [Image.open(io.BytesIO(png)).height for png in images] == [400, 400]
+    images = page_images(typeset("One #pagebreak() Two"))
+    assert [Image.open(io.BytesIO(png)).height for png in images] == [1400, 1400]
 
 
 def test_what_is_not_a_readable_pdf_is_refused(tmp_path):

@@ -120,6 +120,12 @@ def test_a_markdown_draft_is_read_however_its_headings_are_written(tmp_path, tex
     assert "## Aim\n\nIt pours.\n\n### Why\n\nWet.\n\n## Results" in draft.text
 
 
+def test_a_fault_in_a_drafts_front_matter_names_the_draft(tmp_path):
+    (tmp_path / "draft.md").write_text("---\ntitle: [Rain\n---\n# Aim\n\nIt pours.")
+    with pytest.raises(BadInput, match=r"draft\.md is not YAML"):
+        read_own_draft(tmp_path / "draft.md", "inputs")
+
+
 def test_without_results_it_is_a_cited_survey(tmp_path, model):
     study = write_paper(None, tmp_path, topic=TOPIC, model=model, library=LIBRARY, **QUICK)
     skipped = {name for name, state in states(study).items() if state == "not_applicable"}

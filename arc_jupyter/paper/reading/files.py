@@ -1,6 +1,6 @@
 """A paper's file, whatever its format, as a document."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
@@ -10,11 +10,10 @@ from arc_jupyter.journal.files import read_text
 from arc_jupyter.paper.pandoc import word_as_markdown
 from arc_jupyter.paper.reading.blocks import Block, Heading, ParsedPaper
 from arc_jupyter.paper.reading.latex import read_latex
-from arc_jupyter.paper.reading.markdown import markdown_blocks
+from arc_jupyter.paper.reading.markdown import MARKDOWN_SUFFIXES, markdown_blocks
 from arc_jupyter.paper.reading.pdf import read_pdf
 
 MOST_CHARACTERS = 1_000_000
-_MARKDOWN = (".md", ".markdown", ".qmd", ".rmd", ".txt")
 
 
 class _Cell(BaseModel):
@@ -35,7 +34,7 @@ def read_paper(path: Path) -> ParsedPaper:
         return document
     if suffix == ".docx":
         return _markdown_paper(word_as_markdown(path))
-    if suffix not in (".tex", ".ipynb", *_MARKDOWN):
+    if suffix not in (".tex", ".ipynb", *MARKDOWN_SUFFIXES):
         raise BadInput(f"{path} is not Markdown, LaTeX, a notebook, PDF or Word.", "Save it as .docx, .pdf or .md.")
     return read_document(path)
 
@@ -46,7 +45,7 @@ def read_document(path: Path) -> ParsedPaper:
         return read_latex(path, lambda file: _within_limit(read_text(file)))
     if suffix == ".ipynb":
         return _read_notebook(path)
-    if suffix in _MARKDOWN:
+    if suffix in MARKDOWN_SUFFIXES:
         return _markdown_paper(read_text(path))
     raise BadInput(f"{path} is not Markdown, LaTeX or a notebook.", "Give the paper's .md, .tex or .ipynb source.")
 
@@ -65,9 +64,9 @@ def _without_references(blocks: list[Block]) -> Iterator[Block]:
             yield block
 
 
-def read_markdown(text: str, values: Mapping[str, str] | None = None) -> ParsedPaper:
+def read_markdown(text: str) -> ParsedPaper:
     document = ParsedPaper()
-    document.blocks = markdown_blocks(document.add_source("", _within_limit(text)), values)
+    document.blocks = markdown_blocks(document.add_source("", _within_limit(text)))
     return document
 
 

@@ -82,7 +82,7 @@ _PART = re.compile(
 _STRUCTURE = re.compile(f"[{CELL}-{FLOAT}]")
 
 
-class Arguments:
+class _Arguments:
     """Finds the arguments of commands. Braces are paired once, so no input takes quadratic time."""
 
     def __init__(self, source: Traced) -> None:
@@ -121,7 +121,7 @@ class Arguments:
 class _Renderer:
     def __init__(self, source: Traced) -> None:
         self.source = source
-        self.arguments = Arguments(source)
+        self.arguments = _Arguments(source)
         self.closers: dict[int, str] = {}
         self.in_cell_until = 0
 
@@ -240,7 +240,7 @@ def _with_live_numbers(source: Traced) -> Traced:
 
 def _expand(source: Traced) -> Traced:
     """A macro's text stands at the place where it is used."""
-    arguments, macros, kept, at = Arguments(source), {}, [], 0
+    arguments, macros, kept, at = _Arguments(source), {}, [], 0
     while match := _DEFINITION.search(source.text, at):
         kept.append(source[at : match.start()])
         (body,), at = arguments.take(match.end(), 1)
@@ -254,7 +254,7 @@ def _expand(source: Traced) -> Traced:
 
 
 def _expand_once(source: Traced, macros: dict[str, tuple[int, str]]) -> Iterator[Traced]:
-    arguments, done, size = Arguments(source), 0, len(source.text)
+    arguments, done, size = _Arguments(source), 0, len(source.text)
     for match in _COMMAND.finditer(source.text):
         if match[1] not in macros or match.start() < done:
             continue

@@ -2,15 +2,24 @@
 
 import html
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 
 from markdown_it import MarkdownIt
 
 from arc_jupyter.paper.reading import latex
-from arc_jupyter.paper.reading.blocks import BOLD, CITATION, FORMULA, Block, Heading, Paragraph, ParsedTable, Traced
+from arc_jupyter.paper.reading.blocks import (
+    BOLD,
+    CITATION,
+    FORMULA,
+    Block,
+    Heading,
+    Paragraph,
+    ParsedTable,
+    Traced,
+)
 
-REFERENCE = re.compile(r"\{\{\s*([^{}\n]+?)\s*\}\}")
+MARKDOWN_SUFFIXES = (".md", ".markdown", ".qmd", ".rmd", ".txt")
 
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["inline", "reference"])
 _UNREAD = re.compile(r"<!--.*?(?:-->|\Z)|\A---\n\w+:.*?\n---\n", re.DOTALL)
@@ -36,12 +45,11 @@ _INTERVAL = re.compile(r"\bCI\b|interval|range")
 _ENTITY = re.compile(r"&#?\w{1,8};")
 
 
-def markdown_blocks(source: Traced, values: Mapping[str, str] | None = None) -> list[Block]:
-    """`values` are the printed forms of a manuscript's references, by key."""
-    return with_captions(list(_blocks(source.sub(_UNREAD, "").sub(_HARD_SPACE, " "), values)))
+def markdown_blocks(source: Traced) -> list[Block]:
+    return with_captions(list(_blocks(source.sub(_UNREAD, "").sub(_HARD_SPACE, " "))))
 
 
-def _blocks(source: Traced, values: Mapping[str, str] | None) -> Iterator[Block]:
+def _blocks(source: Traced) -> Iterator[Block]:
     starts = [0, *(match.end() for match in re.finditer(r"\r\n?|\n", source.text)), len(source.text)]
     rows: list[list[Traced]] = []
     tokens = _PARSER.parse(source.text)
@@ -56,7 +64,7 @@ def _blocks(source: Traced, values: Mapping[str, str] | None) -> Iterator[Block]
             rows = []
         elif token.type == "inline":
             raw, at = _find(token.content, source, at, end)
-            text, opener = _inline(raw, values), tokens[index - 1]
+            text, opener = _inline(raw), tokens[index - 1]
             if rows:
                 rows[-1].append(text)
             elif opener.type == "heading_open":
@@ -83,14 +91,12 @@ def _find(content: str, source: Traced, at: int, end: int) -> tuple[Traced, int]
     return Traced.join(parts), at
 
 
-def _inline(raw: Traced, values: Mapping[str, str] | None) -> Traced:
-    filled = raw if values is None else raw.sub(REFERENCE, lambda match: values.get(match[1], FORMULA))
-    spoken = filled.sub(_MATHS, lambda match: latex.render(latex.formula(filled.group(match, match.lastindex or 0))))
+def _inline(raw: Traced) -> Traced:
+    spoken = raw.sub(_MATHS, lambda match: latex.render(latex.formula(raw.group(match, match.lastindex or 0))))
     text = spoken.sub(_LINK, lambda match: spoken.group(match, 1))
     for pattern, new in _MARKS:
         text = text.sub(pattern, new)
-    if values is None:
-        text = text.sub(_NUMBERED, _citation_unless_interval)
+    text = text.sub(_NUMBERED, _citation_unless_interval)
     return text.sub(_ENTITY, lambda match: html.unescape(match[0]))
 
 

@@ -2,7 +2,6 @@
 
 import json
 import re
-import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 from string import ascii_uppercase
@@ -13,7 +12,7 @@ from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.keys import slug
 from arc_jupyter.journal.files import read_text
 from arc_jupyter.paper.markup import literal
-from arc_jupyter.paper.pandoc import run_pandoc
+from arc_jupyter.paper.pandoc import PandocFailed, pipe_table, run_pandoc, table_rows
 from arc_jupyter.paper.reading.latex import with_included
 from arc_jupyter.paper.source.front_matter import dump_yaml
 
@@ -37,9 +36,8 @@ def latex_as_markdown(path: Path) -> str:
     source = _TYPE_SETTING.sub("", with_included(path, read_text).text)
     try:
         tree = json.loads(run_pandoc("--from=latex+raw_tex", "--to=json", source=source.encode(), folder=path.parent))
-    except subprocess.SubprocessError as error:
-        said = " ".join((getattr(error, "stderr", None) or b"").decode(errors="replace").split())[:300]
-        raise BadInput(f"{path} cannot be read as LaTeX. {said}", "Check that it compiles.") from None
+    except PandocFailed as error:
+        raise BadInput(f"{path} cannot be read as LaTeX. {error}", "Check that it compiles.") from None
     meta, writer = tree["meta"], _Writer(tree["blocks"])
     front = {
         "title": writer.line(meta.get("title")),
@@ -75,14 +73,13 @@ def _name(label: str) -> str:
 class _Writer:
     def __init__(self, blocks: list[Any]) -> None:
         self._in_appendix = False
-        self._pointers: dict[str, str] = {}
         formulas = " ".join(formula for _, formula in _nodes(blocks, "Math"))
         pictures = [item[0][0] for kind in ("Image", "Figure") for item in _nodes(blocks, kind) if item[0][0]]
         tables = [label for (label, _, _), inner in _nodes(blocks, "Div") if list(_nodes(inner, "Table"))]
         tables += [table[0][0] for table in _nodes(blocks, "Table")]
         # Numbers go to the tables that code fills.
         self._letters = dict(zip(filter(None, tables), ascii_uppercase, strict=False))
-        self._pointers |= self._letters
+        self._pointers: dict[str, str] = dict(self._letters)
         self._pointers |= {label: f"{{{{equation:{_name(label)}}}}}" for label in _LABEL.findall(formulas)}
         self._pointers |= {label: f"{{{{figure:{_name(label)}}}}}" for label in pictures}
         self._pointers |= {at[0]: f"{{{{section:{_plain(words)}}}}}" for _, at, words in _nodes(blocks, "Header")}
@@ -172,13 +169,10 @@ class _Writer:
         return f"\n\n![{self.line(caption)}]({file}){f'{{#fig:{_name(label)}}}' if label else ''}\n\n"
 
     def _table(self, content: Any, label: str) -> str:
-        _, caption, columns, head, bodies, foot = content
-        rows = [*head[1], *(row for body in bodies for row in (*body[2], *body[3])), *foot[1]]
-        cells = ([self.line(cell[4]) + " |" * (cell[3] - 1) for cell in row] for _, row in rows)
-        lines = [f"| {' | '.join(row)} |" for row in cells]
+        _, caption, columns, *_ = content
+        cells = ([self.line(cell[4]) + " |" * (cell[3] - 1) for cell in row] for row in table_rows(content))
         title = f"Table {self._letters[label]}. " if label in self._letters else ""
-        grid = "\n".join([*lines[:1], "|---" * len(columns) + "|", *lines[1:]])
-        return f"{title}{self.line(caption)}\n\n{grid}\n\n".lstrip()
+        return f"{title}{self.line(caption)}\n\n{pipe_table(cells, len(columns))}\n\n".lstrip()
 
 
 def _formula(source: str, *, displayed: bool) -> str:

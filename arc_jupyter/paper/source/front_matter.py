@@ -1,16 +1,19 @@
-"""The YAML at the top of `manuscript.md`."""
+"""The YAML at the top of `manuscript.md`, or of somebody's own Markdown paper."""
 
 import re
 from difflib import get_close_matches
+from pathlib import Path
 from typing import Any
 
 import yaml
 
+from arc_jupyter.errors import BadInput
 from arc_jupyter.paper.source.parts import fault_at
 from arc_jupyter.schema.manuscript import FrontMatter
 
 _KEYS = ("title", *FrontMatter.model_fields)
 _FIRST_LINE = 2
+_OPENING = re.compile(r"\s*---[ \t]*\n(.*?\n)(?:---|\.\.\.)[ \t]*\n", re.DOTALL)
 _UNQUOTED_TITLE = re.compile(r"^title:[ \t]+(?![>|][-+]?\s*$|'.*'\s*$|\".*\"\s*$)(\S.*)$(?!\n[ \t]+\S)", re.MULTILINE)
 _SEPARATORS = {"authors": r"[,;]", "affiliations": r";", "keywords": r"[,;]"}
 
@@ -33,6 +36,23 @@ def read_yaml(text: str, first_line: int, loader: Any = yaml.SafeLoader) -> dict
     if not isinstance(content or {}, dict):
         raise fault_at(first_line, "Each line here should read `name: value`.")
     return dict(content or {})
+
+
+def split_own_front_matter(text: str, path: Path) -> tuple[dict[str, Any], str]:
+    """The items, which may be any that pandoc or Quarto knows, and the text after them."""
+    opening = _OPENING.match(text)
+    try:
+        items = yaml.load(opening[1], yaml.BaseLoader) if opening else None
+    except (yaml.YAMLError, RecursionError) as error:
+        raise BadInput(f"The front matter of {path} is not YAML: {error}", "Correct it or remove it.") from None
+    return (items, text[opening.end() :]) if opening and isinstance(items, dict) else ({}, text)
+
+
+def texts_in(item: Any) -> list[str]:
+    """Of an item that is one text or a list, in which a person may have a `name` beside other details."""
+    entries = item if isinstance(item, list) else [item]
+    texts = (entry.get("name") if isinstance(entry, dict) else entry for entry in entries)
+    return [text for text in texts if isinstance(text, str) and text.strip()]
 
 
 def line_of_key(key: str, text: str, first_line: int) -> int:

@@ -3,23 +3,20 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
-
-import yaml
 
 from arc_jupyter.errors import BadInput
 from arc_jupyter.journal.files import read_text
 from arc_jupyter.paper.markup import without_comments
+from arc_jupyter.paper.reading.markdown import MARKDOWN_SUFFIXES
 from arc_jupyter.paper.source.from_latex import latex_as_markdown
-from arc_jupyter.paper.source.front_matter import read_yaml, write_front_matter
-from arc_jupyter.paper.source.reading import IMAGE, outside_code
+from arc_jupyter.paper.source.front_matter import split_own_front_matter, texts_in, write_front_matter
+from arc_jupyter.paper.source.reading import IMAGE, image_file, outside_code
 from arc_jupyter.schema.manuscript import FrontMatter
 
 MISSING = "TODO"
 MOST_CHARACTERS = 150_000
-_MARKDOWN = (".md", ".markdown", ".qmd", ".rmd", ".txt")
+_REFERENCES = ("references", "bibliography")
 _PICTURES = ("", ".pdf", ".png", ".jpg", ".jpeg", ".svg")
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)(?:---|\.\.\.)[ \t]*\n", re.DOTALL)
 _HEADING = re.compile(r"(#{1,6})[ \t]+(?:\d+(?:\.\d+)*\.?[ \t]+)?(\S.*?)(?:[ \t]+#+|[ \t]*\{[#-][^{}]*\})?")
 _UNDERLINE = re.compile(r"={3,}|-{3,}")
 _REMINDER = re.compile(r"^\W*(?:(?:todo|tbd|tba|fixme|x{3,}|to be (?:written|done))\b.*)?$", re.I | re.MULTILINE)
@@ -43,42 +40,31 @@ def is_missing(text: str) -> bool:
 
 
 def read_own_draft(path: Path, pictures_at: str) -> OwnDraft:
-    if path.suffix.lower() not in (".tex", *_MARKDOWN):
+    if path.suffix.lower() not in (".tex", *MARKDOWN_SUFFIXES):
         raise BadInput(f"{path} is not Markdown or LaTeX.", "Give the draft's main .md or .tex file.")
     text = latex_as_markdown(path) if path.suffix.lower() == ".tex" else read_text(path)
     if len(text) > MOST_CHARACTERS:
         raise BadInput(f"{path} has {len(text):,} characters.", f"Give a draft of up to {MOST_CHARACTERS:,}.")
-    opening = _FRONT_MATTER.match(text)
-    front = read_yaml(opening[1], 2, yaml.BaseLoader) if opening else {}
-    lines = text[opening.end() if opening else 0 :].split("\n")
+    front, rest = split_own_front_matter(text, path)
+    lines = rest.split("\n")
     pictures = _move_pictures(lines, path.parent, pictures_at)
-    title, sections = _sections(lines, str(front.get("title") or ""))
+    title, sections = _sections(lines, " ".join(texts_in(front.get("title"))))
     abstracts = [body for heading, body in sections if heading.casefold() == "abstract"]
-    abstract = "\n\n".join(filter(None, [str(front.get("abstract") or ""), *abstracts]))
+    abstract = "\n\n".join(texts_in(front.get("abstract")) + texts_in(abstracts))
     sections = [
         (heading, body)
         for heading, body in sections
-        if heading.casefold() != "abstract" and not (_lists_references(heading) and is_missing(body))
+        if heading.casefold() != "abstract" and not (heading.casefold() in _REFERENCES and is_missing(body))
     ]
-    people = FrontMatter(authors=_names(front.get("authors") or front.get("author")))
+    people = FrontMatter(authors=texts_in(front.get("authors") or front.get("author")))
     blocks = [f"## {heading}\n\n{body or MISSING}" for heading, body in [("Abstract", abstract), *sections]]
     return OwnDraft(
         text="\n\n".join([f"---\n{write_front_matter(title or MISSING, people)}---", *blocks]) + "\n",
         title=title,
         to_write=[heading.removesuffix(" {.appendix}") for heading, body in sections if is_missing(body)],
-        bibliographies=_bibliographies(_names(front.get("bibliography")), path.parent),
+        bibliographies=_bibliographies(texts_in(front.get("bibliography")), path.parent),
         pictures=pictures,
     )
-
-
-def _lists_references(heading: str) -> bool:
-    return heading.casefold() in ("references", "bibliography")
-
-
-def _names(given: Any) -> list[str]:
-    items = given if isinstance(given, list) else [given]
-    names = (item.get("name") if isinstance(item, dict) else item for item in items)
-    return [name for name in names if isinstance(name, str) and name.strip()]
 
 
 def _bibliographies(named: list[str], folder: Path) -> list[Path]:
@@ -93,7 +79,7 @@ def _move_pictures(lines: list[str], folder: Path, place: str) -> dict[str, Path
     pictures: dict[str, Path] = {}
     for index, line in list(outside_code(lines, 1)):
         if image := IMAGE.fullmatch(line):
-            name = re.sub(r'\s+"[^"]*"\Z', "", image["file"]).replace("%20", " ")
+            name = image_file(image)
             candidates = (within / f"{name}{suffix}" for within in (folder, *folder.glob("*/")) for suffix in _PICTURES)
             if (file := next((file for file in candidates if file.is_file()), None)) is None:
                 raise BadInput(f"The draft's figure {folder / name} does not exist.", "Add it, or take it out.")

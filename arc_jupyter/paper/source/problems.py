@@ -5,7 +5,7 @@ from pathlib import Path
 
 from arc_jupyter.errors import ArcError
 from arc_jupyter.evidence.registry import Registry
-from arc_jupyter.paper.document import labels_of
+from arc_jupyter.paper.document import exhibits_of, labels_of
 from arc_jupyter.paper.markup import parse
 from arc_jupyter.paper.pictures import draw
 from arc_jupyter.paper.problems import MISPLACED_FOOTNOTE, has_footnote, markup_problems
@@ -21,9 +21,7 @@ def part_problems(
 ) -> Iterator[tuple[str, str]]:
     """Why it cannot be printed, each reason with the words that it is about."""
     citable = [paper.key for paper in manuscript.bibliography]
-    exhibits = [name for name, each in named_parts(manuscript).items() if isinstance(each, TableSpec | FigureSpec)]
-
-    labels = labels_of(manuscript)
+    exhibits, labels = list(exhibits_of(manuscript)), labels_of(manuscript)
 
     def faults(text: str) -> list[str]:
         return markup_problems(text, registry=registry, citable=citable, exhibits=exhibits, labels=labels)

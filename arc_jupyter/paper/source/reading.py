@@ -31,7 +31,7 @@ _KINDS = {
 }
 _TELLING_KEYS = {"file": "imported", "plots": "plot", "table": "table", "nodes": "diagram"}
 
-MARKS = ("appendix", "locked", "quoted")
+_MARKS = ("appendix", "locked", "quoted")
 _HEADING = re.compile(r"#{1,2}[ \t]+(\S.*)")
 _MARKED = re.compile(r"(.*\S)[ \t]*(?<!\{)\{((?: *\.[a-z]+)+) *\}")
 _FENCE = re.compile(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})")
@@ -141,7 +141,7 @@ def _block(lines: Sequence[str], line: int) -> SourceBlock:
     heading, marks, body = lines[0].lstrip("#").strip(), frozenset[str](), lines[1:]
     if marked := _MARKED.fullmatch(heading):
         heading, marks = marked[1], frozenset(re.findall(r"[a-z]+", marked[2]))
-    if unknown := sorted(marks.difference(MARKS)):
+    if unknown := sorted(marks.difference(_MARKS)):
         raise fault_at(line, f"A heading cannot be marked .{unknown[0]}.", "Use {.appendix} or {.locked}.")
     if "quoted" in marks:
         body = [re.sub(r"\A> ?", "", each) for each in body]
@@ -151,7 +151,7 @@ def _block(lines: Sequence[str], line: int) -> SourceBlock:
 def parts_in(block: SourceBlock, root: Path) -> Iterator[tuple[int, Part]]:
     """With their lines: the block's own part, then the figures that it places as images."""
     if exhibit := _EXHIBIT_HEADING.fullmatch(block.heading):
-        yield block.line, read_exhibit(block, exhibit[1], exhibit[2], root)
+        yield block.line, _read_exhibit(block, exhibit[1], exhibit[2], root)
         return
     lines, figures = list(block.lines), []
     for index, line in outside_code(block.lines, block.line + 1) if "quoted" not in block.marks else ():
@@ -165,11 +165,11 @@ def parts_in(block: SourceBlock, root: Path) -> Iterator[tuple[int, Part]]:
         yield block.line, text
     else:
         marks = {mark: mark in block.marks for mark in ("appendix", "locked")}
-        yield block.line, Section(heading=unquoted(block).strip() or block.heading, text=text, **marks)
+        yield block.line, Section(heading=_unquoted(block).strip() or block.heading, text=text, **marks)
     yield from figures
 
 
-def unquoted(block: SourceBlock) -> str:
+def _unquoted(block: SourceBlock) -> str:
     """A section's own heading."""
     if "quoted" not in block.marks or not block.heading.startswith('"'):
         return block.heading
@@ -179,14 +179,19 @@ def unquoted(block: SourceBlock) -> str:
         raise fault_at(block.line, "The quotes around this heading do not match.") from None
 
 
+def image_file(image: re.Match[str]) -> str:
+    """The path in a match of `IMAGE`, without its title."""
+    return re.sub(r'\s+"[^"]*"\Z', "", image["file"]).replace("%20", " ")
+
+
 def _own_figure(image: re.Match[str], root: Path, line: int) -> tuple[str, Part]:
     if not image["caption"].strip():
         raise fault_at(line, "This figure has no caption.", "Write it between the square brackets.")
-    path = re.sub(r'\s+"[^"]*"\Z', "", image["file"]).replace("%20", " ")
+    path = image_file(image)
     name = re.sub(r"[^a-z0-9]+", "_", (image["id"] or PurePosixPath(path).stem).lower()).strip("_")
     name = name if name[:1].isalpha() else f"figure_{name or line}"
-    values = {"id": name, "caption": image["caption"], "file": own_file(path, root, line)}
-    return name, validated(ImportedFigure, values | {"width": _percent(image["width"] or "100%", line)}, line)
+    values = {"id": name, "caption": image["caption"], "file": _own_file(path, root, line)}
+    return name, _validated(ImportedFigure, values | {"width": _percent(image["width"] or "100%", line)}, line)
 
 
 def _percent(width: str, line: int) -> int:
@@ -195,7 +200,7 @@ def _percent(width: str, line: int) -> int:
     return min(100, round(100 * float(match[1]) / _PAGE_IN_UNITS[match[2] or "px"]))
 
 
-def own_file(name: str, root: Path, line: int) -> StoredFile:
+def _own_file(name: str, root: Path, line: int) -> StoredFile:
     """A missing file has no hash. It stops the export, and not the reading."""
     path = Path(os.path.normpath(root / name.replace("\\", "/")))
     if not path.resolve().is_relative_to(root.resolve()) or not path.is_relative_to(root):
@@ -203,7 +208,7 @@ def own_file(name: str, root: Path, line: int) -> StoredFile:
     return StoredFile(path=path.relative_to(root).as_posix(), sha256=file_digest(path) if path.is_file() else "")
 
 
-def read_exhibit(block: SourceBlock, word: str, name: str, root: Path) -> TableSpec | FigureSpec:
+def _read_exhibit(block: SourceBlock, word: str, name: str, root: Path) -> TableSpec | FigureSpec:
     lines = "\n".join(block.lines).rstrip().split("\n")
     openers = [index for index, line in enumerate(lines) if re.fullmatch(r"```\s*(?:ya?ml)?\s*", line)][:-1]
     if openers and lines[-1].strip() != "```":
@@ -220,11 +225,13 @@ def read_exhibit(block: SourceBlock, word: str, name: str, root: Path) -> TableS
         line = line_of_key("kind", text, first_line)
         raise fault_at(line, f"The {word} {name} needs a kind.", f"Choose from: {', '.join(_KINDS[word])}.")
     if isinstance(values.get("file"), str):
-        values["file"] = own_file(values["file"], root, line_of_key("file", text, first_line))
-    return validated(_KINDS[word][kind], values | {"id": name, "kind": kind, "caption": caption}, block.line, text, end)
+        values["file"] = _own_file(values["file"], root, line_of_key("file", text, first_line))
+    return _validated(
+        _KINDS[word][kind], values | {"id": name, "kind": kind, "caption": caption}, block.line, text, end
+    )
 
 
-def validated(kind: Any, values: dict[str, Any], line: int, text: str = "", offset: int = 0) -> TableSpec | FigureSpec:
+def _validated(kind: Any, values: dict[str, Any], line: int, text: str = "", offset: int = 0) -> TableSpec | FigureSpec:
     """`text` is the spec's YAML, whose fence stands `offset` lines into the block at `line`."""
     try:
         spec: TableSpec | FigureSpec = kind.model_validate(values)

@@ -31,12 +31,12 @@ def part_text(name: str, part: Part | None) -> str:
         heading, text = part.heading, part.text
         marks = [mark for mark, is_set in (("appendix", part.appendix), ("locked", part.locked)) if is_set]
     else:
-        heading, marks, text = ("Abstract", [], part) if isinstance(part, str) else (name, [], write_spec(part))
-    plain = write_block(heading, marks, text)
+        heading, marks, text = ("Abstract", [], part) if isinstance(part, str) else (name, [], _write_spec(part))
+    plain = _write_block(heading, marks, text)
     if _reads_back(name, plain, part):
         return plain
     heading = json.dumps(heading, ensure_ascii=False) if isinstance(part, Section) else heading
-    return write_block(heading, [*marks, "quoted"], text)
+    return _write_block(heading, [*marks, "quoted"], text)
 
 
 def read_part(name: str, text: str, root: Path) -> Part | None:
@@ -55,7 +55,7 @@ def _reads_back(name: str, text: str, part: Part) -> bool:
     return read == part if isinstance(part, str | Section) else words_of(read) == part.caption
 
 
-def write_spec(spec: TableSpec | FigureSpec) -> str:
+def _write_spec(spec: TableSpec | FigureSpec) -> str:
     """The caption and the spec, without whatever is as by default."""
     values = spec.model_dump(mode="json", exclude_defaults=True, exclude={"id", "kind", "caption"})
     if isinstance(spec, ImportedFigure):
@@ -65,7 +65,7 @@ def write_spec(spec: TableSpec | FigureSpec) -> str:
     return f"{spec.caption}\n\n```yaml\n{text}```"
 
 
-def write_block(heading: str, marks: Sequence[str], text: str) -> str:
+def _write_block(heading: str, marks: Sequence[str], text: str) -> str:
     """A text that would not be read back as it is, as one with a `##` heading of its own, is set as a quotation."""
     if "quoted" in marks:
         text = "\n".join(f"> {line}" if line else ">" for line in text.split("\n"))

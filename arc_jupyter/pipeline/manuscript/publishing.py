@@ -3,7 +3,6 @@
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from arc_jupyter.assurance.ledger import ledger_page
 from arc_jupyter.assurance.records import BLOCKING
@@ -11,14 +10,13 @@ from arc_jupyter.errors import StageFailed
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.journal.files import digest, stored_file
 from arc_jupyter.journal.generated import Tell, keep_if_edited, write_generated
-from arc_jupyter.paper.export import export_paper
+from arc_jupyter.paper.export import describe_export, paper_files
 from arc_jupyter.paper.figures import drawing_key, reuse_drawing
 from arc_jupyter.paper.inspection import inspect_pdf
 from arc_jupyter.paper.live_numbers import NUMBERS_FILE, reuse_numbers
 from arc_jupyter.paper.pandoc import HOW_TO_GET_PANDOC
 from arc_jupyter.paper.pictures import picture_path
 from arc_jupyter.paper.source.parts import FILE
-from arc_jupyter.paper.venues import find_layout, missing_for
 from arc_jupyter.pipeline.manuscript.store import ManuscriptStore, read_authorship
 from arc_jupyter.schema.authorship import Authorship, Exported
 from arc_jupyter.schema.base import StoredFile
@@ -37,7 +35,7 @@ def publish_paper(
     tell: Tell,
     formats: Sequence[str] = (),
 ) -> Export:
-    """The files are checked where they are built, so that nothing unchecked ever stands in `paper/`.
+    """The files are checked before they are written, so that nothing unchecked ever stands in `paper/`.
 
     A format that was once asked for is built again, so that no file shows an older text.
     """
@@ -46,17 +44,12 @@ def publish_paper(
     if "docx" in wanted.difference(formats) and not shutil.which("pandoc"):
         wanted.remove("docx")
         tell(f"paper.docx cannot be built here, and is removed. {HOW_TO_GET_PANDOC}")
-    if (kit := find_layout(settings, manuscript.front.venue)[1]) and (missing := missing_for(kit)):
-        tell(f"{missing} is not installed, so paper.pdf does not have the layout of {kit.style.name}.")
-    with TemporaryDirectory(prefix=".export-", dir=root) as scratch:
-        folder = Path(scratch)
-        export = export_paper(_disclosing(manuscript, gate), registry, root, folder, settings, sorted(wanted))
-        _inspect(folder / "paper.pdf", manuscript, settings, tell)
-        contents = {(root / file.path).relative_to(folder): (root / file.path).read_bytes() for file in export.files}
+    files = paper_files(_disclosing(manuscript, gate), registry, root, settings, sorted(wanted), tell)
+    _inspect(files["paper.pdf"], manuscript, settings, tell)
     if gate and gate.audits.ledger and registry:
-        contents[Path("claims.md")] = ledger_page(gate.audits.ledger, registry).encode()
-    files = [write_generated(root, root / "paper" / name, content, tell) for name, content in contents.items()]
-    return export.model_copy(update={"files": files})
+        files["claims.md"] = ledger_page(gate.audits.ledger, registry).encode()
+    stored = [write_generated(root, root / "paper" / name, content, tell) for name, content in files.items()]
+    return describe_export(files, stored)
 
 
 def record_export(
@@ -107,7 +100,7 @@ def _disclosing(manuscript: Manuscript, gate: QualityReport | None) -> Manuscrip
     return manuscript.model_copy(update={"disclosure": f"{manuscript.disclosure} {doubt}".strip()})
 
 
-def _inspect(pdf: Path, manuscript: Manuscript, settings: Settings, tell: Tell) -> None:
+def _inspect(pdf: bytes, manuscript: Manuscript, settings: Settings, tell: Tell) -> None:
     flaws = inspect_pdf(pdf, settings.model_copy(update={"authors": manuscript.front.authors or settings.authors}))
     if settings.for_submission and (blocking := [flaw.message for flaw in flaws if flaw.blocking]):
         raise StageFailed(
