@@ -2,7 +2,8 @@
 
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import ClassVar
 
@@ -20,6 +21,17 @@ def as_argument(path: Path) -> str:
 def for_study(text: str, folder: Path) -> str:
     """Messages write DIR for the study's folder. With it filled in, their commands can be pasted."""
     return re.sub(r"\barc [a-z]+ DIR\b.*", lambda command: command[0].replace(" DIR", f" {as_argument(folder)}"), text)
+
+
+@contextmanager
+def about_study(folder: Path | None) -> Iterator[None]:
+    """Fill the folder into an error that passes. The innermost study wins, since it leaves no DIR to fill."""
+    try:
+        yield
+    except ArcError as error:
+        if folder:
+            error.args = error.message, error.remedy = for_study(error.message, folder), for_study(error.remedy, folder)
+        raise
 
 
 class ArcError(Exception):

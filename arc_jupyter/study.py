@@ -4,11 +4,11 @@ import logging
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from pydantic import BaseModel
 
-from arc_jupyter.errors import BadInput, for_study
+from arc_jupyter.errors import BadInput, about_study, for_study
 from arc_jupyter.journal.bridge import run_sync
 from arc_jupyter.journal.decisions import Actor, Answer, Decision
 from arc_jupyter.journal.history import History
@@ -35,6 +35,8 @@ if TYPE_CHECKING:
     from arc_jupyter.pipeline.session import Session
     from arc_jupyter.pipeline.verification import Verification
     from arc_jupyter.privacy.recording import RecordingContents
+
+M = TypeVar("M", bound=BaseModel)
 
 # The stages' modules are imported only by the methods that run them, so that opening a study is quick.
 
@@ -104,18 +106,23 @@ class Study:
     def registry(self) -> "Registry":
         """What the sweep measured and what notebooks registered."""
         from arc_jupyter.evidence.registry import Registry
-        from arc_jupyter.pipeline.inputs import latest_output
 
-        evidence = latest_output(self._session().process, History(self.directory), Evidence)
+        evidence = self.latest(Evidence)
         registry = Registry.load(self.directory, evidence)
         if evidence is None and not registry.notebooks:
             raise BadInput("The study has no measurements yet.", "Run its experiments first, or attach a notebook.")
         return registry
 
+    def latest(self, kind: type[M]) -> M | None:
+        """The current output of the last stage that gives this type."""
+        from arc_jupyter.pipeline.inputs import latest_output
+
+        return latest_output(self._session().process, History(self.directory), kind)
+
     def show(self, stage: str | int, attempt: int | None = None) -> StageResult:
         """A stage's latest attempt, or the one named. Runs nothing."""
-        history, manifest = History(self.directory), read_manifest(self.directory)
-        at = history[stage]
+        history = History(self.directory)
+        at, manifest = history[stage], history.manifest
         if attempt is not None and not 1 <= attempt <= len(at.attempts):
             raise BadInput(f"Stage {at.number} has {len(at.attempts)} attempts, and none numbered {attempt}.")
         process = process_for(manifest.workflow, self.settings, manifest.inputs)
@@ -133,7 +140,8 @@ class Study:
         if target and target.mark and (frontier is None or target.number <= frontier.number):
             return self.show(target.name)
         if history.pending:
-            raise history.pending.as_error()
+            with about_study(self.directory):
+                raise history.pending.as_error()
         last = self._advance(lambda finished: target is None or finished == target.name, on_event)
         return self.show(last or (target or history.stages[-1]).name)
 
@@ -195,13 +203,11 @@ class Study:
     ) -> "Attachment":
         """Run your notebook afresh on the study's data, and on `data`, and add what it registers. Redoes no stage."""
         from arc_jupyter.analysis.attaching import attach_notebook
-        from arc_jupyter.pipeline.inputs import latest_output
 
         session, path = self._session(), Path(notebook).expanduser()
         further = map(Path, [data] if isinstance(data, str | Path) else data)
         settings = session.settings.model_copy(update={"data": [*session.settings.data, *further]})
-        evidence = latest_output(session.process, History(self.directory), Evidence)
-        journal = Journal(self.directory, listener=on_event or unheard)
+        journal, evidence = Journal(self.directory, listener=on_event or unheard), self.latest(Evidence)
         return run_sync(attach_notebook(path, self.directory, session.manifest.id, settings, evidence, journal))
 
     @property
@@ -258,6 +264,7 @@ class Study:
 
             async def advance(root: Path) -> str | None:
                 self.directory = root
-                return await Runner(self._session(), listener).advance(far_enough, save_notebook)
+                with about_study(root):
+                    return await Runner(self._session(), listener).advance(far_enough, save_notebook)
 
             return run_sync(following(self.directory, advance))

@@ -25,7 +25,7 @@ from matplotlib.figure import Figure
 from pydantic import BaseModel
 
 from arc_jupyter import Study
-from arc_jupyter.api.meta import patches, propose_patches
+from arc_jupyter.api.memory import patches, propose_patches
 from arc_jupyter.assurance.final_audits import review_pdf, try_rejection
 from arc_jupyter.assurance.submission import Submission
 from arc_jupyter.journal.attempts import Opening, Outcome

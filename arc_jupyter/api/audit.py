@@ -1,18 +1,18 @@
 """Checks any paper's claims against its results and against each other."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import aclosing
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 from pydantic import Field
 
-from arc_jupyter.api.marked_paper import MarkedBlock, marked_up
 from arc_jupyter.assurance.claims.catalogue import SETTINGS, catalogue, settings_table
-from arc_jupyter.assurance.claims.passages import Passage, passages_of
+from arc_jupyter.assurance.claims.passages import BOLD_MARK, Passage, passages_of
 from arc_jupyter.assurance.claims.reader import SKILL, Reader
 from arc_jupyter.assurance.claims.verdicts import Judge, Judged, judged, unread, unread_numbers
 from arc_jupyter.assurance.unaided.consistency import Remark, contradictions, references
@@ -34,6 +34,19 @@ from arc_jupyter.schema.claims import Reading
 from arc_jupyter.schema.writing import Finding
 from arc_jupyter.settings import Settings, load_settings
 from arc_jupyter.skills.loader import SkillLibrary
+
+
+class Stretch(Record):
+    text: str
+    findings: list[int] = []
+    """Places in the report's findings."""
+    is_read: bool = True
+
+
+class MarkedBlock(Record):
+    kind: Literal["heading", "paragraph", "table"]
+    rows: list[list[list[Stretch]]]
+    """Rows of cells. A heading or a paragraph has a row of one cell for each sentence."""
 
 
 class AuditReport(Record):
@@ -104,7 +117,7 @@ def audit(
         paper=str(path),
         findings=[claim.finding(document) for claim in claims],
         sources={source.name: source.text.removesuffix("\n").split("\n") for source in document.sources},
-        marked=marked_up(passages, [(claim.passage, claim.span) for claim in claims], {each.number for each in left}),
+        marked=_marked_up(passages, [(claim.passage, claim.span) for claim in claims], {each.number for each in left}),
         notes=notes,
         unread=len(left),
         usage=usage,
@@ -171,3 +184,34 @@ async def _read(
         pool.require()
         readings = await Reader(Asker(journal, pool), judge, names, notes).read(passages)
     return readings, journal.notes, usage_of(journal.folder)
+
+
+def _marked_up(paper: Sequence[Passage], spans: Sequence[tuple[Passage, range]], unread: set[int]) -> list[MarkedBlock]:
+    """`spans` are in the order of the findings, and `unread` holds numbers of passages."""
+    marks: dict[int, dict[int, range]] = {}
+    for place, (passage, span) in enumerate(spans):
+        marks.setdefault(passage.number, {})[place] = span
+    blocks: dict[int, list[Passage]] = {}
+    for passage in paper:
+        blocks.setdefault(passage.block, []).append(passage)
+    return [
+        MarkedBlock(
+            kind="table" if block[0].cells else "heading" if block[0].is_heading else "paragraph",
+            rows=[
+                [
+                    list(_stretches(each.text, cell, marks.get(each.number, {}), each.number not in unread))
+                    for cell in each.cells or [range(len(each.text))]
+                ]
+                for each in block
+            ],
+        )
+        for block in blocks.values()
+    ]
+
+
+def _stretches(text: str, cell: range, marks: dict[int, range], is_read: bool) -> Iterator[Stretch]:
+    edges = {edge for span in marks.values() for edge in (span.start, span.stop) if edge in cell}
+    cuts = sorted({cell.start, *edges, cell.stop})
+    for start, stop in pairwise(cuts):
+        if words := text[start:stop].replace(BOLD_MARK, ""):
+            yield Stretch(text=words, findings=[at for at, span in marks.items() if start in span], is_read=is_read)

@@ -7,12 +7,10 @@ import pandas as pd
 from arc_jupyter.errors import BadInput
 from arc_jupyter.journal.history import History
 from arc_jupyter.paper.markup import fill
-from arc_jupyter.pipeline.inputs import latest_output
 from arc_jupyter.schema.analysis import Analysis
 from arc_jupyter.schema.discovery import HypothesisDebate
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.study import Study
-from arc_jupyter.workflows.catalog import process_for
 
 
 def compare_studies(*directories: str | Path) -> pd.DataFrame:
@@ -27,7 +25,6 @@ def compare_studies(*directories: str | Path) -> pd.DataFrame:
 
 def _column(study: Study, first: History) -> dict[str, str]:
     history, status = History(study.directory), study.status()
-    process = process_for(history.manifest.workflow, study.settings, history.manifest.inputs)
     pairs = zip(history.stages, first.stages, strict=False)
     same = [own for own, other in pairs if own.mark and (own.mark, own.upstream) == (other.mark, other.upstream)]
     done = sum(stage.mark is not None for stage in history.stages)
@@ -36,8 +33,8 @@ def _column(study: Study, first: History) -> dict[str, str]:
         "as the first up to": same[-1].name if same else "",
         "usage": status.usage.summary,
     }
-    debate, analysis = latest_output(process, history, HypothesisDebate), latest_output(process, history, Analysis)
-    registry = study.registry if latest_output(process, history, Evidence) else None
+    debate, analysis = study.latest(HypothesisDebate), study.latest(Analysis)
+    registry = study.registry if study.latest(Evidence) else None
     verdicts = {verdict.hypothesis: verdict for verdict in analysis.findings.verdicts} if analysis else {}
     for hypothesis in debate.hypotheses if debate else ():
         column[hypothesis.id] = hypothesis.statement

@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -17,7 +18,8 @@ from arc_jupyter.evidence.readers.results.sources import is_results_file
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.journal.files import digest, file_digest
 from arc_jupyter.journal.history import History
-from arc_jupyter.journal.manifest import MANIFEST, Manifest, read_manifest
+from arc_jupyter.journal.locating import holds_study
+from arc_jupyter.journal.manifest import read_manifest
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.settings import Settings, load_settings
 from arc_jupyter.study import Study
@@ -25,31 +27,33 @@ from arc_jupyter.study import Study
 Results = str | Path | pd.DataFrame | Sequence[str | Path]
 
 
-def report(results: Results, directory: str | Path, *, title: str = "", **settings: Any) -> Study:
+def report(results: Results, directory: str | Path, *, title: str = "", run: bool = True, **settings: Any) -> Study:
     """Turn results into a study folder with statistics, rankings, warnings, tables, figures and a PDF.
 
     `results` may be a notebook, which is run afresh on `data`: its Markdown is the text, and its cells register the
     results. Needs no model. Calling it again after any of these or the settings change brings the report up to date.
+    With `run=False` the study is only opened.
     """
-    study = open_report(results, directory, title, settings)
-    study.run()
-    return study
-
-
-def open_report(results: Results, directory: str | Path, title: str, given: dict[str, Any]) -> Study:
     root = Path(directory).expanduser().absolute()
-    existing = read_manifest(root) if (root / MANIFEST).exists() else None
-    settings = load_settings(existing.settings if existing else None, **given)
-    source = _one_source(results, root, settings)
+    existing = read_manifest(root) if holds_study(root) else None
+    resolved = load_settings(existing.settings if existing else None, **settings)
+    source = _one_source(results, root, resolved)
+    settings = {"mode": "full-auto", "memory": False, **settings}
     if isinstance(source, Path) and source.suffix.lower() == ".ipynb":
-        return _open_notebook_report(source, root, title, existing, given)
-    # Read first, so that a file that cannot be used leaves no folder behind.
-    registry = results_of(settings, source)
-    title = title or (existing.topic if existing else "Results report")
-    chosen: dict[str, Any] = {"mode": "full-auto", "memory": False, **given, "results": source}
-    study = start_workflow("report", root, title, **chosen)
-    if existing and History(root).stages[0].current and _outdated(study, registry, existing.settings):
-        study.rerun(1, by="scripted")
+        title = title or (existing.inputs.get("title", "") if existing else "")
+        study = _open_notebook_report(source, root, title, settings)
+        is_current = partial(_ran_this_notebook, study, source)
+    else:
+        trials = results_of(resolved, source)  # first, so that a file that cannot be used leaves no folder behind
+        title = title or (existing.topic if existing else "Results report")
+        study = start_workflow("report", root, title, results=source, **settings)
+        is_current = partial(_imported_these_trials, root, trials)
+    if existing and History(root).stages[0].current:
+        evidence = study.show(1).output
+        if not (evidence and read_manifest(root).settings == existing.settings and is_current(evidence)):
+            study.rerun(1, by="scripted")
+    if run:
+        study.run()
     return study
 
 
@@ -77,27 +81,20 @@ def _one_source(results: Results, root: Path, settings: Settings) -> Path | pd.D
     return folder
 
 
-def _open_notebook_report(
-    path: Path, root: Path, title: str, existing: Manifest | None, given: dict[str, Any]
-) -> Study:
-    from arc_jupyter.analysis.attaching import own_job, read_notebook
+def _open_notebook_report(path: Path, root: Path, title: str, settings: dict[str, Any]) -> Study:
+    from arc_jupyter.analysis.attaching import read_notebook
 
     read_notebook(path)
-    place = Path(os.path.relpath(path.resolve(), root.resolve())).as_posix()
-    inputs = {"notebook": place, "title": title or (existing.inputs.get("title", "") if existing else "")}
-    chosen: dict[str, Any] = {"mode": "full-auto", "memory": False, **given}
-    study = start_workflow("notebook_report", root, inputs["title"] or path.name, inputs=inputs, **chosen)
-    if existing and History(root).stages[0].current:
-        evidence: Evidence | None = study.show(1).output
-        job, ran = own_job(path.resolve(), study.settings.data, None, root), evidence.notebooks[0] if evidence else None
-        same_settings = read_manifest(root).settings == existing.settings
-        if not (ran and same_settings and (ran.run_key, ran.cells) == (job.key, job.cells)):
-            study.rerun(1, by="scripted")
-    return study
+    inputs = {"notebook": Path(os.path.relpath(path.resolve(), root.resolve())).as_posix(), "title": title}
+    return start_workflow("notebook_report", root, title or path.name, inputs=inputs, **settings)
 
 
-def _outdated(study: Study, registry: Trials, settings_before: dict[str, Any]) -> bool:
-    imported: Evidence | None = study.show(1).output
-    if imported is None or read_manifest(study.directory).settings != settings_before:
-        return True
-    return (study.directory / imported.required_results.path).read_bytes() != registry.to_csv().encode()
+def _ran_this_notebook(study: Study, path: Path, evidence: Evidence) -> bool:
+    from arc_jupyter.analysis.attaching import own_job
+
+    job, ran = own_job(path.resolve(), study.settings.data, None, study.directory), evidence.notebooks[0]
+    return (ran.run_key, ran.cells) == (job.key, job.cells)
+
+
+def _imported_these_trials(root: Path, trials: Trials, evidence: Evidence) -> bool:
+    return (root / evidence.required_results.path).read_bytes() == trials.to_csv().encode()

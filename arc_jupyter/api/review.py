@@ -1,13 +1,19 @@
-"""The review loop, as a call."""
+"""The review loop and the rebuttal, as calls."""
 
 import re
+from collections.abc import Sequence
+from email import message_from_bytes, policy
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from arc_jupyter.api.starting import start_workflow, with_defaults
 from arc_jupyter.assurance.reviewer import executors_of
+from arc_jupyter.assurance.submission import Code, Submission
 from arc_jupyter.errors import BadInput
+from arc_jupyter.evidence.readers.results.importing import results_of
+from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.experiment.user_code import users_code
+from arc_jupyter.journal.files import read_text
 from arc_jupyter.journal.history import History
 from arc_jupyter.models.provider import Provider
 from arc_jupyter.paper.reading.files import read_document
@@ -18,17 +24,21 @@ from arc_jupyter.pipeline.manuscript.store import read_manuscript
 from arc_jupyter.pipeline.session import Session
 from arc_jupyter.schema.claims import Readings
 from arc_jupyter.schema.figures import ImportedFigure
+from arc_jupyter.schema.rebuttal import Unit
 from arc_jupyter.schema.writing import Draft
-from arc_jupyter.settings import load_settings
+from arc_jupyter.settings import Settings, load_settings
 from arc_jupyter.study import Study
 from arc_jupyter.workflows.catalog import process_for
 from arc_jupyter.workflows.handover import as_documents, hand_over
+from arc_jupyter.workflows.rebut.stages import PAPERS, LastRound, Papers, last_round
 from arc_jupyter.workflows.review.stages import MANUSCRIPT, ORIGINAL, READINGS
 
 _LAYOUT = ("authors", "venue", "anonymous", "page_limit", "style_file", "style_options")
 _ASSETS = (".bib", ".bst", ".sty", ".cls", ".pdf", ".png", ".jpg", ".jpeg", ".svg", ".eps")
 _FILE_NAME = re.compile(r"(?<=[{(,])\w[\w./-]{0,200}(?=[}),])", re.ASCII)
 _Start = tuple[dict[str, Any], dict[str, bytes]]
+LONGEST_TEXT = 400_000
+Files = str | Path | Sequence[str | Path]
 
 
 def review_paper(
@@ -50,10 +60,9 @@ def review_paper(
         settings = {name: value for name, value in earlier.manifest.settings.items() if name in _LAYOUT} | settings
     inputs, documents = _of_study(earlier) if earlier else _of_file(source)
     topic = earlier.manifest.topic if earlier else f"Review of {source.name}"
-    study = start_workflow("review", directory, topic, inputs=inputs, documents=documents, model=model, **settings)
-    if run:
-        study.run()
-    return study
+    return start_workflow(
+        "review", directory, topic, inputs=inputs, documents=documents, model=model, run=run, **settings
+    )
 
 
 def _of_study(earlier: History) -> _Start:
@@ -94,3 +103,105 @@ def _of_file(main: Path) -> _Start:
     assets = [name for name in named if name.endswith(_ASSETS) and ".." not in name and (main.parent / name).is_file()]
     names = [name for name, text in texts.items() if text.strip()]
     return {"sources": names}, {f"{ORIGINAL}/{name}": (main.parent / name).read_bytes() for name in [*texts, *assets]}
+
+
+def rebut(
+    paper: str | Path,
+    reviews: Files,
+    directory: str | Path,
+    *,
+    limit: int,
+    unit: str = "characters",
+    per_reviewer: bool = False,
+    evidence: Files = (),
+    approve: str | Sequence[str] = (),
+    draft: Files = (),
+    quick: bool = False,
+    run_requests: bool = False,
+    after: str | Path | None = None,
+    run: bool = True,
+    model: Provider | None = None,
+    **settings: Any,
+) -> Study:
+    """Answer reviews within `limit`, in `rebuttal/`. Raises StageFailed, naming each cause, if a gate blocks.
+
+    `paper` is Markdown, LaTeX or a finished study's folder. `evidence` is text with new results that you confirm;
+    the setting `results` gives them as a table. `approve` lists what may be promised. A `draft` of your own is gated
+    and never rewritten. `quick` ends after the strategy. `run_requests` runs the experiments and analyses that
+    reviewers ask for. `after` is the folder of your reply in the round before. With `run=False` it is only opened.
+    """
+    if not isinstance(limit, int) or limit < 1 or unit not in get_args(Unit):
+        raise BadInput(f"A reply cannot be held to {limit} {unit}.", "Give the venue's limit, in characters or words.")
+    drafts = _texts(draft)
+    if drafts and quick:
+        raise BadInput("Quick mode ends before any draft is gated.", "Leave out one of the two.")
+    if len(drafts) > 1 and not per_reviewer:
+        raise BadInput("Several drafts were given for a single reply.", "Join them, or reply per reviewer.")
+    if run_requests and (drafts or quick):
+        raise BadInput("Requests are run only for a reply that is drafted here.", "Leave out `draft` and `quick`.")
+    source = Path(paper).expanduser().absolute()
+    last = last_round(Path(after).expanduser().absolute()) if after else LastRound()
+    basis = (last.measured or (History(source) if source.is_dir() else None)) if run_requests else None
+    settings = with_defaults(directory, settings, basis)
+    resolved = load_settings(**settings)
+    if run_requests and not (basis or resolved.data or resolved.code):
+        raise BadInput("There is nothing to run the requests on.", "Give a study's folder, your data or your code.")
+    papers = Papers(
+        paper=_paper(source),
+        reviews=_joined(_texts(reviews)),
+        evidence=f"{last.evidence}\n\n{_joined(_texts(evidence))}\n\n{_results(resolved)}".strip(),
+        drafts=drafts,
+        discussion=last.discussion,
+    )
+    if not papers.reviews:
+        raise BadInput("No review was given.", "Paste the reviews into one or more text files.")
+    size = len(papers.paper + papers.reviews + papers.evidence + papers.discussion + _joined(drafts))
+    if size > LONGEST_TEXT:
+        raise BadInput(f"The texts have {size:,} characters together.", f"Give up to {LONGEST_TEXT:,}.")
+    promises = [text.strip() for text in ([approve] if isinstance(approve, str) else approve) if text.strip()]
+    promises = [*(text for text in last.approved if text not in promises), *promises]
+    inputs: dict[str, Any] = {"limit": limit, "unit": unit, "per_reviewer": per_reviewer, "approved": promises}
+    inputs |= {"quick": quick, "own_draft": bool(drafts)}
+    # What is not used is not stored, so that the same call still takes up a folder of format 1.
+    documents = {PAPERS: papers.model_dump_json(indent=1, exclude=None if after else {"discussion"}).encode()}
+    if run_requests:
+        inputs["run_requests"] = True
+    if basis:
+        handover = hand_over(basis)
+        inputs["given"] = handover.parts
+        documents |= as_documents(handover, basis.root)
+    topic = f"Reply to the reviews of {source.name}"
+    return start_workflow(
+        "rebut", directory, topic, inputs=inputs, documents=documents, model=model, run=run, **settings
+    )
+
+
+def _paper(source: Path) -> str:
+    path = History(source).root / "paper" / "paper.md" if source.is_dir() else source
+    return "\n\n".join(part.text for part in read_document(path).sources)
+
+
+def _texts(files: Files) -> dict[str, str]:
+    texts: dict[str, str] = {}
+    for number, file in enumerate(filter(None, [files] if isinstance(files, str | Path) else files), 1):
+        path = Path(file).expanduser()
+        text = _body(read_text(path)) if path.suffix.lower() == ".eml" else read_text(path)
+        if not text.strip():
+            raise BadInput(f"{path} holds no plain text.", "Paste the text into it.")
+        texts[f"{path.stem}-{number}" if path.stem in texts else path.stem] = text.strip()
+    return texts
+
+
+def _body(mail: str) -> str:
+    part = message_from_bytes(mail.encode(), policy=policy.default).get_body(("plain",))
+    return str(part.get_content()) if part else ""
+
+
+def _joined(texts: dict[str, str]) -> str:
+    return "\n\n".join(f"=== {name} ===\n{text}" for name, text in texts.items())
+
+
+def _results(settings: Settings) -> str:
+    if settings.results is None:
+        return ""
+    return str(Submission.of_text("", Registry(results_of(settings)), Code()).results["results"])

@@ -2,18 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
+from arc_jupyter.api.starting import start_workflow
 from arc_jupyter.errors import BadInput
 from arc_jupyter.journal.files import write_once
+from arc_jupyter.journal.history import History
+from arc_jupyter.models.provider import Provider
 from arc_jupyter.settings import load_settings
 from arc_jupyter.skills.loader import Skill, SkillLibrary, read_short_text
 from arc_jupyter.skills.signatures import SOURCES, SkillEntry, describe
 from arc_jupyter.skills.workflow_file import SkillStep, check_workflow, plan_steps, read_workflow, single_step
-
-if TYPE_CHECKING:
-    from arc_jupyter.models.provider import Provider
-    from arc_jupyter.study import Study
+from arc_jupyter.study import Study
 
 
 def _library(settings: Mapping[str, Any]) -> SkillLibrary:
@@ -68,31 +68,15 @@ def run_skill(
     directory: str | Path,
     parameters: Mapping[str, object] | None = None,
     *,
-    study: "str | Path | Study | None" = None,
-    model: "Provider | None" = None,
+    study: str | Path | Study | None = None,
+    run: bool = True,
+    model: Provider | None = None,
     **settings: Any,
-) -> "Study":
+) -> Study:
     """Run a skill, or a YAML file of steps, to the end or the next decision. Results go to `directory/output`.
 
-    `study` is a finished one, whose measurements and papers the skills may use.
+    `study` is a finished one, whose measurements and papers the skills may use. With `run=False` it is only opened.
     """
-    opened = open_skill_run(name, directory, parameters, study=study, model=model, **settings)
-    opened.run()
-    return opened
-
-
-def open_skill_run(
-    name: str | Path,
-    directory: str | Path,
-    parameters: Mapping[str, object] | None = None,
-    *,
-    study: "str | Path | Study | None" = None,
-    model: "Provider | None" = None,
-    **settings: Any,
-) -> "Study":
-    """Check everything and make the folder, without running."""
-    from arc_jupyter.api.starting import start_workflow
-
     library, path = _library(settings), Path(name).expanduser()
     if _is_workflow(name):
         workflow = read_workflow(path)
@@ -103,12 +87,12 @@ def open_skill_run(
         steps = [single_step(library, str(name), parameters or {})]
     documents = _study_documents(steps, study) | _take_files(steps)
     inputs = {"steps": [step.model_dump(mode="json", exclude_none=True) for step in steps]}
-    return start_workflow("skills", directory, topic, inputs=inputs, documents=documents, model=model, **settings)
+    return start_workflow(
+        "skills", directory, topic, inputs=inputs, documents=documents, model=model, run=run, **settings
+    )
 
 
-def _study_documents(steps: Sequence[SkillStep], study: "str | Path | Study | None") -> dict[str, bytes]:
-    from arc_jupyter.journal.history import History
-    from arc_jupyter.study import Study
+def _study_documents(steps: Sequence[SkillStep], study: str | Path | Study | None) -> dict[str, bytes]:
     from arc_jupyter.workflows.skills.snapshot import snapshot_documents
 
     if study is None:

@@ -7,7 +7,7 @@ from typing import Any
 from arc_jupyter.errors import BadInput
 from arc_jupyter.journal.files import digest, read_text, write_whole
 from arc_jupyter.journal.history import History
-from arc_jupyter.journal.manifest import MANIFEST
+from arc_jupyter.journal.locating import holds_study
 from arc_jupyter.models.provider import Provider
 from arc_jupyter.settings import load_settings
 from arc_jupyter.study import Study
@@ -26,9 +26,10 @@ def start_workflow(
     inputs: Mapping[str, Any] | None = None,
     documents: Mapping[str, bytes] | None = None,
     model: Provider | None = None,
+    run: bool = False,
     **settings: Any,
 ) -> Study:
-    """Open the workflow's study without running it. The same call again takes the same study up.
+    """Open the workflow's study, and with `run` run it. The same call again takes the same study up.
 
     `inputs` are TOML values, which stages read from `ctx.inputs`. `documents` are copied to the study's
     `inputs/` folder, so that the user's originals are never touched and a recording can carry them.
@@ -43,13 +44,16 @@ def start_workflow(
     open_study(root, topic, None, given, workflow, stored)
     for name, content in (documents or {}).items():
         write_whole(root / "inputs" / name, content)
-    return Study(root, model=model, **given)
+    study = Study(root, model=model, **given)
+    if run:
+        study.run()
+    return study
 
 
 def with_defaults(directory: str | Path, settings: Mapping[str, Any], earlier: History | None = None) -> dict[str, Any]:
     """A new workflow runs unattended, and as the study before it did, unless an argument or variable says otherwise."""
     given = {name: value for name, value in settings.items() if value is not None}
-    if (Path(directory).expanduser() / MANIFEST).exists():
+    if holds_study(Path(directory).expanduser()):
         return given
     stored = earlier.manifest.settings if earlier else {}
     defaults = {"mode": "full-auto"} | {name: stored[name] for name in _INHERITED if name in stored}

@@ -11,69 +11,66 @@ from pathlib import Path
 from typing import Any
 
 import typer
-from typer.core import TyperCommand, TyperGroup
+from typer.core import TyperArgument, TyperCommand, TyperGroup
 
 from arc_jupyter import __version__
-from arc_jupyter.cli.help_pages import name_values
-from arc_jupyter.errors import ArcError, for_study
+from arc_jupyter.errors import ArcError, about_study
 
 # name: (where it is defined, what it does)
 _COMMANDS = {
     "Studies": {
-        "demo": ("running:demo", "Replay the bundled study, offline. Its experiments really run."),
-        "run": ("running:run", "Take a question through all 23 stages."),
-        "resume": ("running:resume", "Go on with a study."),
-        "status": ("inspecting:status", "Show where a study stands."),
-        "show": ("inspecting:show", "Read a stage's result, or save it as YAML to edit."),
-        "decide": ("deciding:decide", "Answer the decision that a study waits for."),
-        "discuss": ("deciding:discuss", "Ask the model about a stage's result."),
-        "edit": ("deciding:edit", "Replace a finished stage's output."),
-        "attach": ("attach:attach", "Run your notebook, and add what it registers to a study."),
-        "export": ("manuscript:export", "Build the paper from manuscript.md. No model."),
-        "suggestions": ("manuscript:suggestions", "Accept or refuse changes to the text that you wrote."),
-        "branch": ("branch:branch", "Start a second study that shares the work up to a stage."),
-        "compare": ("branch:compare", "Show studies side by side."),
-        "batch": ("papermill:batch", "Run many studies under papermill, and compare them."),
-        "stages": ("papermill:stages", "Run a study under papermill, one notebook to a stage."),
-        "stop": ("running:stop", "Stop a running study."),
-        "mcp": ("mcp:mcp", "Serve studies, audits and the wiki to an agent."),
-        "record": ("inspecting:record", "Save a study's replies and decisions for replay."),
+        "demo": ("studies:demo", "Replay the bundled study, offline. Its experiments really run."),
+        "run": ("studies:run", "Take a question through all 23 stages."),
+        "resume": ("studies:resume", "Go on with a study."),
+        "status": ("decisions:status", "Show where a study stands."),
+        "show": ("decisions:show", "Read a stage's result, or save it as YAML to edit."),
+        "decide": ("decisions:decide", "Answer the decision that a study waits for."),
+        "discuss": ("decisions:discuss", "Ask the model about a stage's result."),
+        "edit": ("decisions:edit", "Replace a finished stage's output."),
+        "attach": ("papers:attach", "Run your notebook, and add what it registers to a study."),
+        "export": ("papers:export", "Build the paper from manuscript.md. No model."),
+        "suggestions": ("papers:suggestions", "Accept or refuse changes to the text that you wrote."),
+        "branch": ("studies:branch", "Start a second study that shares the work up to a stage."),
+        "compare": ("studies:compare", "Show studies side by side."),
+        "batch": ("studies:batch", "Run many studies under papermill, and compare them."),
+        "stages": ("studies:stages", "Run a study under papermill, one notebook to a stage."),
+        "stop": ("studies:stop", "Stop a running study."),
+        "mcp": ("studies:mcp", "Serve studies, audits and the wiki to an agent."),
+        "record": ("studies:record", "Save a study's replies and decisions for replay."),
     },
     "Workflows": {
-        "ideas": ("ideas:ideas", "From a topic to piloted ideas, a proposal and a plan."),
-        "experiment": ("experiment:experiment", "From a plan to reviewed code, results and ablations."),
-        "write": ("write:write", "From results and a narrative to a paper, or from a topic to a survey."),
-        "review": ("review:review", "Review a paper, run what it lacks, and revise a copy."),
-        "rebut": ("rebut:rebut", "From reviews to a gated reply within the limit."),
-        "estimate": ("estimate:estimate", "Show the effort, calls and cost of a run before it starts."),
+        "ideas": ("workflows:ideas", "From a topic to piloted ideas, a proposal and a plan."),
+        "experiment": ("workflows:experiment", "From a plan to reviewed code, results and ablations."),
+        "write": ("workflows:write", "From results and a narrative to a paper, or from a topic to a survey."),
+        "review": ("workflows:review", "Review a paper, run what it lacks, and revise a copy."),
+        "rebut": ("workflows:rebut", "From reviews to a gated reply within the limit."),
+        "estimate": ("workflows:estimate", "Show the effort, calls and cost of a run before it starts."),
     },
     "Checks": {
-        "verify": ("inspecting:verify", "Recompute a finished study's hashes and checks."),
-        "audit": ("audit:audit", "Check any paper's claims against its results."),
-        "citations": ("citations:citations", "Check that a bibliography's papers exist and say what is claimed."),
-        "cascade": ("cascade:cascade", "Audit a paper's experiment, claims and sentences with a reviewer."),
-        "report": ("report:report", "Turn your notebook or your results into a PDF. No model."),
-        "bench": ("bench:bench", "Run ARC-Bench topics and grade them."),
+        "verify": ("checks:verify", "Recompute a finished study's hashes and checks."),
+        "audit": ("checks:audit", "Check any paper's claims against its results."),
+        "citations": ("checks:citations", "Check that a bibliography's papers exist and say what is claimed."),
+        "cascade": ("checks:cascade", "Audit a paper's experiment, claims and sentences with a reviewer."),
+        "report": ("papers:report", "Turn your notebook or your results into a PDF. No model."),
+        "bench": ("checks:bench", "Run ARC-Bench topics and grade them."),
         "doctor": ("doctor:doctor", "Check models, sandbox and tools on this machine."),
     },
     "Memory": {
-        "lessons": ("lessons:app", "List, edit, pin and delete lessons."),
-        "meta": ("meta:app", "Improve skills from the journals, with your approval."),
-        "skills": ("skills:app", "List, edit and run skills, alone or as a workflow of your own."),
-        "wiki": ("wiki:app", "Search and check the research wiki."),
+        "lessons": ("memory:lessons_app", "List, edit, pin and delete lessons."),
+        "meta": ("skills:meta_app", "Improve skills from the journals, with your approval."),
+        "skills": ("skills:skills_app", "List, edit and run skills, alone or as a workflow of your own."),
+        "wiki": ("memory:wiki_app", "Search and check the research wiki."),
     },
 }
 _LOCATIONS = {name: location for group in _COMMANDS.values() for name, (location, _) in group.items()}
+_VALUE_NAMES = {"path": "PATH", "file": "FILE", "dir": "DIR", "float": "NUMBER", "int": "N"}
 
 
 class _Command(TyperCommand):
     def invoke(self, ctx: Any) -> Any:
-        try:
+        folder = ctx.params.get("directory")
+        with about_study(Path(folder) if folder else None):
             return super().invoke(ctx)
-        except ArcError as error:
-            if folder := ctx.params.get("directory"):
-                error.message, error.remedy = (for_study(text, Path(folder)) for text in (error.message, error.remedy))
-            raise
 
 
 class _LazyGroup(TyperGroup):
@@ -93,11 +90,11 @@ class _LazyGroup(TyperGroup):
                 holder = typer.Typer(add_completion=False)
                 holder.command(args[0], cls=_Command)(defined)
                 self.commands[args[0]] = typer.main.get_command(holder)
-            name_values(self.commands[args[0]], ctx)
+            _name_values(self.commands[args[0]], ctx)
         return super().resolve_command(ctx, args)
 
     def format_help(self, ctx: Any, formatter: Any) -> None:
-        name_values(self, ctx)
+        _name_values(self, ctx)
         super().format_help(ctx, formatter)
 
 
@@ -142,3 +139,25 @@ def main() -> None:
     except ArcError as error:
         print(error, file=sys.stderr)
         sys.exit(error.exit_status)
+
+
+def _name_values(command: Any, ctx: Any) -> None:
+    """In the help of this command and its subcommands. Typer would show Python's types, such as <list[Path]>."""
+    for parameter in command.get_params(ctx):
+        if isinstance(parameter, TyperArgument):
+            _name_argument(parameter)
+        elif parameter.is_flag:
+            parameter.metavar = ""
+        elif parameter.metavar is None:
+            kind = parameter.display_type(ctx).lower()
+            parameter.metavar = next((name for word, name in _VALUE_NAMES.items() if word in kind), "TEXT")
+    for subcommand in getattr(command, "commands", {}).values():
+        _name_values(subcommand, ctx)
+
+
+def _name_argument(argument: TyperArgument) -> None:
+    argument.metavar = argument.metavar or argument.name.upper()
+    usage = argument.metavar if argument.required else f"[{argument.metavar}]"
+    usage += "" if argument.nargs == 1 else "..."
+    # Typer has no setting for either.
+    vars(argument).update(display_type_rich=lambda ctx: "", get_usage_pieces=lambda ctx: [usage])

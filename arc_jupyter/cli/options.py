@@ -2,92 +2,75 @@
 
 import inspect
 from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
+from typer import Argument, Option
 
 from arc_jupyter.errors import BadInput
+from arc_jupyter.settings import load_settings
 
-Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The study's folder.")]
-Dir = Annotated[Path, typer.Option("--dir", help="The study's folder. An existing study is resumed.")]
-Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-Mode = Annotated[
-    str | None,
-    typer.Option(help="full-auto, gate-only, copilot, thorough, step-by-step, pre-experiment or post-experiment."),
-]
-Effort = Annotated[str | None, typer.Option(help="lite, balanced, max or beast.")]
-Executor = Annotated[str | None, typer.Option(help="The model that does the work, as PROVIDER:MODEL.")]
-Reviewer = Annotated[str | None, typer.Option(help="The model that reviews it, best from another family.")]
-Library = Annotated[list[Path] | None, typer.Option(help="A BibTeX file, a PDF, or a folder of them. Repeatable.")]
-Sandbox = Annotated[str | None, typer.Option(help="docker, bubblewrap, or none to run generated code unisolated.")]
-MaxTokens = Annotated[int | None, typer.Option(help="Hard cap on the study's tokens.")]
-MaxCost = Annotated[float | None, typer.Option(help="Hard cap on the study's cost, in US dollars.")]
-Data = Annotated[list[Path] | None, typer.Option(help="Your data file or folder. Repeatable.")]
-Code = Annotated[str | None, typer.Option(help="Your code base, a file that defines trial(), or a script's command.")]
-Results = Annotated[Path | None, typer.Option(help="Your finished results; no experiment runs.")]
-Figures = Annotated[list[Path] | None, typer.Option("--figure", help="A finished figure of yours. Repeatable.")]
-Columns = Annotated[list[str] | None, typer.Option("--column", help="ROLE=COLUMN in your results. Repeatable.")]
-Minimize = Annotated[list[str] | None, typer.Option(help="A metric where lower is better. Repeatable.")]
-Maximize = Annotated[list[str] | None, typer.Option(help="A metric where higher is better. Repeatable.")]
-PrimaryMetric = Annotated[str | None, typer.Option(help="The metric that leads the report.")]
-Set = Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Any other setting. Repeatable.")]
+Folder = Annotated[Path, Argument(metavar="DIR", help="The study's folder.")]
+Dir = Annotated[Path, Option("--dir", help="The study's folder. An existing study is resumed.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Given = dict[str, Any]
 
 LIVE = ("mode", "executor", "reviewer", "max_tokens", "max_cost")
-_OPTIONS: dict[str, object] = {
-    "mode": Mode,
-    "effort": Effort,
-    "executor": Executor,
-    "reviewer": Reviewer,
-    "library": Library,
-    "sandbox": Sandbox,
-    "max_tokens": MaxTokens,
-    "max_cost": MaxCost,
-    "data": Data,
-    "code": Code,
-    "results": Results,
-    "figures": Figures,
-    "columns": Columns,
-    "minimize": Minimize,
-    "maximize": Maximize,
-    "primary_metric": PrimaryMetric,
+READING_RESULTS = ("columns", "minimize", "maximize")
+_MODES = "full-auto, gate-only, copilot, thorough, step-by-step, pre-experiment or post-experiment."
+_OPTIONS: dict[str, tuple[Any, Any]] = {
+    "mode": (str, Option(help=_MODES)),
+    "effort": (str, Option(help="lite, balanced, max or beast.")),
+    "executor": (str, Option(help="The model that does the work, as PROVIDER:MODEL.")),
+    "reviewer": (str, Option(help="The model that reviews, best from another family. Default: the executor.")),
+    "library": (list[Path], Option(help="A BibTeX file, a PDF, or a folder of them. Repeatable.")),
+    "sandbox": (str, Option(help="docker, bubblewrap, or none to run generated code unisolated.")),
+    "max_tokens": (int, Option(help="Hard cap on the study's tokens.")),
+    "max_cost": (float, Option(help="Hard cap on the study's cost, in US dollars.")),
+    "data": (list[Path], Option(help="Your data file or folder. Repeatable.")),
+    "code": (str, Option(help="Your code base, a file that defines trial(), or a script's command.")),
+    "results": (Path, Option(help="Your finished results; no experiment runs.")),
+    "figures": (list[Path], Option("--figure", help="A finished figure of yours. Repeatable.")),
+    "columns": (list[str], Option("--column", help="ROLE=COLUMN in your results. Repeatable.")),
+    "minimize": (list[str], Option(help="A metric where lower is better. Repeatable.")),
+    "maximize": (list[str], Option(help="A metric where higher is better. Repeatable.")),
+    "primary_metric": (str, Option(help="The metric that leads the report.")),
+    "other": (list[str], Option("--set", metavar="NAME=VALUE", help="Any other setting. Repeatable.")),
 }
 
 
-def settings_from(assignments: list[str] | None, **options: Any) -> dict[str, Any]:
-    """The settings that were really given."""
-    from arc_jupyter.settings import load_settings
-
-    given = {name: value for name, value in options.items() if value not in (None, [])}
-    for assignment in assignments or []:
-        name, equals, value = assignment.partition("=")
+def assignments(option: str, texts: list[str] | None) -> dict[str, str]:
+    values = {}
+    for text in texts or []:
+        name, equals, value = text.partition("=")
         if not equals:
-            raise BadInput(f"--set {assignment} has no value.", "Write it as --set NAME=VALUE.")
-        given[name.strip().replace("-", "_")] = value
-    load_settings(**given)
-    return given
+            raise BadInput(f"{option} {text} has no value.", f"Write it as {option} NAME=VALUE.")
+        values[name.strip()] = value
+    return values
 
 
 def takes_settings(*names: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Give a command an option for each of these settings, and --set. What was given arrives as its first argument."""
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @wraps(command)
         def run(other: list[str] | None, **arguments: Any) -> None:
-            command(settings_from(other, **{name: arguments.pop(name) for name in names}), **arguments)
+            given = {name: value for name in names if (value := arguments.pop(name)) not in (None, [])}
+            given |= {name.replace("-", "_"): value for name, value in assignments("--set", other).items()}
+            load_settings(**given)
+            if "results" in given and "results" in arguments:  # the command has its own argument for them
+                arguments["results"] = given.pop("results")
+            command(given, **arguments)
 
-        options = {name: _OPTIONS[name] for name in names} | {"other": Set}
-        parameters = [
-            *list(inspect.signature(command).parameters.values())[1:],
-            *(
-                inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
-                for name, kind in options.items()
-            ),
-        ]
+        parameters = list(inspect.signature(command).parameters.values())[1:]
+        for name in (*names, "other"):
+            kind, option = _OPTIONS[name]
+            annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
+            parameters += [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)]
         # Typer reads a command's options from these.
         vars(run)["__signature__"] = inspect.Signature(parameters)
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-        run.__doc__ = command.__doc__
         return run
 
     return decorate

@@ -1,11 +1,13 @@
-"""Running a study in a terminal: a line for each finished stage, and live progress below."""
+"""What commands print: a study's progress as it runs, what its user can do next, and listings."""
 
 import signal
 import time
+from collections.abc import Iterable
 from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
 import typer
+from pydantic_core import to_json
 from rich.console import Console
 from rich.live import Live
 from rich.spinner import Spinner
@@ -22,7 +24,7 @@ from arc_jupyter.journal.status import Status
 if TYPE_CHECKING:
     from arc_jupyter.study import Study
 
-console = Console(markup=False, highlight=False, soft_wrap=True)
+console = Console(markup=False, highlight=False, soft_wrap=True, emoji=False)
 
 
 class _Display:
@@ -41,7 +43,7 @@ class _Display:
             self._started = time.monotonic()
         elif event.kind == "note" and event.text not in self._told:
             self._told.add(event.text)
-            place = self._stages.get(self._tracker.progress.stage, "")[:5]
+            place = self._stages.get(progress.stage, "")[:5]
             console.print(f"  {place:5} {for_study(event.text, self._folder)}", style="yellow")
         elif event.kind == "stage_done":
             took = "not applicable" if self._started is None else f"{time.monotonic() - self._started:.1f} s"
@@ -73,11 +75,11 @@ def run_in_terminal(study: "Study") -> None:
         with Live(display.spinner, console=console, transient=True) if console.is_terminal else nullcontext():
             status = study.run(on_event=display)
     except KeyboardInterrupt:
-        console.print(f"Stopped. Finished work is kept: arc resume {quoted_folder(status)}")
+        console.print(f"Stopped. Finished work is kept: arc resume {as_argument(status.directory)}")
         raise typer.Exit(130) from None
     except ArcError as error:
         if holds_study(study.directory) and study.status().state == "failed":
-            error.remedy = _with_way_on(error.remedy)
+            error.remedy = for_study(_with_way_on(error.remedy), study.directory)
         raise
     finish(status)
 
@@ -92,13 +94,9 @@ def finish(status: Status) -> None:
         raise typer.Exit(AwaitingDecision.exit_status)
 
 
-def quoted_folder(status: Status) -> str:
-    return as_argument(status.directory)
-
-
-def print_outlook(status: Status) -> None:
+def print_outlook(status: Status, *, is_read: bool = False) -> None:
     """What was spent, and what the user can do next."""
-    folder = quoted_folder(status)
+    folder = as_argument(status.directory)
     if status.usage.summary:
         console.print(f"Spent{' live, after the replay' if status.went_live else ''}: {status.usage.summary}")
     if status.kept:
@@ -106,7 +104,8 @@ def print_outlook(status: Status) -> None:
     if decision := status.decision:
         console.print(f"Stage {decision.stage} ({decision.title}) waits for you. {decision.reason}", style="bold")
         answer = f"arc decide {folder} {decision.id}"
-        console.print(f"  Read it:       arc show {folder} {decision.stage}")
+        if not is_read:
+            console.print(f"  Read it:       arc show {folder} {decision.stage}")
         console.print(f"  Approve it:    {answer} approve")
         console.print(f'  Or redo it:    {answer} guide -m "WHAT TO CHANGE"')
         console.print("                 For reject, edit, rollback and abort: arc decide --help", style="dim")
@@ -123,3 +122,12 @@ def print_outlook(status: Status) -> None:
     else:
         done = sum(stage.state == "done" for stage in status.stages)
         console.print(f"{done} stages done: {status.paper or status.directory}", style="bold green")
+
+
+def print_listing(records: object, lines: Iterable[str], as_json: bool, empty: str = "") -> None:
+    print(to_json(records, indent=1).decode() if as_json else "\n".join(lines) or empty)
+
+
+def warn(problems: Iterable[str]) -> None:
+    for problem in problems:
+        typer.echo(problem, err=True)

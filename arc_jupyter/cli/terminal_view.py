@@ -2,99 +2,49 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from html.parser import HTMLParser
-from pathlib import Path
+from itertools import chain, repeat
 
 from rich import box
 from rich.console import Group, RenderableType
 from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
+from turbohtml import Element, Node, parse_fragment
 
-from arc_jupyter.errors import for_study
-
-_EMPTY = {"br", "hr", "img", "input", "col", "wbr"}
-_UNSEEN = {"style", "script", "svg", "annotation", "summary"}
+_UNSEEN = "style, script, svg, annotation, [popover], .arc-notebook-only"
 _HEADINGS = {"h1", "h2", "h3", "h4", "h5"}
-_BLOCKS = {
-    "div",
-    "p",
-    "pre",
-    "ul",
-    "ol",
-    "table",
-    "details",
-    "section",
-    "figure",
-    "figcaption",
-    "blockquote",
-} | _HEADINGS
+_BLOCKS = {"div", "p", "pre", "ul", "ol", "table", "details", "section", "figure", "figcaption", "blockquote"}
+_BLOCKS |= _HEADINGS
 _SPACED = {"p", "table", "figure", "arc-card", "arc-stacked", "arc-banner", "arc-lead"} | _HEADINGS
 _ON_ONE_LINE = {"arc-fact", "arc-tile", "arc-head"}
 _STYLES = {"b": "bold", "strong": "bold", "em": "italic", "arc-quiet": "dim", "arc-label": "bold"}
 _STYLES |= {"arc-good": "green", "arc-warn": "yellow", "arc-bad": "red", "arc-info": "cyan"}
 _STYLES |= dict.fromkeys(_HEADINGS, "bold underline")
-_AROUND = {
-    "arc-chip": ("[", "] "),
-    "arc-label": ("", ":"),
-    "arc-tile": ("", "   "),
-    "msqrt": ("√(", ")"),
-    "sup": ("^", ""),
-}
+_AROUND = {"arc-chip": ("[", "] "), "arc-label": ("", ":"), "arc-tile": ("", "   ")}
+_AROUND |= {"msqrt": ("√(", ")"), "sup": ("^", "")}
 _BETWEEN = {"msub": "_", "msup": "^", "mfrac": "/", "msubsup": "_^", "munderover": "_^", "munder": "_"}
 # A model's or a paper's text must not steer the terminal.
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
-@dataclass
-class _Element:
-    tag: str
-    attributes: dict[str, str | None] = field(default_factory=dict)
-    children: list["_Element | str"] = field(default_factory=list)
-
-    @property
-    def kinds(self) -> set[str]:
-        return {self.tag, *(self.attributes.get("class") or "").split()}
-
-    @property
-    def style(self) -> str:
-        return " ".join(style for kind, style in _STYLES.items() if kind in self.kinds)
-
-    @property
-    def is_shown(self) -> bool:
-        return not (self.tag in _UNSEEN or "popover" in self.attributes or "arc-notebook-only" in self.kinds)
-
-    def find(self, *tags: str) -> Iterator["_Element"]:
-        """The outermost ones."""
-        for child in self.children:
-            if isinstance(child, _Element):
-                yield from [child] if child.tag in tags else child.find(*tags)
+def as_terminal_text(html: str, *, unfold: bool) -> RenderableType:
+    return _together(_blocks(parse_fragment(html).remove(_UNSEEN), unfold))
 
 
-class _Parser(HTMLParser):
-    def __init__(self, folder: Path) -> None:
-        super().__init__()
-        self._folder = folder
-        self.open = [_Element("div")]
-
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        self.open[-1].children.append(element := _Element(tag, dict(attrs)))
-        if tag not in _EMPTY:
-            self.open.append(element)
-
-    def handle_endtag(self, tag: str) -> None:
-        if self.open[1:] and self.open[-1].tag == tag:
-            self.open.pop()
-
-    def handle_data(self, data: str) -> None:
-        self.open[-1].children.append(for_study(_CONTROLS.sub("", data), self._folder))
+def _plain(node: Node) -> str:
+    return _CONTROLS.sub("", node.text)
 
 
-def as_terminal_text(html: str, folder: Path, *, unfold: bool) -> RenderableType:
-    parser = _Parser(folder)
-    parser.feed(html)
-    return _together(_blocks(parser.open[0], unfold))
+def _kinds(element: Element) -> set[str]:
+    return {element.tag, *(element.attr("class") or "").split()}
+
+
+def _style(element: Element) -> str:
+    return " ".join(style for kind, style in _STYLES.items() if kind in _kinds(element))
+
+
+def _children(element: Element, *tags: str) -> list[Element]:
+    return [child for child in element if isinstance(child, Element) and child.tag in tags]
 
 
 def _together(blocks: Iterator[RenderableType | None]) -> Group:
@@ -108,9 +58,9 @@ def _together(blocks: Iterator[RenderableType | None]) -> Group:
     return Group(*parts)
 
 
-def _blocks(element: _Element, unfold: bool, inherited: str = "") -> Iterator[RenderableType | None]:
-    style = f"{inherited} {element.style}".strip()
-    if spaced := element.kinds & _SPACED:
+def _blocks(element: Element, unfold: bool, inherited: str = "") -> Iterator[RenderableType | None]:
+    style = f"{inherited} {_style(element)}".strip()
+    if spaced := _kinds(element) & _SPACED:
         yield None
     if element.tag == "table":
         yield _table(element, unfold)
@@ -119,7 +69,7 @@ def _blocks(element: _Element, unfold: bool, inherited: str = "") -> Iterator[Re
     elif element.tag == "pre":
         yield Text(_plain(element).rstrip())
     elif element.tag == "details":
-        title = _plain(next(element.find("summary"))).strip()
+        title = _plain(_children(element, "summary")[0].extract()).strip()
         yield Text(f"▾ {title}" if unfold else f"▸ {title} (--all shows it)", "dim")
         if unfold:
             yield Padding(_together(_flow(element, unfold, style)), (0, 0, 1, 2), expand=False)
@@ -129,23 +79,23 @@ def _blocks(element: _Element, unfold: bool, inherited: str = "") -> Iterator[Re
         yield None
 
 
-def _flow(element: _Element, unfold: bool, style: str) -> Iterator[RenderableType | None]:
+def _flow(element: Element, unfold: bool, style: str) -> Iterator[RenderableType | None]:
     """Runs of words, with blocks between them."""
     line = Text(style=style)
-    for child in element.children:
-        if isinstance(child, str) or not _is_block(child, within=element):
-            _write(line, child)
-        elif child.is_shown:
+    for child in element:
+        if isinstance(child, Element) and _is_block(child, within=element):
             yield from _finished(line)
             yield from _blocks(child, unfold, style)
             line = Text(style=style)
+        else:
+            _write(line, child)
     yield from _finished(line)
 
 
-def _is_block(element: _Element, within: _Element) -> bool:
-    if within.kinds & _ON_ONE_LINE:
-        return any(element.find("table", "ul", "ol", "pre"))
-    return element.tag in _BLOCKS and "arc-tile" not in element.kinds
+def _is_block(element: Element, within: Element) -> bool:
+    if _kinds(within) & _ON_ONE_LINE:
+        return bool(element.select("table, ul, ol, pre"))
+    return element.tag in _BLOCKS and "arc-tile" not in _kinds(element)
 
 
 def _finished(line: Text) -> Iterator[Text]:
@@ -154,50 +104,44 @@ def _finished(line: Text) -> Iterator[Text]:
         yield line
 
 
-def _write(line: Text, node: _Element | str) -> None:
-    if isinstance(node, str):
-        words = re.sub(r"[ \t\n]+", " ", node)
+def _write(line: Text, node: Node | str) -> None:
+    if not isinstance(node, Element):
+        words = re.sub(r"[ \t\n]+", " ", node if isinstance(node, str) else _plain(node))
         line.append(words.lstrip(" ") if line.plain[-1:] in ("", " ", "\n") else words)
     elif node.tag == "br":
         line.append("\n")
     elif node.tag == "img":
         line.append("[figure] ", "dim")
-    elif node.is_shown:
+    else:
         start = len(line)
-        before, after = next((marks for kind, marks in _AROUND.items() if kind in node.kinds), ("", ""))
+        before, after = next((marks for kind, marks in _AROUND.items() if kind in _kinds(node)), ("", ""))
         line.append(before)
-        for child, mark in zip(
-            node.children, ["", *_BETWEEN.get(node.tag, ""), *[""] * len(node.children)], strict=False
-        ):
+        for child, mark in zip(node, chain([""], _BETWEEN.get(node.tag, ""), repeat("")), strict=False):
             is_term = node.tag in _BETWEEN and len(_plain(child)) > 1 and (mark or node.tag == "mfrac")
             line.append(f"{mark}(" if is_term else mark)
             _write(line, child)
             line.append(")" if is_term else "")
         line.append(after)
-        line.stylize(node.style, start)
+        line.stylize(_style(node), start)
         _write(line, " " if node.tag in _BLOCKS else "")
 
 
-def _plain(node: _Element | str) -> str:
-    return node if isinstance(node, str) else "".join(map(_plain, node.children))
-
-
-def _list(element: _Element, unfold: bool) -> Table:
+def _list(element: Element, unfold: bool) -> Table:
     grid = Table.grid(padding=(0, 1))
     grid.add_column()
     grid.add_column(overflow="fold")
-    for number, item in enumerate(element.find("li"), 1):
+    for number, item in enumerate(_children(element, "li"), 1):
         grid.add_row(f"{number}." if element.tag == "ol" else "•", _together(_blocks(item, unfold)))
     return grid
 
 
-def _table(element: _Element, unfold: bool) -> Table:
+def _table(element: Element, unfold: bool) -> Table:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, show_header=False, collapse_padding=True)
-    for row in element.find("tr"):
+    for row in element.select(":scope > * > tr"):
         cells: list[RenderableType] = []
-        for cell in row.find("th", "td"):
-            cells += [_together(_blocks(cell, unfold)), *[""] * (int(cell.attributes.get("colspan") or 1) - 1)]
-        is_header = not any(row.find("td"))
+        for cell in _children(row, "th", "td"):
+            cells += [_together(_blocks(cell, unfold)), *[""] * (int(cell.attr("colspan") or 1) - 1)]
+        is_header = not _children(row, "td")
         table.add_row(*cells, style="bold" if is_header else "")
     for column in table.columns:
         column.overflow = "fold"

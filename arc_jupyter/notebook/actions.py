@@ -1,8 +1,10 @@
-"""What can be done at a decision. Each action opens a drawer, and is bound to that one decision."""
+"""What can be done at a decision. Each action opens a drawer, bound to that decision, that keeps what is typed."""
 
+import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import ipywidgets as widgets
@@ -10,10 +12,9 @@ from pydantic import BaseModel
 
 from arc_jupyter.errors import DecisionClosed
 from arc_jupyter.journal.decisions import Answer, Decision
+from arc_jupyter.journal.drafts import read_drafts, save_drafts
 from arc_jupyter.notebook.controls import button, hint, row
-from arc_jupyter.notebook.drafts import DraftKeeper
-from arc_jupyter.notebook.editors import editor
-from arc_jupyter.notebook.forms import Form
+from arc_jupyter.notebook.forms import Form, editor
 from arc_jupyter.notebook.manuscript import ManuscriptEditor
 from arc_jupyter.pipeline.briefs import replay_warning, where_reject_leads
 from arc_jupyter.pipeline.results import StageResult
@@ -21,7 +22,7 @@ from arc_jupyter.privacy.keys import saved_models
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.writing import Draft
 from arc_jupyter.study import Study
-from arc_jupyter.views.templating import render
+from arc_jupyter.views.templating import message_view
 
 Drawer = Sequence[widgets.Widget]
 Submit = Callable[[Callable[[], Answer | str]], None]
@@ -36,6 +37,55 @@ _REQUESTS = {
 _EARLIER_EDITS = {"literature_screen": ("Change queries", "search_strategy")}
 _SUGGESTED_CAP = 500_000
 _NO_CHANGE = ("Budget", "Discuss", "Abort")
+
+
+class DraftKeeper:
+    """For one decision. It writes only what changed here, since a second panel may be open on the same decision."""
+
+    def __init__(self, root: Path, decision_id: str) -> None:
+        self._place = root, decision_id
+        self._readers: dict[str, Callable[[], Any]] = {}
+        self._last_read: dict[str, Any] = {}
+        self._writing = threading.Lock()
+
+    @property
+    def begun(self) -> list[str]:
+        """The titles of the drawers that hold something, edits first."""
+        drafts = read_drafts(*self._place)
+        return [*drafts.edits, *(title for title, words in drafts.words.items() if words.strip())]
+
+    @property
+    def has_unsaved_edit(self) -> bool:
+        self.save_edits()
+        return bool(read_drafts(*self._place).edits)
+
+    def words(self, title: str, text: widgets.Textarea) -> widgets.Textarea:
+        def keep(_: object) -> None:
+            with self._writing:
+                drafts = read_drafts(*self._place)
+                drafts.words[title] = text.value
+                save_drafts(*self._place, drafts)
+
+        text.value = read_drafts(*self._place).words.get(title, text.value)
+        text.observe(keep, "value")
+        return text
+
+    def edit(self, title: str) -> Any:
+        return read_drafts(*self._place).edits.get(title)
+
+    def watch_edit(self, title: str, read: Callable[[], Any]) -> None:
+        """`read` gives None while nothing is changed. Forms grow as they are used, so they are read, not observed."""
+        self._last_read[title] = self.edit(title)
+        self._readers[title] = read
+
+    def save_edits(self) -> None:
+        with self._writing:
+            for title, read in list(self._readers.items()):
+                if (edit := read()) != self._last_read[title]:
+                    self._last_read[title], drafts = edit, read_drafts(*self._place)
+                    edits = drafts.edits | {title: edit}
+                    drafts.edits = {name: each for name, each in edits.items() if each is not None}
+                    save_drafts(*self._place, drafts)
 
 
 @dataclass(frozen=True)
@@ -75,7 +125,7 @@ class Actions:
     def _warned(self, build: Callable[[], Drawer]) -> Drawer:
         if not (warning := replay_warning(self.result)):
             return build()
-        return [widgets.HTML(render("message.html", tone="warn", message="", detail=warning, diff="")), *build()]
+        return [widgets.HTML(message_view("warn", "", warning)), *build()]
 
     def _form(self, title: str, output: BaseModel) -> Form:
         form = editor(output)

@@ -6,6 +6,7 @@ from importlib import import_module
 from typing import Any
 
 from IPython import get_ipython
+from IPython.display import display
 
 from arc_jupyter.errors import AwaitingDecision
 from arc_jupyter.study import Study
@@ -47,9 +48,18 @@ def install() -> None:
 
 
 def _on_pause(shell: Any, _kind: type, pause: AwaitingDecision, *_: object, **__: object) -> None:
-    from arc_jupyter.notebook.pauses import show_pause
+    """A pause ends Run All as an error would, and is shown as the invitation that it is."""
+    from arc_jupyter.views.templating import message_view
 
-    show_pause(shell, pause)
+    request = getattr(shell, "parent_header", None) or {}
+    if not request.get("content", {}).get("allow_stdin"):
+        # Programs that run a notebook take no keyboard input, and look for the error among its outputs.
+        shell.showtraceback()
+        return
+    # In the past tense, since it stays under its cell after the answer.
+    held = "This cell was held back for your decision."
+    html = message_view("info", held, "Answer in the panel or the sidebar; the study goes on from there.")
+    display({"text/html": html, "text/plain": pause.message}, raw=True)
 
 
 def _deferred(name: str) -> Callable[[Any], Any]:

@@ -1,8 +1,10 @@
-"""Forms made from record types. They only collect what was typed: the study validates it."""
+"""The forms in which a person edits an output. They only collect what was typed: the study validates it."""
 
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial, reduce
+from operator import getitem
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
@@ -10,7 +12,12 @@ import ipywidgets as widgets
 from pydantic import BaseModel
 
 from arc_jupyter.notebook.controls import button, hint, row
+from arc_jupyter.schema.analysis import Analysis, ResearchDecision
 from arc_jupyter.schema.base import field_docstring
+from arc_jupyter.schema.discovery import Goal, HypothesisDebate
+from arc_jupyter.schema.evidence import Evidence
+from arc_jupyter.schema.literature import Paper, Shortlist
+from arc_jupyter.schema.plan import Plan
 from arc_jupyter.schema.sweep import Condition
 from arc_jupyter.views.wording import label
 
@@ -20,6 +27,30 @@ _NAMING = ("id", "hypothesis", "label", "heading", "statement", "question", "tex
 # What people add to a plan is nearly always something to compare with.
 _NEW_ITEMS: dict[type[BaseModel], dict[str, str]] = {Condition: {"role": "baseline"}}
 _CHARACTERS_PER_ROW, _MOST_ROWS = 110, 16
+# What a person is offered to edit, by type: the form's pages, and the fields on each. Measurements are on none.
+_PAGES: dict[type[BaseModel], dict[str, str]] = {
+    Goal: {"Scope": "scope"},
+    HypothesisDebate: {"Hypotheses": "hypotheses", "Disagreements": "disagreements"},
+    Plan: {
+        "Conditions": "sweep.conditions",
+        "Data sets": "sweep.datasets",
+        "Factors": "sweep.factors",
+        "Metrics": "sweep.metrics sweep.primary_metric",
+        "Seeds": "sweep.seeds sweep.replication_unit sweep.paired sweep.deterministic",
+        "Tests": "sweep.tests",
+        "Sweep settings": "sweep.parameters sweep.requirements sweep.ties sweep.bounds",
+        "Analyses": "analyses",
+        "Other": "summary data requirements",
+    },
+    Evidence: {"Explain a tie or a bound": "plan.ties plan.bounds"},
+    Analysis: {
+        "Contest a verdict": "findings.verdicts",
+        "Steer the decision": "steer findings.recommendation findings.evidence_rating",
+        "Claims": "findings.supported_claims findings.unsupported_claims findings.disputed findings.limitations",
+    },
+    ResearchDecision: {"Decision": "judgement"},
+}
+_NEW_PAPER = ("title", "authors", "year", "venue", "doi", "abstract")
 
 
 @dataclass(frozen=True)
@@ -28,14 +59,14 @@ class Form:
     read: Callable[[], Any]
 
 
-def record_form(kind: type[BaseModel], value: dict[str, Any], names: Sequence[str] = ()) -> Form:
+def _record_form(kind: type[BaseModel], value: dict[str, Any], names: Sequence[str] = ()) -> Form:
     """Fields that are not named keep their values."""
-    forms = {name: field_form(kind, name, value.get(name)) for name in names or kind.model_fields}
+    forms = {name: _field_form(kind, name, value.get(name)) for name in names or kind.model_fields}
     box = widgets.VBox([form.widget for form in forms.values()])
     return Form(box, lambda: value | {name: form.read() for name, form in forms.items()})
 
 
-def field_form(owner: type[BaseModel], name: str, value: Any) -> Form:
+def _field_form(owner: type[BaseModel], name: str, value: Any) -> Form:
     field = owner.model_fields[name]
     if value is None and not field.is_required():
         value = owner.model_construct().model_dump(mode="json", include={name})[name]
@@ -101,7 +132,7 @@ def _list_form(item: Any, values: list[Any], described: dict[str, str]) -> Form:
 
 
 def _nested_form(kind: type[BaseModel], value: dict[str, Any] | None, title: str, optional: bool) -> Form:
-    inner = record_form(kind, value or {})
+    inner = _record_form(kind, value or {})
     if not optional:
         return Form(widgets.VBox([hint(title), inner.widget]), inner.read)
     present = widgets.Checkbox(value is not None, description=title, indent=False)
@@ -123,7 +154,7 @@ class _Item:
         self.widget = widgets.VBox([row(opener, button("Remove", lambda: remove(self))), self._drawer])
 
     def toggle(self) -> None:
-        self._form = self._form or record_form(self._kind, self._value)
+        self._form = self._form or _record_form(self._kind, self._value)
         self._drawer.children = [] if self._drawer.children else [self._form.widget]
 
     def read(self) -> Any:
@@ -149,3 +180,72 @@ class _Items:
     def _show(self, items: list[_Item]) -> None:
         self._items = items
         self._box.children = [item.widget for item in items]
+
+
+def editor(output: BaseModel, draft: dict[str, Any] | None = None) -> Form:
+    """A form whose `read` gives the whole output, as edited. `draft` is what an earlier one gave."""
+    if isinstance(output, Shortlist):
+        return _shortlist_form(output, draft)
+    values = draft or output.model_dump(mode="json")
+    pages = next((pages for kind, pages in _PAGES.items() if isinstance(output, kind)), None)
+    if pages is None:
+        return _record_form(type(output), values)
+    pages = {title: paths for title, paths in pages.items() if _owner(output, paths.split()[0]) is not None}
+    forms = {path: _form_at(output, path, values) for paths in pages.values() for path in paths.split()}
+
+    def read() -> dict[str, Any]:
+        edited = output.model_dump(mode="json")
+        for path, form in forms.items():
+            *parents, name = path.split(".")
+            reduce(getitem, parents, edited)[name] = form.read()
+        return edited
+
+    return Form(_paged({title: [forms[path].widget for path in paths.split()] for title, paths in pages.items()}), read)
+
+
+def _owner(output: BaseModel, path: str) -> Any:
+    """The record that holds this field; None for a field of the sweep, in a study without one."""
+    return reduce(getattr, path.split(".")[:-1], output)
+
+
+def _form_at(output: BaseModel, path: str, values: dict[str, Any]) -> Form:
+    names = path.split(".")
+    return _field_form(type(_owner(output, path)), names[-1], reduce(getitem, names, values))
+
+
+def _paged(pages: dict[str, list[widgets.Widget]]) -> widgets.VBox:
+    """Made of buttons, because the keyboard does not reach every kind of tab."""
+    body = widgets.VBox()
+
+    def turn_to(chosen: str) -> None:
+        body.children = pages[chosen]
+        for tab in tabs:
+            (tab.add_class if tab.description == chosen else tab.remove_class)("arc-chosen")
+
+    tabs = [button(title, partial(turn_to, title)) for title in pages]
+    turn_to(next(iter(pages)))
+    return widgets.VBox([row(*tabs), body] if len(tabs) > 1 else [body])
+
+
+def _shortlist_form(shortlist: Shortlist, draft: dict[str, Any] | None) -> Form:
+    papers = [*shortlist.kept, *shortlist.dropped]
+    chosen = [item["paper"] for item in (draft or shortlist.model_dump(mode="json"))["kept"]]
+    keys = {paper["key"] for paper in chosen}
+    ticks = [widgets.Checkbox(item.paper.key in keys, description=item.paper.title, indent=False) for item in papers]
+    added: list[Form] = []
+    drawers = widgets.VBox()
+
+    def add(paper: dict[str, Any] | None = None) -> None:
+        added.append(_record_form(Paper, paper or {"key": ""}, _NEW_PAPER))
+        drawers.children = [form.widget.add_class("arc-drawer") for form in added]
+
+    def read() -> dict[str, Any]:
+        kept = [item.model_dump(mode="json") for item, tick in zip(papers, ticks, strict=True) if tick.value]
+        own = [paper for form in added if any((paper := form.read()).values())]
+        return {"kept": kept + [{"paper": p, "relevance": 1, "quality": 1, "reason": "Added by you."} for p in own]}
+
+    for paper in chosen:
+        if not paper["key"]:
+            add(paper)
+    parts = [hint("Ticked papers are read, and may be cited."), *ticks, drawers, row(button("Add a paper", add))]
+    return Form(widgets.VBox(parts), read)

@@ -6,15 +6,14 @@ from functools import partial
 import ipywidgets as widgets
 from IPython.display import display
 
-from arc_jupyter.errors import ArcError
-from arc_jupyter.notebook.controls import button, hint, row, show_controls
-from arc_jupyter.notebook.studies import study_at
+from arc_jupyter.errors import ArcError, about_study
+from arc_jupyter.notebook.controls import button, hint, row, show_controls, study_at
 from arc_jupyter.paper.source.parts import FILE, BadManuscript, label_of
 from arc_jupyter.pipeline.manuscript.file import ManuscriptFile
 from arc_jupyter.schema.authorship import Suggestion
 from arc_jupyter.study import Study
 from arc_jupyter.views.page import Page
-from arc_jupyter.views.templating import fragment, framed, render
+from arc_jupyter.views.templating import fragment, framed, message_view
 
 Submit = Callable[[Callable[[], str]], None]
 """Carries out a change, and shows the sentence that it returns."""
@@ -25,7 +24,7 @@ def manuscript_view(manuscript: ManuscriptFile) -> str:
     try:
         paper = manuscript.paper()
     except BadManuscript as error:
-        return render("message.html", tone="bad", message=error.message, detail=error.remedy, diff="")
+        return message_view("bad", error.message, error.remedy)
     page = Page(registry=paper.registry)
     page.root, page.project = paper.session.root, paper.evidence.project if paper.evidence else None
     problems = paper.unprintable or paper.objections
@@ -56,9 +55,13 @@ class ManuscriptEditor:
         """The text that was opened and what has become of it; None if they are the same."""
         return None if self._text.value == self._opened else [self._opened, self._text.value]
 
-    def _save(self) -> str:
+    def _write(self) -> None:
         if self._text.value != self._opened:
             self._study.manuscript.write(self._text.value, replacing=self._opened)
+            self._opened = self._text.value
+
+    def _save(self) -> str:
+        self._write()
         self._reload()
         return f"{FILE} is saved."
 
@@ -80,9 +83,7 @@ class ManuscriptEditor:
 
     def _card(self, suggestion: Suggestion) -> widgets.VBox:
         def answer(give: Callable[[int], None], done: str) -> str:
-            if self._text.value != self._opened:
-                self._study.manuscript.write(self._text.value, replacing=self._opened)
-                self._opened = self._text.value
+            self._write()
             try:
                 give(suggestion.id)
             finally:
@@ -90,15 +91,9 @@ class ManuscriptEditor:
             return f"The change to {label_of(suggestion.part)} is {done}."
 
         manuscript, message = self._study.manuscript, f"{suggestion.by} would change {label_of(suggestion.part)}."
-        return widgets.VBox(
-            [
-                widgets.HTML(render("message.html", tone="info", message=message, detail="", diff=suggestion.diff)),
-                row(
-                    button("Accept", partial(self._submit, partial(answer, manuscript.accept, "accepted"))),
-                    button("Refuse", partial(self._submit, partial(answer, manuscript.refuse, "refused"))),
-                ),
-            ]
-        )
+        accept = button("Accept", partial(self._submit, partial(answer, manuscript.accept, "accepted")))
+        refuse = button("Refuse", partial(self._submit, partial(answer, manuscript.refuse, "refused")))
+        return widgets.VBox([widgets.HTML(message_view("info", message, diff=suggestion.diff)), row(accept, refuse)])
 
 
 def show_manuscript(manuscript: ManuscriptFile) -> None:
@@ -107,10 +102,10 @@ def show_manuscript(manuscript: ManuscriptFile) -> None:
 
     def submit(change: Callable[[], str]) -> None:
         try:
-            tone, message, detail = "good", change(), ""
+            with about_study(manuscript.path.parent):
+                said.value = message_view("good", change())
         except ArcError as error:
-            tone, message, detail = "bad", error.message, error.remedy
-        said.value = render("message.html", tone=tone, message=message, detail=detail, diff="")
+            said.value = message_view("bad", error.message, error.remedy)
         preview.update(copy(), raw=True)
 
     preview, said = display(copy(), raw=True, display_id=True), widgets.HTML()

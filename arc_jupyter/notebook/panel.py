@@ -1,32 +1,31 @@
 """A view with controls under it. The view is static HTML, and no cell waits for a click."""
 
 import threading
+import time
 from collections.abc import Callable
-from contextvars import copy_context
+from contextlib import suppress
 from functools import partial
 from typing import Any
 from uuid import uuid4
 
 import ipywidgets as widgets
+from IPython import get_ipython
 from IPython.display import display
 
 from arc_jupyter.api.background import last_change
-from arc_jupyter.errors import ArcError, DecisionClosed, ReplayStopped
+from arc_jupyter.errors import ArcError, DecisionClosed, ReplayStopped, about_study
 from arc_jupyter.journal.decisions import Answer
 from arc_jupyter.journal.history import History
 from arc_jupyter.journal.status import Status
-from arc_jupyter.notebook.actions import Actions, Drawer, live_drawer, question_drawer
-from arc_jupyter.notebook.controls import button, row, show_controls
-from arc_jupyter.notebook.drafts import DraftKeeper
-from arc_jupyter.notebook.following import keep_looking
+from arc_jupyter.notebook.actions import Actions, DraftKeeper, Drawer, live_drawer, question_drawer
+from arc_jupyter.notebook.controls import button, in_background, remember, row, show_controls, study_at, turn_to_run
 from arc_jupyter.notebook.progress import watch
 from arc_jupyter.notebook.reading import show_reading
-from arc_jupyter.notebook.studies import remember, study_at, turn_to_run
 from arc_jupyter.pipeline.results import StageResult
 from arc_jupyter.pipeline.rewinding import departure
 from arc_jupyter.study import Study
 from arc_jupyter.views.static import stage_view
-from arc_jupyter.views.templating import render
+from arc_jupyter.views.templating import message_view, render
 
 _SAID = {
     "approve": "Approved.",
@@ -36,6 +35,7 @@ _SAID = {
     "rollback": "Rolled back.",
     "abort": "The study is aborted.",
 }
+_LOOK_SECONDS = 0.5
 
 
 def show_study(study: Study) -> None:
@@ -154,7 +154,7 @@ class Panel:
         self._output.update(self._saved_copy(html), raw=True)
 
     def _say(self, tone: str, message: str, detail: str = "", diff: str = "") -> None:
-        self._message.value = render("message.html", tone=tone, message=message, detail=detail, diff=diff)
+        self._message.value = message_view(tone, message, detail, diff)
 
     def _offer(self, *controls: widgets.Widget) -> None:
         self._bar.children, self._drawer.children = controls, []
@@ -238,27 +238,23 @@ class Panel:
         """Acknowledge the click at once, and work on a thread. Clicks meanwhile are ignored."""
         if self._busy.acquire(blocking=False):
             self._say("plain", acknowledgement)
-            threading.Thread(
-                target=copy_context().run, args=(self._guarded, work), name="arc-panel", daemon=True
-            ).start()
+            in_background(partial(self._guarded, work), name="arc-panel")
 
     def _guarded(self, work: Callable[[], None]) -> None:
-        explained = False
         try:
-            with self._drawing:
+            with self._drawing, about_study(self._study.directory):
                 try:
                     work()
                 finally:
                     self._news()  # what this panel did is no news to it
-            explained = True
         except ArcError as error:
-            explained = True
             if isinstance(error, DecisionClosed):
                 self._offer_to_continue()
             self._say("warn" if isinstance(error, ReplayStopped) else "bad", error.message, error.remedy)
+        except BaseException:
+            self._say("bad", "Something unexpected went wrong.", "The log console has the traceback.")
+            raise
         finally:
-            if not explained:
-                self._say("bad", "Something unexpected went wrong.", "The log console has the traceback.")
             self._busy.release()
 
     def _submit(self, change: Callable[[], Answer | str]) -> None:
@@ -322,4 +318,20 @@ class Panel:
                 ended.wait(0.05)
 
         self._say("plain", "Stopping…")
-        threading.Thread(target=insist, daemon=True).start()
+        in_background(insist)
+
+
+def keep_looking(look: Callable[[], bool]) -> None:
+    """The sidebar and other processes change a study too.
+
+    Call `look` on a thread until it gives False, the study has gone from its place, or the shell has ended.
+    """
+    shell = get_ipython()
+
+    def loop() -> None:
+        with suppress(ArcError, OSError):
+            time.sleep(_LOOK_SECONDS)
+            while get_ipython() is shell and look():
+                time.sleep(_LOOK_SECONDS)
+
+    in_background(loop)

@@ -4,18 +4,17 @@ import re
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from contextvars import copy_context
 from dataclasses import dataclass
 from functools import cached_property
 
 from IPython.display import display
 from pydantic_core import from_json
 
+from arc_jupyter.errors import for_study
 from arc_jupyter.journal.live import Tracker
 from arc_jupyter.journal.progress import Event, Listener, step_label
 from arc_jupyter.journal.status import Status
-from arc_jupyter.notebook.controls import WHEN_ENDED
-from arc_jupyter.notebook.studies import remember, turn_to_run
+from arc_jupyter.notebook.controls import WHEN_ENDED, in_background, remember, turn_to_run
 from arc_jupyter.study import Study
 from arc_jupyter.views.templating import render
 
@@ -92,7 +91,7 @@ class Board:
             case "cell":
                 self._cells[event.step] = _Cell(event.step, event.text, event.failed, event.pictures)
             case "note":
-                self._notes.append(event.text)
+                self._notes.append(for_study(event.text, self._status.directory))
 
     def html(self) -> str:
         progress, steps = self._tracker.progress, list(self._steps.values())
@@ -123,8 +122,7 @@ def watch(study: Study, draw: Callable[[str], None]) -> Iterator[Listener]:
             if (latest := board.html()) != drawn:
                 draw(drawn := latest)
 
-    drawing = threading.Thread(target=copy_context().run, args=(redraw,), daemon=True)
-    drawing.start()
+    drawing = in_background(redraw)
     try:
         yield board
     finally:

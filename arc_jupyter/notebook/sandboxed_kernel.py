@@ -11,10 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from arc_jupyter.analysis.files import notebook_files
-from arc_jupyter.journal.history import History
-from arc_jupyter.journal.manifest import MANIFEST
+from arc_jupyter.journal.manifest import MANIFEST, read_manifest
 from arc_jupyter.journal.steps import Journal
-from arc_jupyter.pipeline.inputs import latest_output
 from arc_jupyter.sandbox.backend_choice import NoSandbox
 from arc_jupyter.sandbox.kernel.connection import KernelConnection
 from arc_jupyter.sandbox.kernel.frontend import FrontEnd
@@ -23,7 +21,6 @@ from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.plan import Plan
 from arc_jupyter.settings import Settings, load_settings
 from arc_jupyter.study import Study
-from arc_jupyter.workflows.catalog import process_for
 
 _REMEDY = (
     "Start Docker or install bubblewrap, then restart this kernel. "
@@ -58,10 +55,8 @@ def find_study(folder: Path) -> NotebookStudy:
     root = next((place for place in (folder, *folder.parents) if (place / MANIFEST).is_file()), None)
     if root is None:
         return NotebookStudy(folder, "notebook", load_settings())
-    history, settings = History(root), Study(root).settings
-    process = process_for(history.manifest.workflow, settings, history.manifest.inputs)
-    plan, evidence = latest_output(process, history, Plan), latest_output(process, history, Evidence)
-    return NotebookStudy(root, history.manifest.id, settings, plan, evidence)
+    study = Study(root)
+    return NotebookStudy(root, read_manifest(root).id, study.settings, study.latest(Plan), study.latest(Evidence))
 
 
 @asynccontextmanager
@@ -84,9 +79,8 @@ async def _serve(connection_file: Path) -> None:
     parent = os.getppid()
     serving = asyncio.create_task(FrontEnd(connection_file).serve(_open_kernel))
     loop = asyncio.get_running_loop()
-    signal.signal(
-        signal.SIGTERM, lambda *_: loop.call_soon_threadsafe(serving.cancel)
-    )  # Windows has no add_signal_handler
+    # Windows has no add_signal_handler.
+    signal.signal(signal.SIGTERM, lambda *_: loop.call_soon_threadsafe(serving.cancel))
     while not (await asyncio.wait([serving], timeout=0.5))[0]:
         if os.getppid() != parent and not serving.cancelling():
             serving.cancel()

@@ -65,6 +65,10 @@ class Listed(Record):
     has_unsaved_edit: bool = False
 
 
+class Selection(Record):
+    selected: str | None = None
+
+
 class Listing(Record):
     studies: list[Listed]
     complete: bool
@@ -178,6 +182,10 @@ class Branch(Target):
     name: str = ""
     guidance: str = ""
     """If given, the branch does the stage `after` again, by these words."""
+
+
+class TwoStudies(Target):
+    other: str
 
 
 class StudyComparison(Record):

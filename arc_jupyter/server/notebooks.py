@@ -1,25 +1,36 @@
-"""Starting a study from the dialog, and the notebook that stands beside a study."""
+"""A study's notebook: making both from the dialog, finding it again, and the settings that were typed into it."""
 
+import ast
+import json
 import os
 import re
 import unicodedata
+from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain, count, islice
 from pathlib import Path
+from typing import Any
 
 import nbformat
+from nbformat.v4 import new_code_cell, new_markdown_cell
 
-from arc_jupyter.api.notebooks import study_notebook
 from arc_jupyter.errors import BadInput
 from arc_jupyter.journal.files import write_once
-from arc_jupyter.journal.manifest import read_manifest
-from arc_jupyter.server.messages import NewStudy, Opened
-from arc_jupyter.server.options import as_settings
+from arc_jupyter.journal.manifest import Manifest, read_manifest
+from arc_jupyter.resources import TEMPLATES
+from arc_jupyter.server.messages import NewStudy, Opened, Target
 from arc_jupyter.server.root import Root
+from arc_jupyter.server.settings import as_settings
+from arc_jupyter.settings import PATH_SETTINGS, Settings, load_settings, to_stored, with_paths
 from arc_jupyter.study import Study
 
 _MOST_NOTEBOOKS_READ = 200
 _WORDS_IN_A_NAME = 6
 _LONGEST_NAME = 48
+_INTRODUCTION = (
+    "Run the cells in order. At a decision, answer in its panel. A finished stage is only shown. "
+    "The settings are kept in the study's folder: change them under **Settings** in the Studies sidebar."
+)
 
 
 def start_study(root: Root, wanted: NewStudy) -> Opened:
@@ -35,8 +46,9 @@ def start_study(root: Root, wanted: NewStudy) -> Opened:
     return Opened(path=root.name_of(folder), notebook=root.name_of(notebook))
 
 
-def notebook_of(root: Root, folder: Path) -> Opened:
+def notebook_of(root: Root, target: Target) -> Opened:
     """The notebook beside the study, else the one that a finished study saved, else a new one."""
+    folder = root.study(target.path)
     notebook, saved = notebook_beside(root, folder), folder / "study.ipynb"
     root.require_inside([notebook, saved])
     if not notebook.exists():
@@ -64,7 +76,11 @@ def notebook_beside(root: Root, study: Path) -> Path:
 
 def _save(notebook: Path, study: Path) -> None:
     """It names no setting and no topic, so it can neither undo a change nor start a second study."""
-    content = study_notebook(study.relative_to(notebook.parent), id=read_manifest(study).id)
+    place, study_id = str(study.relative_to(notebook.parent)), read_manifest(study).id
+    opening = f"from arc_jupyter import Study\n\nstudy = Study(\n    {place!r},\n    id={study_id!r},\n)"
+    content = nbformat.read(TEMPLATES / "study.ipynb", 4)
+    # Around its stages, the template has the cells that papermill needs.
+    content.cells = [new_markdown_cell(_INTRODUCTION), new_code_cell(opening), *content.cells[3:-1]]
     write_once(notebook, nbformat.writes(content))
 
 
@@ -76,3 +92,55 @@ def free_folder(parent: Path, question: str) -> Path:
     return next(
         parent / name for name in names if not any(os.path.lexists(parent / f"{name}{end}") for end in ("", ".ipynb"))
     )
+
+
+def require_applied(notebook: Path, study: Path) -> None:
+    """A background run knows only the folder. It must not spend on other data or caps than the notebook shows."""
+    manifest = read_manifest(study)
+    for call in _calls_to_study(notebook):
+        if _opens(call, manifest, study) and (names := _unapplied(call, manifest, notebook.parent)):
+            raise BadInput(
+                f"{notebook.name} sets {' and '.join(names)} otherwise than the study's folder, "
+                "and a background run goes by the folder.",
+                "Run that cell first, or take the setting out of it. Settings, in the sidebar, changes the folder.",
+            )
+
+
+def _calls_to_study(notebook: Path) -> Iterator[ast.Call]:
+    cells: list[str] = []
+    with suppress(OSError, ValueError, KeyError, TypeError):  # no notebook, or none that Jupyter could open
+        cells = ["".join(cell["source"]) for cell in json.loads(notebook.read_bytes())["cells"]]
+    for source in cells:
+        python = "\n".join(line for line in source.splitlines() if not line.lstrip().startswith(("%", "!")))
+        with suppress(SyntaxError, ValueError):
+            calls = (node for node in ast.walk(ast.parse(python)) if isinstance(node, ast.Call))
+            yield from (call for call in calls if ast.unparse(call.func).rpartition(".")[2] == "Study")
+
+
+def _opens(call: ast.Call, manifest: Manifest, study: Path) -> bool:
+    texts = {node.value for node in ast.walk(call) if isinstance(node, ast.Constant) and isinstance(node.value, str)}
+    return manifest.id in texts or study.name in {Path(text).name for text in texts}
+
+
+def _unapplied(call: ast.Call, manifest: Manifest, folder: Path) -> list[str]:
+    def stored(settings: Settings, name: str) -> dict[str, Any]:
+        return with_paths(to_stored(settings, [name]), lambda _, path: path.resolve())
+
+    current, names = load_settings(manifest.settings, Settings.model_fields), []
+    for keyword in call.keywords:
+        name = keyword.arg or ""
+        if name not in Settings.model_fields:
+            continue
+        try:
+            value = ast.literal_eval(keyword.value)
+        except ValueError:  # only the kernel knows its value
+            if name not in manifest.settings:
+                names.append(name)
+            continue
+        if value is None:
+            continue
+        if name in PATH_SETTINGS:
+            value = with_paths({name: value}, lambda _, path: folder / path.expanduser())[name]
+        if stored(load_settings(**{name: value}), name) != stored(current, name):
+            names.append(name)
+    return names

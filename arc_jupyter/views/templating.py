@@ -14,7 +14,7 @@ from pydantic import BaseModel
 
 from arc_jupyter.paper.bibliography import safe_url, short_authors
 from arc_jupyter.schema.literature import Paper
-from arc_jupyter.views import wording
+from arc_jupyter.views.wording import cause, counted, duration, label, naming, nearby, number, tone, words
 
 _BRIEF_CHARACTERS = 120
 _MOST_COLUMNS = 6
@@ -33,6 +33,10 @@ def framed(*fragments: Markup) -> str:
 
 def render(template: str, **values: Any) -> str:
     return framed(fragment(template, **values))
+
+
+def message_view(tone: str, message: str, detail: str = "", diff: str = "") -> str:
+    return render("message.html", tone=tone, message=message, detail=detail, diff=diff)
 
 
 @cache
@@ -103,8 +107,8 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    phrases = (wording.tone, wording.words, wording.label, wording.cause, wording.counted, wording.number)
-    environment.filters |= {each.__name__: each for each in (*phrases, wording.duration, wording.nearby, short_authors)}
+    phrases = (tone, words, label, cause, counted, number, duration, nearby, naming, short_authors)
+    environment.filters |= {each.__name__: each for each in phrases}
     environment.filters |= {
         "address": _address,
         "by_field": lambda record: dict(iter(record)),

@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 
+from arc_jupyter.errors import for_study
+
 _NOTEBOOK_FOLDER: ContextVar[Path] = ContextVar("notebook_folder")
 _TONES = {
     "good": "done supported verified passed approve proceed keep positive harness-scored labels_withheld"
@@ -65,6 +67,11 @@ def nearby(path: Path) -> str:
     """The path as a link from the notebook's folder; empty if it lies elsewhere, where Jupyter may not serve it."""
     folder = _NOTEBOOK_FOLDER.get(None) or Path.cwd()
     return path.relative_to(folder).as_posix() if path.is_relative_to(folder) else ""
+
+
+def naming(text: str, study: Path) -> str:
+    """With the study's folder in its commands. A notebook in the study calls it ".", which holds after a move."""
+    return for_study(text, Path() if _NOTEBOOK_FOLDER.get(None) == study else study)
 
 
 @contextmanager

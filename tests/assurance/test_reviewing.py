@@ -5,7 +5,7 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from arc_jupyter.api.cascade import cascade
+from arc_jupyter.api.checks import cascade
 from arc_jupyter.assurance.cascade import run_cascade
 from arc_jupyter.assurance.exact_search import search
 from arc_jupyter.assurance.paper_audit import audit_paper
@@ -13,7 +13,7 @@ from arc_jupyter.assurance.proofs import check_proofs
 from arc_jupyter.assurance.records import objection
 from arc_jupyter.assurance.reviewer import review
 from arc_jupyter.assurance.submission import Code, Submission
-from arc_jupyter.cli.cascade import cascade as cascade_command
+from arc_jupyter.cli.checks import cascade as cascade_command
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.journal.steps import Journal
 from arc_jupyter.models.specs import is_cross_family

@@ -54,7 +54,7 @@ def test_a_version_1_recording_replays_while_the_steps_are_the_same_and_then_sto
     study = Study(tmp_path, recording=STORED / "recording", sandbox="none", save_notebook=False)
 
     assert study.settings.offline
-    with pytest.raises(ReplayStopped, match=r"(?s)The replay stops here\..*arc resume DIR --live"):
+    with pytest.raises(ReplayStopped, match=r"(?s)The replay stops here\..*arc resume /\S+ --live"):
         study.run()
 
     status = study.status()

@@ -10,7 +10,7 @@ from nbclient import NotebookClient
 
 import arc_jupyter
 from arc_jupyter import Study
-from arc_jupyter.api.notebooks import own_kernel
+from arc_jupyter.api.papermill import OwnKernel
 
 EXAMPLES = sorted((Path(__file__).parents[2] / "example_notebooks").glob("*.ipynb"))
 STATES = {"03_debates": {"ready"}, "10_your_data": {"ready"}, "12_audit": set()}
@@ -26,7 +26,7 @@ def test_an_example_runs_with_no_key(path, tmp_path, monkeypatch):
     monkeypatch.setenv("ARC_SAVE_NOTEBOOK", "0")
     notebook = nbformat.read(path, 4)
 
-    NotebookClient(notebook, kernel_manager_class=own_kernel(), resources={"metadata": {"path": tmp_path}}).execute()
+    NotebookClient(notebook, kernel_manager_class=OwnKernel, resources={"metadata": {"path": tmp_path}}).execute()
 
     shown = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert any("text/html" in output.get("data", {}) for output in shown)

@@ -12,9 +12,11 @@ import pytest
 from papermill import execute_notebook
 
 from arc_jupyter import BadInput, Study, batch
-from arc_jupyter.api.batches.entries import read_entries
-from arc_jupyter.api.notebooks import execute_template, stage_cells
+from arc_jupyter.api.batch import read_entries
+from arc_jupyter.api.papermill import execute_template
 from arc_jupyter.resources import TEMPLATES
+from arc_jupyter.settings import load_settings
+from arc_jupyter.workflows.catalog import process_for
 from tests.support.model_server import serve_model
 from tests.support.scripted import ScriptedModel
 from tests.support.studies import LIBRARY, TOPIC, arc, new_study
@@ -35,8 +37,10 @@ def papermill(output, **parameters):
 
 
 def test_the_template_has_a_cell_for_every_stage():
-    sources = [cell.source for cell in nbformat.read(TEMPLATES / "study.ipynb", 4).cells]
-    assert sources[3:-1] == [cell.source for cell in stage_cells()]
+    cells = nbformat.read(TEMPLATES / "study.ipynb", 4).cells[3:-1]
+    assert [(cell.metadata.arc_stage, cell.source) for cell in cells if cell.cell_type == "code"] == [
+        (stage.name, f'study.step("{stage.name}")') for stage in process_for("research", load_settings(), {}).stages
+    ]
 
 
 def test_braces_in_a_folder_are_not_taken_for_parameters(tmp_path, monkeypatch):

@@ -6,7 +6,7 @@ from keyring.backends import fail, null
 from arc_jupyter.errors import BadInput
 from arc_jupyter.privacy.keys import keys_file, user_environment
 from arc_jupyter.server.messages import ModelChoice
-from arc_jupyter.server.models import forget_key, keep_model
+from arc_jupyter.server.settings import forget_key, keep_model
 from tests.support.model_server import KEY
 
 

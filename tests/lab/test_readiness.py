@@ -1,6 +1,6 @@
 from arc_jupyter.server.messages import Outlook
-from arc_jupyter.server.readiness import readiness
 from arc_jupyter.server.root import Root
+from arc_jupyter.server.settings import readiness
 
 
 def test_an_unknown_price_and_a_missing_sandbox_are_named_before_a_study_is_made(tmp_path, monkeypatch):

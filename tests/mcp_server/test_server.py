@@ -13,7 +13,7 @@ from mcp import Client, StdioServerParameters
 
 from arc_jupyter import Study, wiki
 from arc_jupyter.journal.locating import MOST_FOLDERS
-from arc_jupyter.mcp.studies import StudyTools
+from arc_jupyter.mcp.server import StudyTools
 from tests.support.model_server import serve_model
 from tests.support.notebooks import save_notebook
 from tests.support.scripted import ScriptedModel

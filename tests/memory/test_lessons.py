@@ -5,7 +5,7 @@ import pytest
 from typer.testing import CliRunner
 
 from arc_jupyter.api.memory import lessons
-from arc_jupyter.cli.lessons import app
+from arc_jupyter.cli.memory import lessons_app as app
 from arc_jupyter.errors import BadInput
 from arc_jupyter.memory.lessons import Learner
 from arc_jupyter.privacy.memory import MemoryFilter

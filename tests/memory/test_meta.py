@@ -4,8 +4,8 @@ import json
 import pytest
 from typer.testing import CliRunner
 
-from arc_jupyter.api.meta import patches, propose_patches
-from arc_jupyter.cli.meta import app
+from arc_jupyter.api.memory import patches, propose_patches
+from arc_jupyter.cli.skills import meta_app as app
 from arc_jupyter.errors import BadInput, BudgetExceeded, StageFailed
 from arc_jupyter.journal.files import write_whole
 from arc_jupyter.journal.steps import Journal

@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from typer.testing import CliRunner
 
 from arc_jupyter.api.memory import wiki
-from arc_jupyter.cli.wiki import app
+from arc_jupyter.cli.memory import wiki_app as app
 from arc_jupyter.errors import BadInput
 from arc_jupyter.memory.pages import page_text, read_page
 from arc_jupyter.schema.base import now

@@ -7,7 +7,7 @@ import pytest
 
 from arc_jupyter import ReplayStopped, Study
 from arc_jupyter.journal.drafts import read_drafts
-from arc_jupyter.notebook.editors import editor
+from arc_jupyter.notebook.forms import editor
 from arc_jupyter.pipeline.briefs import brief_of
 from tests.notebook.front_end import WIDGET_VIEW, text_of, wait_for
 from tests.support.model_server import serve_model

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from pydantic_core import to_json
 
 import arc_jupyter
-from arc_jupyter.api.citations import audit_references
+from arc_jupyter.api.checks import audit_references
 from arc_jupyter.errors import ProviderUnavailable, StageFailed
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.journal.progress import Event

@@ -5,7 +5,9 @@ import zipfile
 from pathlib import Path
 
 from arc_jupyter import Study, report
-from arc_jupyter.server.details import details
+from arc_jupyter.server.messages import Target
+from arc_jupyter.server.root import Root
+from arc_jupyter.server.studies import details
 from arc_jupyter.views.static import stage_view
 
 STORED = Path(__file__).parents[1] / "fixtures" / "v1" / "study.zip"
@@ -34,7 +36,7 @@ def test_a_stored_report_on_folds_says_how_to_recompute_and_is_quiet_afterwards(
 
     assert "folds of a cross-validation" in caplog.text
     assert study.status().notice.endswith(f"arc resume {root} --rerun import_evidence")
-    assert details(root).notice == study.status().notice
+    assert details(Root(root), Target(path="")).notice == study.status().notice
     view = stage_view(study.show("write_report"))
     assert "its tests are affected" in view
     assert next(line for line in exported.splitlines() if line.startswith("| svm |")) in view

@@ -70,7 +70,7 @@ def test_at_a_gate_a_person_can_read_redo_approve_and_go_on(gate, paste):
 
     code, shown = paste(f"{read} --text")
     assert (code, "Which?" in shown, "question:" in shown, "study.decide" in shown) == (0, True, False, False)
-    assert offered(shown) == offered(paste(status)[1])
+    assert [read, *offered(shown)] == offered(paste(status)[1])
     assert "- question: Which?" in paste(f"{read} --yaml")[1]
     assert paste(more)[0] == 0
     assert offered(paste(redo)[1]) == [go_on]

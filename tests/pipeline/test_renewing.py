@@ -9,7 +9,7 @@ import time
 import pytest
 
 from arc_jupyter import ArcError, BudgetExceeded, ReplayStopped, Study, rebut
-from arc_jupyter.api.renewing import check_recording, renew_recording
+from arc_jupyter.cli.renewing import check_recording, renew_recording
 from arc_jupyter.notebook.progress import Board
 from arc_jupyter.skills.loader import SkillLibrary
 from tests.support.answers.review_workflows import strategy

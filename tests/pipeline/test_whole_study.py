@@ -10,7 +10,7 @@ import pytest
 from nbclient import NotebookClient
 
 from arc_jupyter import BadInput, ReplayStopped, Study
-from arc_jupyter.api.notebooks import own_kernel
+from arc_jupyter.api.papermill import OwnKernel
 from arc_jupyter.evidence.registry import Memo
 from arc_jupyter.paper.drawing import style
 from arc_jupyter.paper.pdf import pdf_text
@@ -85,7 +85,7 @@ def test_the_saved_notebook_shows_for_every_stage_what_a_kernel_gives(finished):
     saved = views(notebook)
 
     place = {"metadata": {"path": finished.directory}}
-    NotebookClient(notebook, kernel_manager_class=own_kernel(), resources=place).execute()
+    NotebookClient(notebook, kernel_manager_class=OwnKernel, resources=place).execute()
 
     assert len(saved) == 23
     assert saved == views(notebook)

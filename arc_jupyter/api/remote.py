@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from threading import Event
 from typing import TYPE_CHECKING
 
-from arc_jupyter.api.batches.stopping import POLL_SECONDS, run_until_stopped
+from arc_jupyter.api.papermill import POLL_SECONDS, run_until_stopped
 from arc_jupyter.errors import ArcError
 from arc_jupyter.journal.files import write_whole, zipped
 from arc_jupyter.journal.live import study_lock

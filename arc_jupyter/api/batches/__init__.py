@@ -1,1 +1,0 @@
-"""Many studies at once, under papermill."""
