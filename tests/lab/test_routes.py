@@ -11,6 +11,7 @@ import nbformat
 import pytest
 
 from arc_jupyter import ReplayStopped, Study
+from arc_jupyter.api.background import wait_for_runner
 from arc_jupyter.journal.live import study_lock
 from arc_jupyter.journal.locating import DEEPEST, MOST_FOLDERS
 from tests.support.lab import serve_lab
@@ -64,6 +65,8 @@ def server(running_server):
     yield running_server
     running_server.models.delay = 0
     for entry in running_server.root.iterdir():
+        if entry.is_dir():
+            wait_for_runner(entry)
         shutil.rmtree(entry) if entry.is_dir() and not entry.is_symlink() else entry.unlink()
 
 
