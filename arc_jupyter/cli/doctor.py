@@ -32,9 +32,9 @@ from arc_jupyter.paper.tex import has_tex
 from arc_jupyter.paper.typeset import compile_typst
 from arc_jupyter.pipeline.preflight import PROBE_QUERY, check_home
 from arc_jupyter.privacy.secrets import Redactor
-from arc_jupyter.sandbox.backend_choice import check_sandbox
+from arc_jupyter.sandbox.backend_choice import check_sandbox, sandbox_spec
 from arc_jupyter.sandbox.hardware import detect_hardware
-from arc_jupyter.sandbox.session import open_sandbox, sandbox_spec
+from arc_jupyter.sandbox.session import open_sandbox
 from arc_jupyter.schema.calls import Usage
 from arc_jupyter.settings import Settings, load_settings
 from arc_jupyter.views.wording import counted

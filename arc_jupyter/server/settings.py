@@ -103,8 +103,7 @@ def _name_of(root: Root, path: Path) -> str:
 
 def readiness(root: Root, options: Outlook) -> Readiness:
     from arc_jupyter.api.estimate import estimate
-    from arc_jupyter.sandbox.backend_choice import check_sandbox
-    from arc_jupyter.sandbox.session import sandbox_spec
+    from arc_jupyter.sandbox.backend_choice import check_sandbox, sandbox_spec
 
     missing: list[str] = []
 

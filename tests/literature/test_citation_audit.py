@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 from arc_jupyter.api.checks import audit_references
-from arc_jupyter.assurance.citation_record import audit_manuscript
+from arc_jupyter.assurance.citation_record import audit_cited, audit_manuscript, citation_inputs
 from arc_jupyter.cli.checks import citations
 from arc_jupyter.errors import BadInput, StageFailed
 from arc_jupyter.literature.citing import read_citing_paper
