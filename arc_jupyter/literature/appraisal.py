@@ -14,6 +14,7 @@ from arc_jupyter.journal.files import digest
 from arc_jupyter.journal.steps import together
 from arc_jupyter.literature.citing import CitingText
 from arc_jupyter.literature.fulltext import CitedSource
+from arc_jupyter.literature.text import best_first
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.schema.base import Record, Text
 from arc_jupyter.schema.literature import Card, Paper, Screened, Support
@@ -56,6 +57,11 @@ class Score(Record):
 
 class Scores(Record):
     scores: list[Score]
+
+
+def most_promising(papers: Sequence[Paper], query: str, limit: int) -> list[Paper]:
+    order = best_first(query, [f"{paper.title} {paper.title} {paper.abstract} {paper.note}" for paper in papers])
+    return [papers[index] for index in order[:limit]]
 
 
 def _glimpse(paper: Paper) -> dict[str, object]:

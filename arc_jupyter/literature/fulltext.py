@@ -14,21 +14,21 @@ from typing import TYPE_CHECKING, Literal
 from arc_jupyter.errors import BadInput, Unacceptable
 from arc_jupyter.journal.files import digest
 from arc_jupyter.journal.steps import Journal, together
-from arc_jupyter.literature.ranking import best_first
 from arc_jupyter.literature.services import arxiv, openalex, semanticscholar
-from arc_jupyter.literature.text import STOP_WORDS, one_line, words
+from arc_jupyter.literature.text import STOP_WORDS, best_first, one_line, words
 from arc_jupyter.literature.web import OFFLINE, CachedResponse, CouldNotCheck, Web, open_web, wait_turn
 from arc_jupyter.paper.pdf import page_texts
 from arc_jupyter.sandbox.harness.fetch import is_public_https
 from arc_jupyter.schema.literature import Paper, Quote
 from arc_jupyter.settings import Settings
 
+if TYPE_CHECKING:
+    import httpx2  # slow to import, and an export downloads nothing
+
+
 _PASSAGE_CHARACTERS = 800
 _SHORTEST_QUOTE = 15
 _REFERENCES = re.compile(r"^\s*(?:\d+\.? )?(?:references|bibliography)\s*$", re.IGNORECASE | re.MULTILINE)
-
-if TYPE_CHECKING:
-    import httpx2  # slow to import, and an export downloads nothing
 
 MAX_PDF_BYTES = 30 * 2**20
 _MOST_PAGES = 300

@@ -1,8 +1,11 @@
 """Reading and comparing what people and services write, whatever their case, accents, markup and punctuation."""
 
 import html
+import math
 import re
 import unicodedata
+from collections import Counter
+from collections.abc import Sequence
 from functools import lru_cache
 from urllib.parse import unquote
 
@@ -26,6 +29,9 @@ _DOI = re.compile(r"\b10\.\d{4,9}/[^\s\"]+")
 _ARXIV = re.compile(
     r"(?:arxiv(?:\.org/(?:abs|pdf)/|[.:\s]+)|\babs/)(\d{4}\.\d{4,5}|[a-z-]+(?:\.[a-z]{2})?/\d{7})(?!\d)", re.IGNORECASE
 )
+
+_STEM_LETTERS = 5
+_SATURATION, _LENGTH_WEIGHT = 1.2, 0.75
 
 
 def one_line(text: str) -> str:
@@ -100,3 +106,23 @@ def find_arxiv_id(*texts: str) -> str:
 
 def is_arxiv_doi(doi: str) -> bool:
     return doi.startswith("10.48550/")
+
+
+def _stems(text: str) -> list[str]:
+    return [word.removesuffix("s")[:_STEM_LETTERS] for word in words(text) if word not in STOP_WORDS]
+
+
+def best_first(query: str, texts: Sequence[str]) -> list[int]:
+    """The indices of `texts` by Okapi BM25 score. Ties keep their order."""
+    wanted = set(_stems(query))
+    documents = [_stems(text) for text in texts]
+    counts = [Counter(stem for stem in document if stem in wanted) for document in documents]
+    holders = Counter(stem for count in counts for stem in count)
+    rarity = {stem: math.log(1 + (len(texts) - n + 0.5) / (n + 0.5)) for stem, n in holders.items()}
+    total = max(1, sum(map(len, documents)))
+
+    def score(index: int) -> float:
+        damping = _SATURATION * (1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * len(documents[index]) * len(texts) / total)
+        return sum(rarity[stem] * n / (n + damping) for stem, n in counts[index].items())
+
+    return sorted(range(len(texts)), key=score, reverse=True)

@@ -25,11 +25,12 @@ from arc_jupyter.schema.base import Record, now
 from arc_jupyter.schema.literature import Paper
 from arc_jupyter.settings import Settings
 
-_KEPT = timedelta(days=30)
-_ABSENCE_KEPT = timedelta(days=1)  # a new paper may be indexed tomorrow
-
 if TYPE_CHECKING:
     import httpx2  # slow to import, and an export asks no service
+
+
+_KEPT = timedelta(days=30)
+_ABSENCE_KEPT = timedelta(days=1)  # a new paper may be indexed tomorrow
 
 OFFLINE = "offline mode is on, so no literature service was asked"
 _TRIES = 3

@@ -32,7 +32,7 @@ _LEFTOVERS: dict[Check, tuple[re.Pattern[str], str]] = {
 _EXHIBIT = re.compile(r"\b(Table|Figure) (\d+)\b([.:]?)")
 _FARTHEST_FLOAT = 2
 
-# Points. Typesetters hang punctuation a little way into the margin on purpose.
+# Points by which a line may overflow. Typesetters hang punctuation a little way into the margin on purpose.
 _ALLOWED: dict[Region, float] = {"body": 3, "appendix": 10, "references": 20}
 _FEWEST_LINE_NUMBERS = 20
 _THICKEST_RULE = 3

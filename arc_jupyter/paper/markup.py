@@ -34,15 +34,16 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 from arc_jupyter.errors import ArcError
 from arc_jupyter.sentences import PLACE_ABBREVIATION
 
+if TYPE_CHECKING:
+    from arc_jupyter.evidence.registry import Registry
+
+
 _CODE = r"^ {0,3}(?P<fence>`{3,}|~{3,})[^`\n]*\n(?s:.*?)(?:^ {0,3}(?P=fence)|\Z)|`[^`\n]+`|\\."
 _COMMENT = r"<!--(?:(?!<!--|-->)(?s:.))*+-->"
 _COMMENTS = re.compile(rf"{_CODE}|(?P<comment>^[ \t]*{_COMMENT}[ \t]*\n|[ \t]?{_COMMENT})", re.MULTILINE)
 FOOTNOTE_MARK = r"\[\^(?P<mark>\w[\w-]*)\]"
 _MARKS = re.compile(rf"{_CODE}|{FOOTNOTE_MARK}", re.MULTILINE)
 _DEFINITIONS = re.compile(rf"{_CODE}|^{FOOTNOTE_MARK}:(?P<note>.*(?:\n(?!\[\^)[ \t]*\S.*)*)", re.MULTILINE)
-
-if TYPE_CHECKING:
-    from arc_jupyter.evidence.registry import Registry
 
 _PLACEHOLDER = re.compile(r"\[unverified\]")
 MATHS = ("math_inline", "math_inline_double", "math_block")

@@ -10,7 +10,7 @@ from collections.abc import Collection
 
 from arc_jupyter.errors import ArcError
 from arc_jupyter.paper import symbols
-from arc_jupyter.paper.typeset import literal
+from arc_jupyter.paper.typeset import typst_string
 
 MAX_LENGTH = 4000
 MAX_DEPTH = 30
@@ -156,9 +156,11 @@ class _Reader:
         if form := symbols.FUNCTIONS.get(name):
             return form.format(*(self._argument() for _ in range(form.count("{"))))
         if name == "\\operatorname" and self._skip("*"):
-            return f"op({literal(self._text())},limits:#true)"
+            return f"op({typst_string(self._text())},limits:#true)"
         if name in symbols.TEXTS:
-            return symbols.TEXTS[name].format(self._text_with_maths() if name == "\\text" else literal(self._text()))
+            return symbols.TEXTS[name].format(
+                self._text_with_maths() if name == "\\text" else typst_string(self._text())
+            )
         if name in symbols.STYLES:
             return f"{symbols.STYLES[name]}({self._row()})"
         if name in symbols.SIZES:
@@ -220,9 +222,9 @@ class _Reader:
 
     def _text_with_maths(self) -> str:
         self._expect("{")
-        parts = [f"upright({literal(self._characters('}$'))})"]
+        parts = [f"upright({typst_string(self._characters('}$'))})"]
         while self._skip("$"):
-            parts += [self.row_until("$"), f"upright({literal(self._characters('}$'))})"]
+            parts += [self.row_until("$"), f"upright({typst_string(self._characters('}$'))})"]
         self._expect("}")
         return _JOIN.join(parts)
 

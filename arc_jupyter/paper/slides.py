@@ -11,7 +11,7 @@ from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.paper.document import Document, Exhibit, Unprintable, blocks_of, exhibit_name, with_exhibits
 from arc_jupyter.paper.grids import Grid, panels
 from arc_jupyter.paper.pictures import draw_all
-from arc_jupyter.paper.typeset import literal
+from arc_jupyter.paper.typeset import typst_string
 from arc_jupyter.paper.typst_source import TypstWriter, array, compile_with, ruled
 from arc_jupyter.paper.venues import Venue
 from arc_jupyter.schema.figures import FigureSpec, TableSpec
@@ -43,7 +43,9 @@ def render_slides(
     lines = [f"#show: deck.with({writer.head(authors)}, subtitle: [{writer.line(deck.subtitle)}])"]
     for number, slide in enumerate(deck.slides, 1):
         beside = str(writer.fits_beside_text(slide)).lower()
-        lines.append(f"#slide({literal(f'Slide {number} ({slide.heading})')}, {writer.arguments(slide)}, {beside})")
+        lines.append(
+            f"#slide({typst_string(f'Slide {number} ({slide.heading})')}, {writer.arguments(slide)}, {beside})"
+        )
     sources = writer.sources()
     for start in range(0, len(sources), _SOURCES_PER_SLIDE):
         listed = "".join(sources[start : start + _SOURCES_PER_SLIDE])
@@ -148,7 +150,8 @@ class _ShowWriter(TypstWriter):
 
     def figure(self, exhibit: Exhibit) -> str:
         picture = self.pictures[exhibit.name]
-        return f"shown-figure({literal(picture.path)}, {picture.width / picture.height:.3f}, [{self.caption(exhibit)}])"
+        aspect = picture.width / picture.height
+        return f"shown-figure({typst_string(picture.path)}, {aspect:.3f}, [{self.caption(exhibit)}])"
 
     def _name(self, page: Slide | PosterBlock) -> str:
         return exhibit_name(_find(page, [exhibit.spec for exhibit in self.document.exhibits.values()]))

@@ -25,8 +25,8 @@ class MissingGlyph(TypesetFailed):
     """No font on this machine can print a character."""
 
 
-def literal(text: str) -> str:
-    """A Typst string, in which nothing is markup or code."""
+def typst_string(text: str) -> str:
+    """Nothing in it is markup or code."""
     escaped = _CONTROLS.sub("", text).replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
     return f'"{escaped}"'
 
@@ -56,7 +56,7 @@ def _compile(source: str, files: Mapping[str, bytes], **options: Any) -> bytes:
 def _printable(characters: str) -> bool:
     # Only under an archival standard does Typst refuse to print an empty box.
     try:
-        _compile(f"#{literal(' '.join(characters))}", {}, pdf_standards="a-2b")
+        _compile(f"#{typst_string(' '.join(characters))}", {}, pdf_standards="a-2b")
     except TypesetFailed:
         return False
     return True

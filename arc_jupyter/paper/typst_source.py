@@ -6,7 +6,7 @@ from arc_jupyter.paper.document import Exhibit
 from arc_jupyter.paper.grids import Grid, TableBlock, spanners
 from arc_jupyter.paper.maths import to_typst
 from arc_jupyter.paper.pictures import Picture
-from arc_jupyter.paper.typeset import compile_typst, literal
+from arc_jupyter.paper.typeset import compile_typst, typst_string
 from arc_jupyter.paper.writer import PageWriter, breakable
 from arc_jupyter.resources import TEMPLATES
 
@@ -26,7 +26,7 @@ def ruled(panel: TableBlock) -> str:
 def compile_with(template: str, source: str, pictures: Mapping[str, Picture]) -> bytes:
     files = {name: (TEMPLATES / "paper" / name).read_bytes() for name in ("common.typ", template)}
     files |= {picture.path: picture.pdf for picture in pictures.values()}
-    return compile_typst(f"#import {literal(template)}: *\n{source}", files)
+    return compile_typst(f"#import {typst_string(template)}: *\n{source}", files)
 
 
 class TypstWriter(PageWriter):
@@ -48,7 +48,7 @@ class TypstWriter(PageWriter):
         numbered = str(not self.document.author_year).lower()
         source = (
             f"#show: paper.with(title: [{self.line(manuscript.title)}], "
-            f"authors: {array(map(literal, manuscript.front.authors))}, byline: [{self.text(byline)}], "
+            f"authors: {array(map(typst_string, manuscript.front.authors))}, byline: [{self.text(byline)}], "
             f"affiliations: {array(f'[{self.text(place)}]' for place in manuscript.front.affiliations)}, "
             f"abstract: [{self.abstract()}{self.keywords()}], "
             f"columns: {self.venue.columns}, margin: {self.venue.margin}pt)\n"
@@ -60,10 +60,14 @@ class TypstWriter(PageWriter):
         return compile_with("paper.typ", source, self.pictures)
 
     def escape(self, text: str) -> str:
-        return f"#{literal(text)}" if text else ""
+        return f"#{typst_string(text)}" if text else ""
 
     def code(self, text: str, *, block: bool) -> str:
-        return f"#raw(block: true, {literal(breakable(text))})\n\n" if block else f"#raw({literal(breakable(text))})"
+        return (
+            f"#raw(block: true, {typst_string(breakable(text))})\n\n"
+            if block
+            else f"#raw({typst_string(breakable(text))})"
+        )
 
     def formula(self, latex: str, *, display: bool) -> str:
         return f"#displayed($ {to_typst(latex)} $)" if display else f"${to_typst(latex)}$"
@@ -75,12 +79,12 @@ class TypstWriter(PageWriter):
         return f"#footnote[{content}];"
 
     def link(self, url: str, content: str) -> str:
-        return f"#link({literal(url)})[{content}]"
+        return f"#link({typst_string(url)})[{content}]"
 
     def heading(self, level: int, number: str, content: str) -> str:
         if level == 1 and not number:
             return f"#supplement[{content}]\n"
-        return f"#section({level}, {literal(number)})[{content}]\n"
+        return f"#section({level}, {typst_string(number)})[{content}]\n"
 
     def listing(self, items: Sequence[str], start: int | None) -> str:
         kind = "list(" if start is None else f"enum(start: {start}, "
@@ -110,7 +114,7 @@ class TypstWriter(PageWriter):
         picture = self.pictures[exhibit.name]
         return (
             f"#figure-exhibit({self._position(picture.wide)}, {self._label_and_caption(exhibit)}, "
-            f"{literal(picture.path)}, {picture.width:.1f}pt, {picture.height:.1f}pt)\n\n"
+            f"{typst_string(picture.path)}, {picture.width:.1f}pt, {picture.height:.1f}pt)\n\n"
         )
 
     def _position(self, wide: bool) -> str:

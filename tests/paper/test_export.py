@@ -16,7 +16,7 @@ from arc_jupyter.paper.export import export_paper, paper_files
 from arc_jupyter.paper.html import text_to_html, to_html
 from arc_jupyter.paper.inspection import inspect_pdf
 from arc_jupyter.paper.pdf import pdf_text
-from arc_jupyter.paper.typeset import MissingGlyph, TypesetFailed, compile_typst, literal, require_glyphs
+from arc_jupyter.paper.typeset import MissingGlyph, TypesetFailed, compile_typst, require_glyphs, typst_string
 from arc_jupyter.schema.figures import ImportedFigure, SweepTableSpec
 from arc_jupyter.schema.literature import Paper
 from arc_jupyter.settings import Settings
@@ -196,7 +196,7 @@ def test_typst_sees_only_the_files_that_it_is_given(tmp_path, monkeypatch):
 
 @given(st.text('#$\\"[]()*_<>@/=`ab', min_size=1, max_size=20))
 def test_any_literal_prints_as_itself(text):
-    assert pdf_text(compile_typst(f"#{literal(text)}", {})).replace(" ", "") == text
+    assert pdf_text(compile_typst(f"#{typst_string(text)}", {})).replace(" ", "") == text
 
 
 def test_html_traces_numbers_and_citations_and_shows_maths_without_scripts(tmp_path, registry):

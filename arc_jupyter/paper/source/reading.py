@@ -19,7 +19,7 @@ from arc_jupyter.schema.base import StoredFile
 from arc_jupyter.schema.figures import FigureSpec, ImportedFigure, TableSpec
 from arc_jupyter.schema.manuscript import Manuscript, Section
 
-MOST_CHARACTERS = 2_000_000
+_MOST_CHARACTERS = 2_000_000
 _PAGE_IN_UNITS = {"%": 100, "in": PAGE_WIDTH, "cm": PAGE_WIDTH * 2.54, "mm": PAGE_WIDTH * 25.4, "px": PAGE_WIDTH * 96}
 _WIDTH = re.compile(rf'"?(\d{{1,5}}(?:\.\d+)?)({"|".join(_PAGE_IN_UNITS)})?"?')
 _LINE_END = re.compile(r"\r\n?")
@@ -83,8 +83,8 @@ def decoded(content: bytes) -> str:
 
 def read_source(text: str, root: Path) -> ManuscriptSource:
     """`root` is the folder from which a figure's file is named."""
-    if len(text) > MOST_CHARACTERS:
-        raise fault_at(1, f"The file has more than {MOST_CHARACTERS:,} characters.", "Keep pictures in other files.")
+    if len(text) > _MOST_CHARACTERS:
+        raise fault_at(1, f"The file has more than {_MOST_CHARACTERS:,} characters.", "Keep pictures in other files.")
     text = _LINE_END.sub("\n", text)
     lines = text.split("\n")
     rules = [index for index, line in enumerate(lines) if line.rstrip() == "---"]

@@ -3,12 +3,11 @@
 from statistics import fmean
 
 from arc_jupyter.errors import BadInput, DeadEnd, Unacceptable
-from arc_jupyter.literature.appraisal import RELEVANT, SCORED_PER_PLACE, read_cards, score_papers
+from arc_jupyter.literature.appraisal import RELEVANT, SCORED_PER_PLACE, most_promising, read_cards, score_papers
 from arc_jupyter.literature.bibliographies import LIBRARY
 from arc_jupyter.literature.fulltext import read_sources
 from arc_jupyter.literature.library import read_library
 from arc_jupyter.literature.merge import with_keys
-from arc_jupyter.literature.ranking import most_promising
 from arc_jupyter.literature.search import search
 from arc_jupyter.literature.text import title_key, words
 from arc_jupyter.pipeline.contract import StageContext, as_edited, stage

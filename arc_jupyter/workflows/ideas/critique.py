@@ -4,11 +4,10 @@ from typing import Literal
 
 from arc_jupyter.errors import Unacceptable, reject_if
 from arc_jupyter.journal.files import digest
-from arc_jupyter.literature.appraisal import require_each_once
+from arc_jupyter.literature.appraisal import most_promising, require_each_once
 from arc_jupyter.literature.bibliographies import LIBRARY
 from arc_jupyter.literature.library import read_library
 from arc_jupyter.literature.merge import with_keys
-from arc_jupyter.literature.ranking import most_promising
 from arc_jupyter.literature.search import latest_six_months, search
 from arc_jupyter.literature.text import title_key
 from arc_jupyter.models.asker import Asker
