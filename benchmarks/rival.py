@@ -24,7 +24,7 @@ from arc_jupyter.journal.history import History
 from arc_jupyter.journal.steps import Journal, Step, read_steps
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.models.pool import ModelPool
-from arc_jupyter.paper.pictures import for_viewing
+from arc_jupyter.paper.figures import for_viewing
 from arc_jupyter.pipeline.material import code_listing
 from arc_jupyter.schema.base import Record
 from arc_jupyter.schema.calls import Usage

@@ -37,7 +37,7 @@ SMALL_FILE = "condition,seed,accuracy\n" + "".join(
 WATCHED_ARC = """
 import atexit, hashlib, json, sys
 from arc_jupyter.cli.main import main
-from arc_jupyter.paper.drawing import imported, style
+from arc_jupyter.paper import figures
 from arc_jupyter.sandbox import session
 from arc_jupyter.sandbox.kernel.cells import Kernel
 
@@ -47,7 +47,7 @@ open_backend, run_cell = session.open_backend, Kernel.run
 def noting(draw):
     def noted(*arguments):
         drawn = draw(*arguments)
-        seen["drawings"].append([arguments[-1], hashlib.sha256(drawn).hexdigest()])
+        seen["drawings"].append(hashlib.sha256(drawn).hexdigest())
         return drawn
     return noted
 
@@ -60,7 +60,7 @@ async def noted_cell(*arguments):
     seen["cells"].append(run.seconds)
     return run
 
-style.render, imported._converted = noting(style.render), noting(imported._converted)
+figures._as_pdf = noting(figures._as_pdf)
 session.open_backend, Kernel.run = noted_backend, noted_cell
 notes = open(sys.argv.pop(), "w")
 atexit.register(lambda: print(json.dumps(seen), file=notes, flush=True))
@@ -143,8 +143,7 @@ def measure_study(scratch: Path, recording: Recording) -> None:
     detail = f"of {wall:.1f} s; {len(server.log)} calls {calls:.1f} s, trials {trials:.1f} s, cells {cells:.1f} s"
     beyond = wall - calls - trials - cells
     show("A study's time beyond its model calls and its experiments", "<= 10 s", f"{beyond:.1f} s ({detail})")
-    figures = {content for kind, content in seen["drawings"] if kind == "pdf"}
-    drawn = f"{len(seen['drawings'])} drawings of {len(figures)} figures"
+    drawn = f"{len(seen['drawings'])} drawings of {len(set(seen['drawings']))} figures"
     show("Figures drawn, and sandboxes opened, in that study", "once", f"{drawn}; {len(seen['sandboxes'])} opened")
 
 

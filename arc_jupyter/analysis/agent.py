@@ -19,7 +19,7 @@ from arc_jupyter.evidence.notebooks import differences
 from arc_jupyter.experiment.context import ExperimentContext
 from arc_jupyter.journal.files import write_whole
 from arc_jupyter.journal.progress import Event
-from arc_jupyter.paper.pictures import for_viewing
+from arc_jupyter.paper.figures import for_viewing
 from arc_jupyter.privacy.consent import data_consent
 from arc_jupyter.schema.discovery import Voice
 from arc_jupyter.schema.evidence import CollapseFlag

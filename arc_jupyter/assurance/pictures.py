@@ -10,8 +10,7 @@ from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.models.asker import Asker, Check
 from arc_jupyter.models.backend import ImagesRefused
 from arc_jupyter.paper.document import Document
-from arc_jupyter.paper.figures import render_figure
-from arc_jupyter.paper.pictures import for_viewing
+from arc_jupyter.paper.figures import for_viewing, render_figure
 from arc_jupyter.paper.registered import shown_results
 from arc_jupyter.paper.tabular.sources import BadExhibit
 from arc_jupyter.schema.calls import Role

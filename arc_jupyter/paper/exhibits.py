@@ -13,9 +13,9 @@ from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.evidence.trials.measurements import measured_metrics, standings
 from arc_jupyter.paper.document import exhibit_name
 from arc_jupyter.paper.exhibit_labels import label_problems
-from arc_jupyter.paper.figures import MOST_COLUMNS, MOST_PANELS
+from arc_jupyter.paper.figures import TALLEST, draw
 from arc_jupyter.paper.markup import literal
-from arc_jupyter.paper.pictures import TALLEST, draw
+from arc_jupyter.paper.plotting.sweep_charts import MOST_DATASET_COLUMNS, MOST_DATASET_PANELS
 from arc_jupyter.paper.problems import markup_problems
 from arc_jupyter.paper.tables import build_table
 from arc_jupyter.paper.tabular.result_tables import MOST_ROWS
@@ -177,8 +177,8 @@ def sweep_charts(registry: Trials, metrics: list[str]) -> Iterator[ChartSpec]:
         name: str, kind: Literal["bar", "line", "scatter", "box", "heatmap"], text: str, metric: str, x_metric: str = ""
     ) -> ChartSpec:
         conditions = _leading(registry, metric, 2 * _MOST_SERIES if kind == "heatmap" else _MOST_SERIES)
-        panels = min(MOST_PANELS, _MOST_BARS // len(conditions or registry.conditions))
-        datasets = _first(registry, metric, MOST_COLUMNS if kind == "heatmap" else panels)
+        panels = min(MOST_DATASET_PANELS, _MOST_BARS // len(conditions or registry.conditions))
+        datasets = _first(registry, metric, MOST_DATASET_COLUMNS if kind == "heatmap" else panels)
         return ChartSpec(
             id=name,
             kind=kind,

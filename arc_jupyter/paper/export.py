@@ -9,12 +9,12 @@ from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.journal.files import stored_file, write_whole, zipped
 from arc_jupyter.journal.generated import Tell
 from arc_jupyter.paper.document import Document, is_acknowledgements
+from arc_jupyter.paper.figures import draw_all, png_files
 from arc_jupyter.paper.html import ReaderPage
 from arc_jupyter.paper.latex_source import LatexWriter
 from arc_jupyter.paper.live_numbers import live_files
 from arc_jupyter.paper.markdown_source import MarkdownWriter
 from arc_jupyter.paper.pdf import open_pdf
-from arc_jupyter.paper.pictures import draw_all, png_files
 from arc_jupyter.paper.tex import compile_latex, missing_for
 from arc_jupyter.paper.typst_source import TypstWriter
 from arc_jupyter.paper.venues import find_layout

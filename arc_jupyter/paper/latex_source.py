@@ -9,8 +9,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from arc_jupyter.paper import latex_text
 from arc_jupyter.paper.bibliography import bibtex_key, to_bibtex
 from arc_jupyter.paper.document import Exhibit
+from arc_jupyter.paper.figures import TALLEST
 from arc_jupyter.paper.grids import Grid, TableBlock, spanners
-from arc_jupyter.paper.pictures import TALLEST
 from arc_jupyter.paper.venues import Kit
 from arc_jupyter.paper.writer import PageWriter
 from arc_jupyter.resources import TEMPLATES

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.paper.document import Document, Exhibit, Unprintable, blocks_of, exhibit_name, with_exhibits
+from arc_jupyter.paper.figures import draw_all
 from arc_jupyter.paper.grids import Grid, panels
-from arc_jupyter.paper.pictures import draw_all
 from arc_jupyter.paper.typeset import typst_string
 from arc_jupyter.paper.typst_source import TypstWriter, array, compile_with, ruled
 from arc_jupyter.paper.venues import Venue

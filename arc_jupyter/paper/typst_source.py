@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from arc_jupyter.paper.document import Exhibit
+from arc_jupyter.paper.figures import Picture
 from arc_jupyter.paper.grids import Grid, TableBlock, spanners
 from arc_jupyter.paper.maths import to_typst
-from arc_jupyter.paper.pictures import Picture
 from arc_jupyter.paper.typeset import compile_typst, typst_string
 from arc_jupyter.paper.writer import PageWriter, breakable
 from arc_jupyter.resources import TEMPLATES

@@ -11,10 +11,10 @@ from rapidfuzz.distance import Indel
 from arc_jupyter.errors import ArcError, BadInput
 from arc_jupyter.journal.files import digest, read_record, write_whole
 from arc_jupyter.paper.document import Document, Exhibit, numbered
+from arc_jupyter.paper.figures import TALLEST, Picture
 from arc_jupyter.paper.grids import Grid
 from arc_jupyter.paper.markdown_source import MarkdownWriter
 from arc_jupyter.paper.pandoc import PandocFailed, run_pandoc, word_as_markdown
-from arc_jupyter.paper.pictures import TALLEST, Picture
 from arc_jupyter.paper.source.parts import (
     ABSTRACT,
     SECTION,

@@ -10,9 +10,9 @@ from markdown_it.tree import SyntaxTreeNode
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.paper.bibliography import reference, safe_url, short_authors
 from arc_jupyter.paper.document import Document, Exhibit, PrintedSection, Unprintable
+from arc_jupyter.paper.figures import Picture
 from arc_jupyter.paper.grids import Box, Grid, TableBlock, natural_width, panels
 from arc_jupyter.paper.markup import MATHS_REFERENCE, parse_line
-from arc_jupyter.paper.pictures import Picture
 from arc_jupyter.paper.tables import build_table
 from arc_jupyter.paper.tabular.cells import TableCell
 from arc_jupyter.paper.venues import Venue

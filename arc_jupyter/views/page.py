@@ -14,9 +14,8 @@ from pydantic import BaseModel
 
 from arc_jupyter.evidence.registry import Registry, ResultEntry, UnknownReference
 from arc_jupyter.journal.steps import Journal
-from arc_jupyter.paper.figures import render_figure
+from arc_jupyter.paper.figures import for_viewing, render_figure
 from arc_jupyter.paper.html import text_to_html, to_html
-from arc_jupyter.paper.pictures import for_viewing
 from arc_jupyter.paper.tables import build_table
 from arc_jupyter.paper.tabular.cells import Table
 from arc_jupyter.pipeline.inputs import latest_output

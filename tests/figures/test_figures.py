@@ -2,16 +2,20 @@ import io
 
 import matplotlib
 import pytest
+from matplotlib.figure import Figure
 from PIL import Image
 from pydantic import ValidationError
 
 from arc_jupyter.errors import ArcError
+from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.journal.files import DamagedFile, stored_file
-from arc_jupyter.paper.drawing.layout import place
+from arc_jupyter.paper.drawing.diagrams import draw_diagram, place
 from arc_jupyter.paper.figures import render_figure
 from arc_jupyter.paper.pdf import pdf_text
-from arc_jupyter.schema.figures import ChartSpec, DiagramSpec, ImportedFigure
+from arc_jupyter.schema.figures import CellFigure, ChartSpec, DiagramSpec, ImportedFigure
+from arc_jupyter.schema.sweep import Factor
 from tests.evidence.samples import SCORES, rows, swept
+from tests.figures.samples import figure, plot, registered, study
 
 AWKWARD = r"_cost $\bad$"
 
@@ -46,12 +50,13 @@ def test_a_metric_with_steps_is_drawn_as_curves(tmp_path):
     assert "standard deviation" in text
 
 
-@pytest.mark.parametrize("format", ["pdf", "svg", "png"])
+@pytest.mark.parametrize("format", ["pdf", "png"])
 def test_files_depend_on_the_values_and_not_on_the_clock_or_the_users_settings(format, tmp_path, monkeypatch):
     first = render_figure(chart(), swept(rows(SCORES)), tmp_path, format)
     monkeypatch.setenv("SOURCE_DATE_EPOCH", "86400")
     with matplotlib.rc_context({"axes.facecolor": "red", "font.size": 30}):
-        assert render_figure(chart(), swept(rows(SCORES)), tmp_path, format) == first
+        # Another id, so that it is drawn again.
+        assert render_figure(chart(id="again"), swept(rows(SCORES)), tmp_path, format) == first
         assert matplotlib.rcParams["font.size"] == 30
     assert render_figure(chart(), swept(rows(SCORES | {"ours": [0.2]})), tmp_path, format) != first
 
@@ -64,14 +69,43 @@ def test_literal_data_is_refused():
 @pytest.mark.parametrize(("spec", "cause"), [(chart(conditions=["ghost"]), "ghost"), (chart("scatter"), "x_metric")])
 def test_a_chart_of_what_was_not_measured_is_refused(spec, cause, tmp_path):
     with pytest.raises(ArcError, match=cause):
-        render_figure(spec, swept(rows(SCORES)), tmp_path, "svg")
+        render_figure(spec, swept(rows(SCORES)), tmp_path, "pdf")
 
 
 def test_a_diagram_with_a_cycle_and_a_loop_shows_every_label(tmp_path):
     spec = diagram(groups=[{"label": "Core", "nodes": ["b", "c"]}])
     pdf = render_figure(spec, None, tmp_path, "pdf")
     assert all(label in pdf_text(pdf) for label in ("Node a", "Node d", "to d", "Core"))
-    assert render_figure(spec, None, tmp_path, "pdf") == pdf
+    assert render_figure(spec.model_copy(update={"id": "again"}), None, tmp_path, "pdf") == pdf
+
+
+def test_the_labels_of_two_opposite_edges_can_both_be_read():
+    canvas = Figure()
+    draw_diagram(canvas, diagram("ab", ["ab", "ba"], direction="down"))
+    there, back = (text.get_window_extent() for text in canvas.axes[0].texts if text.get_text().startswith("to "))
+    assert not there.overlaps(back)
+
+
+def test_a_figure_is_drawn_again_only_when_a_result_that_it_shows_changes(tmp_path):
+    def rendered(spec, **changed):
+        values = {"scores": 1.0, "chance": 0.5, "later": 7.0} | changed
+        tables = [registered(name, {"arm": ["a"], "value": [value]}, ["arm"]) for name, value in values.items()]
+        return render_figure(spec, Registry(results=[*tables, study().results["sketch"]]), tmp_path, "pdf")
+
+    bars = figure(plot("scores", "bar", "arm", "value", y_axis={"lines": [{"at": "chance.a.value"}]}))
+    for spec in (bars, CellFigure(id="sketch", caption="A sketch.")):
+        assert rendered(spec) is rendered(spec, later=8.0)
+    assert len({rendered(bars), rendered(bars, scores=2.0), rendered(bars, chance=0.25)}) == 3
+
+
+def test_a_factor_chart_shows_only_the_conditions_that_it_names(tmp_path):
+    records = [row for size in (1, 2, 3) for row in rows(SCORES, size=size)]
+    registry = swept(records, factors=[Factor(name="size", label="Size", levels=[1, 2, 3])])
+    text = pdf_text(
+        render_figure(chart("factor", factor="size", conditions=["base", "ours"]), registry, tmp_path, "pdf")
+    )
+    assert "ours" in text
+    assert "other" not in text
 
 
 def test_layout_follows_the_edges_and_keeps_strangers_out_of_a_group():
@@ -91,7 +125,7 @@ def test_a_faulty_diagram_is_refused(fields, cause):
 def test_nodes_placed_on_each_other_give_a_warning(tmp_path):
     nodes = [{"id": name, "label": name, "centre": {"x": 10, "y": 10}} for name in "ab"]
     with pytest.warns(UserWarning, match="a and b overlap"):
-        render_figure(diagram(nodes, edges=["ab"]), None, tmp_path, "svg")
+        render_figure(diagram(nodes, edges=["ab"]), None, tmp_path, "pdf")
 
 
 def test_the_users_figure_is_converted_unless_it_has_changed(tmp_path):

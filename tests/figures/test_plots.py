@@ -80,7 +80,7 @@ def test_a_series_keeps_its_colour_when_others_are_left_out():
     assert colours(keep("method", "jackknife")) == [colours()[1]]
 
 
-@pytest.mark.parametrize("format", ["pdf", "svg", "png"])
+@pytest.mark.parametrize("format", ["pdf", "png"])
 def test_a_spec_renders_to_the_same_bytes_whatever_the_users_settings(format):
     # Another id, so that it is drawn again.
     first = render_figure(figure(FOREST, id="first"), study(), Path(), format)

@@ -8,8 +8,8 @@ from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.trials.collapse import check_collapse
 from arc_jupyter.paper.exhibits import default_exhibits
 from arc_jupyter.paper.export import export_paper
-from arc_jupyter.paper.figures import charted
 from arc_jupyter.paper.pdf import pdf_text
+from arc_jupyter.paper.plotting.sweep_charts import charted
 from arc_jupyter.paper.report import report_manuscript
 from arc_jupyter.paper.tables import build_table
 from arc_jupyter.schema.figures import SweepTableSpec
@@ -48,7 +48,7 @@ def test_default_exhibits_can_be_built_for_a_study_of_any_shape(conditions, data
     registry = swept([row for d in range(datasets) for row in rows(scores, dataset=f"d{d}")])
     tables, figures = default_exhibits(registry)
     assert all(0 < len(build_table(spec, registry).rows) <= 40 for spec in tables)
-    assert all(charted(spec, registry).conditions for spec in figures)
+    assert all(charted(spec, registry)[1].conditions for spec in figures)
     assert tables
     assert 1 <= len(figures) <= 4
     assert not any(re.search(r"\d", spec.caption) for spec in (*tables, *figures))

@@ -75,7 +75,7 @@ def test_exhibits_that_are_not_placed_follow_their_first_mention(paper):
 
 
 def test_exporting_again_gives_the_same_bytes(tmp_path, registry, monkeypatch):
-    monkeypatch.setattr(figures, "_CHARTS", Memo(0))
+    monkeypatch.setattr(figures, "_DRAWN", Memo(0))
     first, second = (
         export_paper(make_manuscript(), registry, root, root / "paper", Settings())
         for root in (tmp_path / "one", tmp_path / "two")

@@ -30,7 +30,7 @@ def spies():
 def finished(tmp_path_factory, spies):
     model = ScriptedModel(scope={**ScriptedModel().answers["scope"], "limits": ["See Zzyzx (2031) [@zzyzx2031]."]})
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("arc_jupyter.paper.figures._CHARTS", Memo(64))
+        patch.setattr("arc_jupyter.paper.figures._DRAWN", Memo(64))
         patch.setattr(style, "render", spies.draw)
         patch.setattr(session, "open_backend", spies.open)
         return finished_study(tmp_path_factory.mktemp("a study") / "研究", model, save_notebook=True)

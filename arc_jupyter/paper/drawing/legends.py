@@ -13,9 +13,8 @@ from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 
-from arc_jupyter.paper.drawing.lettering import fitted, width_of, with_minus
 from arc_jupyter.paper.drawing.marks import legend_handle
-from arc_jupyter.paper.drawing.style import INK, Look, look
+from arc_jupyter.paper.drawing.style import INK, Look, fitted, look, width_of, with_minus
 from arc_jupyter.paper.plotting.layers import Layer
 from arc_jupyter.paper.plotting.panels import Subplot
 
@@ -35,7 +34,7 @@ def reference_style(label: str, labelled: list[str]) -> dict[str, Any]:
 
 
 @dataclass
-class Key:
+class LegendGroup:
     """Subplots that have series in common, and so share a legend."""
 
     members: dict[int, Subplot] = field(default_factory=dict)
@@ -98,18 +97,18 @@ class Key:
         )
 
 
-def keys_of(subplots: list[Subplot]) -> list[Key]:
-    keys: list[Key] = []
+def legend_groups(subplots: list[Subplot]) -> list[LegendGroup]:
+    groups: list[LegendGroup] = []
     among_series = any(layer.series for subplot in subplots for layer in subplot.layers)
     for place, subplot in enumerate(subplots):
-        own = Key({place: subplot}, among_series)
+        own = LegendGroup({place: subplot}, among_series)
         names = {*own.series, *own.lines}
-        shared = next((key for key in keys if names & {*key.series, *key.lines}), None)
+        shared = next((group for group in groups if names & {*group.series, *group.lines}), None)
         if shared:
             shared.members[place] = subplot
         else:
-            keys.append(own)
-    return keys
+            groups.append(own)
+    return groups
 
 
 def _in_rows(widths: list[float], room: float) -> tuple[list[int], int]:

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, num2date
 from matplotlib.ticker import MaxNLocator
 
-from arc_jupyter.paper.drawing.lettering import LEADING, SMALL, fitted, width_of, with_minus
+from arc_jupyter.paper.drawing.style import LEADING, SMALL, fitted, width_of, with_minus
 from arc_jupyter.paper.plotting.scales import Scale
 
 _LINE = SMALL * LEADING

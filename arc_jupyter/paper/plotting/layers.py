@@ -1,5 +1,6 @@
 """One plot's rows as the marks that stand for them."""
 
+import math
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -8,7 +9,6 @@ import pandas as pd
 
 from arc_jupyter.evidence.formatting import Digits, column_decimals
 from arc_jupyter.evidence.registry import Registry
-from arc_jupyter.paper.plotting.distributions import binned, cumulated
 from arc_jupyter.paper.plotting.scales import (
     Scale,
     category_scale,
@@ -30,6 +30,9 @@ _MOST_NAMED_BARS = 12
 _MOST_MARKED = 8
 _MOST_PRINTED_CELLS = 600
 _SEPARATE = "Make such a column the `colour` or `panel`, keep one of its values in `where`, or register a summary."
+_FEWEST_BINS = 5
+_MOST_BINS = 50
+_BLANK = {"low": np.nan, "high": np.nan, "series": "", "panel": "", "text": ""}
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ class Layer:
     mark: Mark
     data: pd.DataFrame
     """`at` is a number or a category; `value`, `low` and `high` lie along the other axis. Also `series`, `panel` and
-    `text`. A heat map's cells are at `at` and `row`; a histogram's bins run from `at_low` to `at_high`."""
+    `text`. A heat map's cells are at `at` and place `row`; a histogram's bins run from `at_low` to `at_high`."""
     position: Scale
     measure: Scale
     horizontal: bool = False
@@ -98,8 +101,7 @@ def _values(plot: Plot, rows: Rows, registry: Registry | None) -> Layer:
     data = layer.data.assign(**_limits(rows, estimate), text=_texts(plot, rows, estimate, value_axis))
     if named:
         data["at"] = rows.labelled(at).to_numpy() if at else ""
-        label = rows.heading(at) if at and rows.is_numeric(at) else ""
-        position = category_scale(position_axis, f"{other}_axis", label, _categories(plot, rows, at, data))
+        position = category_scale(position_axis, f"{other}_axis", rows, at, _categories(plot, rows, at, data))
     elif dated:
         data["at"], position = _days(rows.frame[at]).to_numpy(), date_scale(position_axis, "x_axis")
     else:
@@ -159,10 +161,10 @@ def _distribution(plot: Plot, rows: Rows, registry: Registry | None) -> Layer:
     require_visible(position, "x_axis", layer.data["value"])
     if plot.mark == "ecdf":
         measure = plain_scale(plot.y_axis, "y_axis", "Cumulative share", registry)
-        return replace(layer, data=cumulated(layer.data), position=position, measure=replace(measure, from_zero=True))
+        return replace(layer, data=_cumulated(layer.data), position=position, measure=replace(measure, from_zero=True))
     shares = plot.y_axis.percent
     measure = plain_scale(plot.y_axis, "y_axis", "Share" if shares else "Count", registry)
-    data = binned(layer.data, log=position.log, shares=shares, by_panel=plot.free_scales)
+    data = _binned(layer.data, log=position.log, shares=shares, by_panel=plot.free_scales)
     return replace(layer, data=data, position=position, measure=replace(measure, from_zero=True, whole=not shares))
 
 
@@ -172,7 +174,10 @@ def _heatmap(plot: Plot, rows: Rows, registry: Registry | None) -> Layer:
     plain = plot.model_copy(update={"colour": ""})
     _require_single(plain, rows, [x, y], "cell")
     layer = _grouped(plain, rows, value)
-    data = layer.data.assign(at=rows.labelled(x).to_numpy(), row=rows.labelled(y).to_numpy())
+    data = layer.data.assign(at=rows.labelled(x).to_numpy())
+    names = rows.labelled(y).to_numpy()
+    listed = _categories(plot, rows, y, data.assign(at=names))
+    data["row"] = pd.Index(listed).get_indexer(pd.Index(names))
     if len(data) <= _MOST_PRINTED_CELLS:
         columns = rows.frame["variable"] if plot.stack and value == "value" else [value] * len(data)
         is_plain = rows.kind(value) == "number" and not (plot.colour_axis.percent or plot.colour_axis.log)
@@ -181,12 +186,11 @@ def _heatmap(plot: Plot, rows: Rows, registry: Registry | None) -> Layer:
             plot.colour_axis.percent,
         )
         data["text"] = [rows.source.text(*cell, digits) for cell in zip(rows.frame.index, columns, strict=True)]
-    across, down = (rows.heading(column) if rows.is_numeric(column) else "" for column in (x, y))
     return replace(
         layer,
         data=data,
-        position=category_scale(plot.x_axis, "x_axis", across, [rows.label(x, level) for level in rows.levels(x)]),
-        rows=category_scale(plot.y_axis, "y_axis", down, _categories(plot, rows, y, data.assign(at=data["row"]))),
+        position=category_scale(plot.x_axis, "x_axis", rows, x, [rows.label(x, level) for level in rows.levels(x)]),
+        rows=category_scale(plot.y_axis, "y_axis", rows, y, listed),
         measure=column_scale(plot.colour_axis, "colour_axis", rows, value, registry),
     )
 
@@ -224,8 +228,7 @@ def _require_one_quantity(plot: Plot, rows: Rows, at: str) -> None:
 
 def _grouped(plot: Plot, rows: Rows, value: str) -> Layer:
     """The values, each in its series and panel."""
-    blank = {"low": np.nan, "high": np.nan, "series": "", "panel": "", "text": ""}
-    layer = Layer(plot.mark, pd.DataFrame({"value": _numbers(rows, value), **blank}), Scale(), Scale())
+    layer = Layer(plot.mark, pd.DataFrame({"value": _numbers(rows, value), **_BLANK}), Scale(), Scale())
     if plot.panel:
         column = rows.column(plot.panel, "panel")
         titles = {level: rows.titled(column, level) for level in rows.levels(column)}
@@ -273,3 +276,34 @@ def _stacked(data: pd.DataFrame, layer: Layer) -> pd.DataFrame:
     data = data.sort_values("series", key=lambda series: series.map(order), kind="stable")
     ends = data.groupby(["panel", "at", data["value"] < 0])["value"].cumsum()
     return data.assign(low=ends - data["value"], high=ends)
+
+
+def _binned(data: pd.DataFrame, *, log: bool, shares: bool, by_panel: bool) -> pd.DataFrame:
+    """Series share their bins, so that they can be compared. Empty bins are left out."""
+    shared = _edges(data["value"].to_numpy(), log)
+    parts: list[pd.DataFrame] = []
+    for panel, own in data.groupby("panel", sort=False):
+        edges = _edges(own["value"].to_numpy(), log) if by_panel else shared
+        for series, values in own.groupby("series", sort=False)["value"]:
+            counts = np.histogram(values, edges)[0] / (len(values) if shares else 1)
+            middles = np.clip((edges[:-1] + edges[1:]) / 2, values.min(), values.max())
+            bins = {"at": middles, "at_low": edges[:-1], "at_high": edges[1:], "value": counts}
+            parts.append(pd.DataFrame({**_BLANK, **bins, "series": series, "panel": panel})[counts > 0])
+    return pd.concat(parts, ignore_index=True)
+
+
+def _edges(values: np.ndarray, log: bool) -> np.ndarray:
+    low, high = float(values.min()), float(values.max())
+    count = int(np.clip(2 * len(values) ** (1 / 3), _FEWEST_BINS, _MOST_BINS))
+    if log:
+        return np.geomspace(low, high, count + 1) if low < high else np.array([low / 1.1, high * 1.1])
+    if (values == values.round()).all():
+        # Bins that hold unequal numbers of integers would show peaks that are not there.
+        width = 1 if high - low < _MOST_BINS / 2 else math.ceil((high - low + 1) / count)
+        return low - 0.5 + width * np.arange((high - low) // width + 2)
+    return np.histogram_bin_edges(values, count)
+
+
+def _cumulated(data: pd.DataFrame) -> pd.DataFrame:
+    shares = data.groupby(["panel", "series"])["value"].rank(method="max", pct=True)
+    return data.assign(at=data["value"], value=shares).drop_duplicates().sort_values("at")

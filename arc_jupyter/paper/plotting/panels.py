@@ -11,13 +11,13 @@ from arc_jupyter.paper.plotting.layers import Layer, layer_of, require_shown
 from arc_jupyter.paper.plotting.scales import Scale
 from arc_jupyter.paper.tabular.rows import Rows
 from arc_jupyter.paper.tabular.sources import BadExhibit, find_source, naming
-from arc_jupyter.schema.figures import Plot, PlotSpec
+from arc_jupyter.schema.figures import Mark, Plot, PlotSpec
 
-MOST_SERIES = 12
-MOST_PANELS = 16
-MOST_CATEGORIES = 60
-MOST_CELLS_A_SIDE = 400
-MOST_POINT_LABELS = 60
+_MOST_SERIES = 12
+_MOST_PANELS = 16
+_MOST_CATEGORIES = 60
+_MOST_CELLS_A_SIDE = 400
+_MOST_POINT_LABELS = 60
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,13 +29,20 @@ class PlotPanel:
     measure: Scale
 
     @property
+    def mark(self) -> Mark:
+        return self.layers[0].mark
+
+    @property
+    def horizontal(self) -> bool:
+        return self.layers[0].horizontal
+
+    @property
     def x(self) -> Scale:
-        return self.measure if self.layers[0].horizontal else self.position
+        return self.measure if self.horizontal else self.position
 
     @property
     def y(self) -> Scale:
-        first = self.layers[0]
-        return first.rows if first.mark == "heatmap" else self.position if first.horizontal else self.measure
+        return self.layers[0].rows if self.mark == "heatmap" else self.position if self.horizontal else self.measure
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,13 +120,13 @@ def spacing(places: "pd.Series[float]") -> float:
 
 
 def _require_legible(layer: Layer) -> None:
-    most_categories = MOST_CELLS_A_SIDE if layer.mark == "heatmap" else MOST_CATEGORIES
+    most_categories = _MOST_CELLS_A_SIDE if layer.mark == "heatmap" else _MOST_CATEGORIES
     labelled = layer.data.groupby("panel")["text"].agg(lambda texts: (texts != "").sum()).max()
     counts = {
-        "series": (len(layer.series), MOST_SERIES),
-        "panels": (len(layer.panels), MOST_PANELS),
+        "series": (len(layer.series), _MOST_SERIES),
+        "panels": (len(layer.panels), _MOST_PANELS),
         "categories": (max(len(scale.categories or []) for scale in (layer.position, layer.rows)), most_categories),
-        "labelled points": (labelled if layer.mark == "point" else 0, MOST_POINT_LABELS),
+        "labelled points": (labelled if layer.mark == "point" else 0, _MOST_POINT_LABELS),
     }
     for what, (count, most) in counts.items():
         if count > most:

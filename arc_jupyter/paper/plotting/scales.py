@@ -62,12 +62,13 @@ class Scale:
         return self.min, self.max
 
 
-def category_scale(axis: Axis, role: str, label: str, categories: list[str]) -> Scale:
+def category_scale(axis: Axis, role: str, rows: Rows, column: str, categories: list[str]) -> Scale:
     if axis.log or axis.percent or axis.lines or axis.min is not None or axis.max is not None:
         raise BadExhibit(
             f"`{role}` lists categories, so it can have no log scale, percentages, limits or lines.",
             "Put those on the axis of values.",
         )
+    label = rows.heading(column) if column and rows.is_numeric(column) else ""
     return Scale(axis.label or label, categories=categories)
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from arc_jupyter.errors import ArcError
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.paper.document import exhibits_of, labels_of
+from arc_jupyter.paper.figures import draw
 from arc_jupyter.paper.markup import parse
-from arc_jupyter.paper.pictures import draw
 from arc_jupyter.paper.problems import MISPLACED_FOOTNOTE, has_footnote, markup_problems
 from arc_jupyter.paper.source.parts import FILE, Part, named_parts, words_of
 from arc_jupyter.paper.source.reading import ManuscriptSource

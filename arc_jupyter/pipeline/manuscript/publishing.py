@@ -11,11 +11,10 @@ from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.journal.files import digest, stored_file
 from arc_jupyter.journal.generated import Tell, keep_if_edited, write_generated
 from arc_jupyter.paper.export import describe_export, paper_files
-from arc_jupyter.paper.figures import drawing_key, reuse_drawing
+from arc_jupyter.paper.figures import drawing_key, picture_path, reuse_drawing
 from arc_jupyter.paper.inspection import inspect_pdf
 from arc_jupyter.paper.live_numbers import NUMBERS_FILE, reuse_numbers
 from arc_jupyter.paper.pandoc import HOW_TO_GET_PANDOC
-from arc_jupyter.paper.pictures import picture_path
 from arc_jupyter.paper.source.parts import FILE
 from arc_jupyter.pipeline.manuscript.store import ManuscriptStore, read_authorship
 from arc_jupyter.schema.authorship import Authorship, Exported

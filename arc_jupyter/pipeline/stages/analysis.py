@@ -62,7 +62,7 @@ def _accept_analysis(
         build_table(table, registry)
     for figure in edited.figures:
         if figure not in current.figures:
-            render_figure(figure, registry, ctx.root, "svg")
+            render_figure(figure, registry, ctx.root, "pdf")
     return edited
 
 
