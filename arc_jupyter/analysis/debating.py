@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pydantic import Field
 
 from arc_jupyter.analysis.inspecting import Inspection
-from arc_jupyter.assurance.drafts import Sources
+from arc_jupyter.assurance.tokens import Sources
 from arc_jupyter.errors import ArcError, reject_if
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.trials.measured import Trials

@@ -1,11 +1,11 @@
 """The evidence-to-claim cascade: integrity, the ledger, and the paper against results and code."""
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Sequence
 
 from arc_jupyter.assurance.integrity import audit_integrity, integrity_inputs
 from arc_jupyter.assurance.ledger import downgraded, judge_claims, ledger_inputs
 from arc_jupyter.assurance.paper_audit import audit_method, audit_paper, method_inputs, paper_hashes
-from arc_jupyter.assurance.records import is_current, is_finished
+from arc_jupyter.assurance.records import is_finished, refreshed
 from arc_jupyter.assurance.submission import Submission
 from arc_jupyter.journal.steps import both, together
 from arc_jupyter.models.asker import Asker
@@ -21,12 +21,6 @@ def cascade_inputs(submission: Submission, claims: Sequence[LedgerEntry]) -> dic
         "paper": paper_hashes(submission),
         "method": method_inputs(submission),
     }
-
-
-async def refreshed(
-    earlier: AuditRecord | None, inputs: Mapping[str, str], audit: Callable[[], Awaitable[AuditRecord]]
-) -> AuditRecord:
-    return earlier if earlier and is_finished(earlier) and is_current(earlier, inputs) else await audit()
 
 
 async def audit_evidence(

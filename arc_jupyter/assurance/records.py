@@ -13,7 +13,7 @@ from arc_jupyter.literature.text import one_line
 from arc_jupyter.models.asker import Asker, Check
 from arc_jupyter.models.backend import ImagesRefused
 from arc_jupyter.models.specs import is_cross_family
-from arc_jupyter.paper.markup import literal
+from arc_jupyter.paper.markup import inert_line
 from arc_jupyter.schema.review import AuditFinding, AuditRecord, Audits, AuditState, Review
 from arc_jupyter.settings import Settings
 
@@ -131,7 +131,7 @@ def objection(record: AuditRecord, inputs: Mapping[str, str], executors: Collect
 
 def _plain(text: str) -> str:
     line = one_line(text)
-    return literal(line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}…")
+    return inert_line(line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}…")
 
 
 def _listed(title: str, lines: Iterable[str]) -> list[str]:
@@ -161,3 +161,9 @@ def readiness_report(
     parts += _listed("Findings", (f"{finding.effect.upper()}, {name}, {finding}" for name, finding in found))
     parts += _listed("Weaknesses", (f"{item.severity}, {item.location}: {item.problem}" for item in weaknesses))
     return "\n\n".join(parts) + "\n"
+
+
+async def refreshed(
+    earlier: AuditRecord | None, inputs: Mapping[str, str], audit: Callable[[], Awaitable[AuditRecord]]
+) -> AuditRecord:
+    return earlier if earlier and is_finished(earlier) and is_current(earlier, inputs) else await audit()

@@ -10,7 +10,7 @@ from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.journal.files import digest
 from arc_jupyter.literature.text import one_line, words
 from arc_jupyter.models.specs import reviewer_may_read_own_code
-from arc_jupyter.paper.document import Document, exhibit_name
+from arc_jupyter.paper.document import Document, exhibits_of
 from arc_jupyter.paper.markdown_source import MarkdownWriter
 from arc_jupyter.paper.markup import fill
 from arc_jupyter.privacy.code import may_review, without_secrets
@@ -79,8 +79,7 @@ def with_sections(manuscript: Manuscript, sections: Sequence[Section]) -> Manusc
 
 
 def captions_of(manuscript: Manuscript) -> list[Section]:
-    specs = (*manuscript.tables, *manuscript.figures)
-    return [Section(heading=CAPTION + exhibit_name(spec), text=spec.caption) for spec in specs]
+    return [Section(heading=CAPTION + name, text=spec.caption) for name, spec in exhibits_of(manuscript).items()]
 
 
 def scope_of(settings: Settings) -> Scope:

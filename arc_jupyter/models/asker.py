@@ -76,7 +76,7 @@ class Asker:
         request = Request(
             step=self.journal.full_name(step),
             role=role,
-            system=system_prompt(self._frozen(skill)),
+            system=_system_prompt(self._frozen(skill)),
             messages=[question],
             schema=returns.model_json_schema(),
             images=images,
@@ -131,10 +131,10 @@ class Asker:
                         else "Resume to try again, add guidance, or choose a stronger model.",
                     ) from None
                 # A conversation that holds a refused turn goes on being refused, and thought needs room, not advice.
-                if reply.stop == "refused" or (reply.stop == "length" and not answer_text(reply).strip()):
+                if reply.stop == "refused" or (reply.stop == "length" and not _answer_text(reply).strip()):
                     request = replace(request, messages=[question])
                 else:
-                    request = replace(request, messages=[question, *correction(reply, problem)])
+                    request = replace(request, messages=[question, *_correction(reply, problem)])
             else:
                 self.answered_by.setdefault(role, set()).add(reply.model)
                 return answer
@@ -154,7 +154,7 @@ def _refused(role: Role, step: str, reply: Reply) -> StageFailed:
     )
 
 
-def system_prompt(skill: Skill) -> str:
+def _system_prompt(skill: Skill) -> str:
     return f"Skill: {skill.name}\n\n{skill.instructions}\n\n{_GROUND_RULES}"
 
 
@@ -191,7 +191,7 @@ def prompt_hash(request: Request) -> str:
     return digest(request.system, [portable(message.text) for message in request.messages], request.schema)[:16]
 
 
-def answer_text(reply: Reply) -> str:
+def _answer_text(reply: Reply) -> str:
     return _THINKING.sub("", reply.text)
 
 
@@ -200,7 +200,7 @@ def parse_reply(reply: Reply, returns: type[M]) -> M:
         raise Unacceptable("It was cut off at the token limit.", "Send the whole reply again, more briefly.")
     if reply.stop == "refused":
         raise Unacceptable("The model refused to answer.")
-    text = answer_text(reply)
+    text = _answer_text(reply)
     if "{" not in text:
         raise Unacceptable("It holds no JSON object." if text.strip() else "It is empty.")
     try:
@@ -214,7 +214,7 @@ def parse_reply(reply: Reply, returns: type[M]) -> M:
         raise Unacceptable(f"It is not valid JSON ({error}).") from None
 
 
-def correction(reply: Reply, problem: Unacceptable) -> list[Message]:
+def _correction(reply: Reply, problem: Unacceptable) -> list[Message]:
     return [
         Message(role="assistant", text=reply.text.strip() or "(empty)"),
         Message(role="user", text=f"That reply was not accepted.\n{problem}\nSend the whole corrected reply."),

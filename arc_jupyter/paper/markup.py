@@ -270,6 +270,11 @@ BACKSLASH = "&#92;"
 """One that is meant. Before a word, an escaped one is refused as LaTeX outside a formula."""
 
 
+def inert_line(text: str) -> str:
+    """For a Markdown page that is no manuscript: one line that every viewer shows as it is."""
+    return re.sub(r"[\\`*\[\]<|$]|^[#>+-]", r"\\\g<0>", " ".join(text.split()))
+
+
 def literal(text: str) -> str:
     """Manuscript Markdown that prints as this text."""
     # Doubled braces are refused as a broken reference even when escaped.

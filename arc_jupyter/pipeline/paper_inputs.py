@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from arc_jupyter.analysis.continuing import own_notebook
-from arc_jupyter.assurance.drafts import Sources
+from arc_jupyter.assurance.tokens import Sources
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.trials.methods import disclosure_of, how_split, how_tested
 from arc_jupyter.models.asker import Asker

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from arc_jupyter.assurance.drafts import Sources
+from arc_jupyter.assurance.tokens import Sources
 from arc_jupyter.errors import Unacceptable, reject_if
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.paper.markup import citations, printed_values

@@ -4,7 +4,7 @@ import asyncio
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 
-from arc_jupyter.assurance.claims.manuscripts import Exhibit, parts_of, with_parts
+from arc_jupyter.assurance.claims.manuscripts import Exhibit, mentioned_in, parts_of, with_parts
 from arc_jupyter.assurance.submission import Sentence, sentences_of
 from arc_jupyter.errors import Unacceptable
 from arc_jupyter.evidence.numerals import numerals
@@ -21,7 +21,6 @@ from arc_jupyter.writing.revising import (
     Rewritten,
     examined,
     exhibit_changes,
-    mentioned_in,
     researchers_exhibits,
     to_be_revised,
     with_edits,

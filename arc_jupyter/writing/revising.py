@@ -1,14 +1,13 @@
 """Answering comments by replacing sentences, sections or exhibits. Code checks the result before it is kept."""
 
 import asyncio
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from arc_jupyter.assurance.claims.manuscripts import parts_of, with_parts
-from arc_jupyter.assurance.drafts import Sources
+from arc_jupyter.assurance.claims.manuscripts import mentioned_in, parts_of, with_parts
 from arc_jupyter.assurance.pictures import ask_with_pictures
 from arc_jupyter.assurance.submission import CAPTION, Sentence, sentences_of
+from arc_jupyter.assurance.tokens import Sources
 from arc_jupyter.errors import reject_if
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.models.asker import Asker
@@ -22,8 +21,6 @@ from arc_jupyter.writing.drafting import AuthorBrief
 
 Examine = Callable[[str, str], tuple[str, list[str]]]
 """From a heading and its text to the text as it may be printed, and the problems that forbid printing it."""
-
-_MENTION = re.compile(r"\{\{\s*(table|figure)\s*:\s*(\w+)\s*\}\}")
 
 
 class Replacement(Record):
@@ -215,10 +212,6 @@ async def revise(
 
     asked = {**material, **to_be_revised(sections, comments), "can_run": can_run}
     return applied(await asker.ask(step, "paper-revision", asked, returns=RevisionReply, check=check))
-
-
-def mentioned_in(parts: Sequence[Section]) -> set[str]:
-    return {":".join(found) for part in parts for found in _MENTION.findall(part.text)}
 
 
 def researchers_exhibits(manuscript: Manuscript, parts: Sequence[Section]) -> set[str]:

@@ -6,8 +6,8 @@ import pytest
 from arc_jupyter.assurance.claim_check import ClaimCheck, ClaimContext
 from arc_jupyter.assurance.claims.manuscripts import parts_of, with_parts
 from arc_jupyter.assurance.claims.objections import judge_manuscript, judge_parts
-from arc_jupyter.assurance.drafts import Sources
 from arc_jupyter.assurance.submission import Code
+from arc_jupyter.assurance.tokens import Sources
 from arc_jupyter.errors import StageFailed
 from arc_jupyter.evidence.readers.results.importing import import_results
 from arc_jupyter.evidence.registry import Registry

@@ -6,7 +6,7 @@ from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
 
 from arc_jupyter.analysis.reading import read_cell
-from arc_jupyter.assurance.drafts import Sources
+from arc_jupyter.assurance.tokens import Sources
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.privacy.consent import DataConsent
 from arc_jupyter.sandbox.harness.registering import register

@@ -1,7 +1,7 @@
 import pytest
 
 from arc_jupyter import Study, estimate, review_paper
-from arc_jupyter.assurance.typed_numbers import added_numbers
+from arc_jupyter.assurance.tokens import added_numbers
 from arc_jupyter.errors import BudgetExceeded
 from arc_jupyter.paper.reading.blocks import Traced
 from arc_jupyter.paper.reading.files import read_document

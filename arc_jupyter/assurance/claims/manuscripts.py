@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from arc_jupyter.assurance.claims.passages import Passage, told_apart
 from arc_jupyter.assurance.submission import CAPTION, LEDGER_HEADING, sentences_of
 from arc_jupyter.evidence.registry import Registry, UnknownReference
-from arc_jupyter.paper.document import exhibit_name
+from arc_jupyter.paper.document import exhibit_name, exhibits_of, with_exhibits
 from arc_jupyter.paper.exhibits import default_exhibits
 from arc_jupyter.paper.markup import (
     CITATION,
@@ -43,12 +43,12 @@ _MARKS = [
     (re.compile(r"\*\*|`+|\$+|(?<![\w}])_+|(?<!_)_++(?![\w{\\])|\{(?=[,.]\})|(?<=\{[,.])\}"), ""),
     (re.compile(r"\s{2,}|[^\S ]"), " "),
 ]
+_MENTION = re.compile(r"\{\{\s*(table|figure)\s*:\s*(\w+)\s*\}\}")
 
 
 def placed_by_name(parts: Sequence[Section], specs: Sequence[Exhibit], registry: Registry | None) -> list[Exhibit]:
     """Registered tables and figures that the text names with no spec, and so with the caption of their cell."""
-    named = {":".join(found) for part in parts for found in _EXHIBIT.findall(part.text.replace("}", " "))}
-    unspecified = named - set(map(exhibit_name, specs))
+    unspecified = mentioned_in(parts) - set(map(exhibit_name, specs))
     registered = registered_exhibits(registry) if registry and unspecified else []
     return [spec for spec in registered if exhibit_name(spec) in unspecified]
 
@@ -62,7 +62,7 @@ def parts_of(manuscript: Manuscript, registry: Registry | None) -> list[Section]
         parts.append(section)
     imported = [figure.file for figure in manuscript.figures if isinstance(figure, ImportedFigure)]
     by_code = {spec.caption for specs in default_exhibits(registry, imported) for spec in specs} if registry else set()
-    specs: list[Exhibit] = [*manuscript.tables, *manuscript.figures]
+    specs = list(exhibits_of(manuscript).values())
     from_cells = placed_by_name(parts, specs, registry)
     users = {name for name, result in registry.results.items() if result.origin.author == "user"} if registry else set()
     return parts + [
@@ -82,22 +82,14 @@ def with_parts(manuscript: Manuscript, parts: Sequence[Section], registry: Regis
             sections.append(part.model_copy(update={"heading": heading or part.heading}))
         heading = part.text if part.heading == HEADING else ""
     sections += [section for section in manuscript.sections if section.heading == LEDGER_HEADING]
-    specs: list[Exhibit] = [*manuscript.tables, *manuscript.figures]
+    specs = list(exhibits_of(manuscript).values())
 
     def captioned(spec: Exhibit) -> Exhibit:
         return spec.model_copy(update={"caption": captions.get(CAPTION + exhibit_name(spec), spec.caption)})
 
     reworded = [spec for spec in placed_by_name(parts, specs, registry) if captioned(spec).caption != spec.caption]
-    exhibits = [captioned(spec) for spec in (*specs, *reworded)]
-    return manuscript.model_copy(
-        update={
-            "title": title.text,
-            "abstract": abstract.text,
-            "sections": sections,
-            "tables": [spec for spec in exhibits if isinstance(spec, TableSpec)],
-            "figures": [spec for spec in exhibits if not isinstance(spec, TableSpec)],
-        }
-    )
+    worded = manuscript.model_copy(update={"title": title.text, "abstract": abstract.text, "sections": sections})
+    return with_exhibits(worded, [captioned(spec) for spec in (*specs, *reworded)])
 
 
 def printed_passages(parts: Sequence[Section], registry: Registry | None) -> tuple[ParsedPaper, list[Passage]]:
@@ -153,3 +145,7 @@ def _printed(source: Traced, values: dict[str, str]) -> Traced:
     for pattern, new in _MARKS:
         text = text.sub(pattern, new)
     return text
+
+
+def mentioned_in(parts: Sequence[Section]) -> set[str]:
+    return {":".join(found) for part in parts for found in _MENTION.findall(part.text)}

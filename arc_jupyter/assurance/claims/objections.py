@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from arc_jupyter.assurance.claims.catalogue import tables_of
-from arc_jupyter.assurance.claims.manuscripts import parts_of, printed_passages
+from arc_jupyter.assurance.claims.manuscripts import HEADING, parts_of, printed_passages
 from arc_jupyter.assurance.claims.passages import Passage
 from arc_jupyter.assurance.claims.verdicts import Judge, Judged, judged, unread
 from arc_jupyter.evidence.registry import Registry
@@ -42,7 +42,7 @@ class Checked:
     @property
     def unread_note(self) -> str:
         """Empty if every sentence was read."""
-        headings = ", ".join(dict.fromkeys(passage.heading for passage in self.unread))
+        headings = ", ".join(dict.fromkeys("a heading" if at.heading == HEADING else at.heading for at in self.unread))
         note = (
             f"{len(self.unread)} sentences are unread, so only their references were checked. They are in: {headings}."
         )

@@ -2,11 +2,10 @@
 
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 
-from arc_jupyter.assurance.cascade import refreshed
 from arc_jupyter.assurance.citation_record import audit_cited, citation_inputs, failed_keys
 from arc_jupyter.assurance.paper_audit import audit_method, audit_paper, method_inputs, paper_hashes
 from arc_jupyter.assurance.proofs import RunScript, check_proofs
-from arc_jupyter.assurance.records import is_current
+from arc_jupyter.assurance.records import is_current, refreshed
 from arc_jupyter.assurance.submission import Submission, sentences_of
 from arc_jupyter.journal.steps import together
 from arc_jupyter.models.asker import Asker

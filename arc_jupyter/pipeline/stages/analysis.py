@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from arc_jupyter.analysis.debating import ROLES
-from arc_jupyter.assurance.drafts import Sources
+from arc_jupyter.assurance.tokens import Sources
 from arc_jupyter.errors import Unacceptable, reject_if
 from arc_jupyter.evidence.expectations import results_by_hypothesis
 from arc_jupyter.evidence.registry import Registry

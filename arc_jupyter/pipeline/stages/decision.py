@@ -1,6 +1,6 @@
 """Stage 15: proceed, refine or pivot."""
 
-from arc_jupyter.assurance.drafts import Sources
+from arc_jupyter.assurance.tokens import Sources
 from arc_jupyter.errors import DeadEnd, StageFailed, Unacceptable, reject_if
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.trials.measured import Trials

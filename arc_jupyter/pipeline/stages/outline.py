@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from arc_jupyter.assurance.drafts import Sources
+from arc_jupyter.assurance.tokens import Sources
 from arc_jupyter.errors import ArcError, reject_if
 from arc_jupyter.paper.document import exhibit_name
 from arc_jupyter.pipeline.contract import StageContext, stage

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from arc_jupyter.errors import ArcError
 from arc_jupyter.evidence.registry import Registry
-from arc_jupyter.paper.markup import literal
+from arc_jupyter.paper.markup import inert_line
 from arc_jupyter.paper.tables import build_table
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.figures import ResultTableSpec, SweepTableSpec, TableSpec
@@ -23,7 +23,7 @@ def proposal_markdown(root: Path, topic: str, board: IdeaBoard, proposal: Propos
     papers = {card.paper.key: card.paper for card in cards.cards}
     rejected = [candidate for candidate in board.candidates if candidate.rejected]
     blocks = [
-        f"# {literal(board.standing[0].idea.title)}",
+        f"# {inert_line(board.standing[0].idea.title)}",
         _DISCLOSURE,
         _facts(Topic=topic, Problem=proposal.problem),
         *_method(proposal),
@@ -37,16 +37,16 @@ def proposal_markdown(root: Path, topic: str, board: IdeaBoard, proposal: Propos
 
 
 def _facts(**facts: str) -> str:
-    return "\n".join(f"- **{name.replace('_', ' ')}:** {literal(text)}" for name, text in facts.items() if text)
+    return "\n".join(f"- **{name.replace('_', ' ')}:** {inert_line(text)}" for name, text in facts.items() if text)
 
 
 def _list(title: str, items: Sequence[str]) -> list[str]:
-    return [f"### {title}", "\n".join(f"- {literal(item)}" for item in items)] if items else []
+    return [f"### {title}", "\n".join(f"- {inert_line(item)}" for item in items)] if items else []
 
 
 def _table(header: Sequence[str], rows: Iterable[Iterable[str]]) -> str:
     """The rows are Markdown already."""
-    lines = [list(map(literal, header)), ["---"] * len(header), *rows]
+    lines = [list(map(inert_line, header)), ["---"] * len(header), *rows]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
@@ -58,7 +58,7 @@ def _method(proposal: Proposal) -> list[str]:
     method, review = proposal.best.method, proposal.best.review
     return [
         "## Method",
-        *map(literal, method.approach),
+        *map(inert_line, method.approach),
         *_list("Hypotheses", [f"{h.id}: {h.statement} Refutation: {h.refutation}" for h in proposal.hypotheses]),
         *_list("Risks", method.risks),
         "### Review",
@@ -78,7 +78,7 @@ def _plan(plan: Plan) -> Iterator[str]:
     yield "## Plan"
     yield _facts(Design=plan.summary, Files=", ".join(source.location for source in plan.data))
     if plan.analyses:
-        rows = (map(literal, (item.name, item.hypothesis, item.method)) for item in plan.analyses)
+        rows = (map(inert_line, (item.name, item.hypothesis, item.method)) for item in plan.analyses)
         yield _table(["Analysis", "For", "Method"], rows)
     if sweep := plan.sweep:
         yield _facts(
@@ -86,14 +86,14 @@ def _plan(plan: Plan) -> Iterator[str]:
             Metrics=", ".join(metric.label for metric in sweep.metrics),
             Seeds=str(len(sweep.seeds)),
         )
-        rows = (map(literal, (item.label, item.role, item.description)) for item in sweep.conditions)
+        rows = (map(inert_line, (item.label, item.role, item.description)) for item in sweep.conditions)
         yield _table(["Condition", "Role", "Description"], rows)
     yield "The whole plan is in `plan.json`. To run it, give this folder to `arc experiment`."
 
 
 def _candidate(root: Path, rank: str, candidate: Candidate, papers: dict[str, Paper]) -> Iterator[str]:
     idea, pilot, novelty, critique = candidate.idea, candidate.pilot, candidate.novelty, candidate.critique
-    yield f"### {rank}{literal(idea.title)} ({idea.id})"
+    yield f"### {rank}{inert_line(idea.title)} ({idea.id})"
     yield _facts(
         Claim=idea.claim,
         Rejected=candidate.rejected,
@@ -122,9 +122,10 @@ def _measurements(registry: Registry, evidence: Evidence) -> Iterator[str]:
         except ArcError:  # too large to print; the file below has it
             continue
         rows = (
-            [f"**{literal(cell.text)}**" if cell.bold else literal(cell.text) for cell in row] for row in table.rows
+            [f"**{inert_line(cell.text)}**" if cell.bold else inert_line(cell.text) for cell in row]
+            for row in table.rows
         )
-        yield f"{literal(spec.caption)}. {literal(table.note)}".strip()
+        yield f"{inert_line(spec.caption)}. {inert_line(table.note)}".strip()
         yield _table(table.header, rows)
     files = [*filter(None, [evidence.results]), *(notebook.file for notebook in evidence.notebooks)]
     yield f"Measurements: {', '.join(f'`{file.path}`' for file in files)}."

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from arc_jupyter.assurance.typed_numbers import unresolved
+from arc_jupyter.assurance.tokens import unresolved
 from arc_jupyter.errors import reject_if
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.schema.base import Record, Text

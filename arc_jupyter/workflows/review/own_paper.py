@@ -9,12 +9,12 @@ from pathlib import Path
 
 from rapidfuzz.fuzz import ratio
 
-from arc_jupyter.assurance.cascade import refreshed
 from arc_jupyter.assurance.claim_check import check_document
 from arc_jupyter.assurance.paper_audit import contradiction
 from arc_jupyter.assurance.proofs import check_proofs, unrepaired
+from arc_jupyter.assurance.records import refreshed
 from arc_jupyter.assurance.submission import Code, Submission, sentences_of
-from arc_jupyter.assurance.typed_numbers import added_numbers
+from arc_jupyter.assurance.tokens import added_numbers
 from arc_jupyter.evidence.registry import Registry, UnknownReference
 from arc_jupyter.experiment.user_code import users_code
 from arc_jupyter.journal.files import write_whole

@@ -10,8 +10,8 @@ from pydantic import BaseModel
 from pydantic_core import to_json
 
 from arc_jupyter.assurance.claim_check import ClaimCheck, ClaimContext
-from arc_jupyter.assurance.drafts import Sources
 from arc_jupyter.assurance.submission import Code
+from arc_jupyter.assurance.tokens import Sources
 from arc_jupyter.errors import Unacceptable, reject_if
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.models.asker import Asker

@@ -40,7 +40,7 @@ class Sketch(Record):
     diagram: DiagramSpec | None
 
 
-def _problems(diagram: DiagramSpec, analysis: Analysis) -> list[str]:
+def _diagram_problems(diagram: DiagramSpec, analysis: Analysis) -> list[str]:
     texts = [
         diagram.caption,
         *(part.label for parts in (diagram.nodes, diagram.edges, diagram.groups) for part in parts),
@@ -58,7 +58,7 @@ def _problems(diagram: DiagramSpec, analysis: Analysis) -> list[str]:
 async def method_diagram(ctx: StageContext, analysis: Analysis, evidence: Evidence) -> Analysis:
     def check(sketch: Sketch) -> None:
         if sketch.diagram:
-            reject_if(_problems(sketch.diagram, analysis))
+            reject_if(_diagram_problems(sketch.diagram, analysis))
             try:
                 render_figure(sketch.diagram, Registry.load(ctx.root, evidence), ctx.root, "pdf")
             except BadInput as error:
