@@ -8,7 +8,7 @@ import ipywidgets as widgets
 from arc_jupyter.api.report import report
 from arc_jupyter.errors import ArcError
 from arc_jupyter.evidence.readers.results.choices import NOTATIONS, ROLES, as_options
-from arc_jupyter.evidence.readers.results.importing import reading_of
+from arc_jupyter.evidence.readers.results.importing import results_of
 from arc_jupyter.journal.manifest import read_manifest
 from arc_jupyter.notebook.controls import button, row, show_controls
 from arc_jupyter.study import Study
@@ -32,8 +32,8 @@ class ReadingForm:
         show_controls(self._summary, self._grid, row(self.headline, self.apply), self.message, fallback=fallback)
 
     def _fill(self) -> None:
-        reading = reading_of(self._study.settings)
-        self._read, plan = reading.roles, reading.trials.plan
+        reading = results_of(self._study.settings)
+        self._read, plan = reading.roles, reading.plan
         self._summary.value = escape(plan.summary)
         self.roles = {
             name: widgets.Dropdown(options=ROLES, value=role, description=name, tooltip=name)

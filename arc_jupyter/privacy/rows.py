@@ -282,7 +282,7 @@ def _is_whole_row(
         return False
     agrees = np.ones(unit.count, dtype=bool)
     for source in variables:
-        found = source.values.isna().to_numpy()
+        found = source.values.isna().to_numpy(copy=True)
         for column, sources in compared:
             if source in sources:
                 found[column.matches(row, source)] = True

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.readers.results.choices import AmbiguousResults
-from arc_jupyter.evidence.readers.results.importing import import_results, reading_of
+from arc_jupyter.evidence.readers.results.importing import import_results, results_of
 from arc_jupyter.settings import load_settings
 
 
@@ -55,7 +55,7 @@ def means(trials, metric=""):
     ],
 )
 def test_roles_follow_from_values_as_well_as_names(text, roles):
-    reading = reading_of(load_settings(), pd.read_csv(io.StringIO(text)))
+    reading = results_of(load_settings(), pd.read_csv(io.StringIO(text)))
     assert " ".join(reading.roles.values()) == roles
 
 

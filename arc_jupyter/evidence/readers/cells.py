@@ -7,15 +7,14 @@ from collections.abc import Collection, Sequence
 from itertools import count
 from pathlib import Path
 from typing import cast
-from zipfile import BadZipFile
 
 import numpy as np
 import pandas as pd
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.evidence.readers.data_files import MOST_BYTES, READERS, read_tables
+from arc_jupyter.evidence.readers.data_files import MOST_BYTES, READERS, UNREADABLE, read_tables, refusal, too_large
 from arc_jupyter.evidence.readers.layout import ROWS_SAMPLED, find_separator, header_position
-from arc_jupyter.evidence.readers.spellings import decimal_mark, to_numbers
+from arc_jupyter.evidence.readers.spellings import decimal_mark, first_spellings, to_numbers
 
 ResultsSource = str | Path | pd.DataFrame
 _NOT_PLAIN = {".xlsx", ".xlsm", ".json", ".jsonl", ".ndjson", ".feather", ".gz", *READERS}
@@ -36,7 +35,7 @@ def read_sheets(path: Path) -> dict[str, pd.DataFrame]:
     """As `read_cells`, for each sheet that holds a table. A file without sheets has one, with no name."""
     try:
         if path.stat().st_size > MOST_BYTES:
-            raise BadInput(f"{path} is larger than 1 GB.", "Keep only the rows and columns that are needed.")
+            raise too_large(path)
         if path.suffix.lower() in (".parquet", ".pq"):
             return {"": with_named_index(pd.read_parquet(path))}
         if path.suffix.lower() in (".xlsx", ".xlsm"):
@@ -44,12 +43,8 @@ def read_sheets(path: Path) -> dict[str, pd.DataFrame]:
         text = path.read_text(encoding="utf-8-sig")
         separator = find_separator(text) or ","
         return {"": _under_header(_grid(text, separator), path, "." if separator == "," else "")}
-    except OSError as error:
-        raise BadInput(f"{path} could not be read: {error.strerror or error}.", "Check the path.") from None
-    except UnicodeDecodeError:
-        raise BadInput(f"{path} is not UTF-8 text.", 'Save it as "CSV UTF-8", .xlsx or Parquet.') from None
-    except (ValueError, KeyError, BadZipFile, csv.Error) as error:
-        raise BadInput(f"{path} is not a readable table: {error}", "Save it again as CSV, .xlsx or Parquet.") from None
+    except UNREADABLE as error:
+        raise refusal(path, error) from None
 
 
 def with_named_index(frame: pd.DataFrame) -> pd.DataFrame:
@@ -132,12 +127,7 @@ def _typed(cells: pd.DataFrame) -> pd.DataFrame:
         if numbers.notna().sum() > 4 * others.sum() and not are_levels:
             table[name] = numbers
         else:
-            table[name] = _one_spelling(cells[name].astype("string").str.strip().replace({"": pd.NA}))
+            texts = cells[name].astype("string").str.strip().replace({"": pd.NA})
+            distinct = list(texts.dropna().unique())
+            table[name] = texts.map(dict(zip(distinct, first_spellings(distinct), strict=True))).astype("string")
     return table.reset_index(drop=True)
-
-
-def _one_spelling(texts: "pd.Series[str]") -> "pd.Series[str]":
-    """Names that differ only in letter case or spacing are one name, spelt as it first was."""
-    first: dict[str, str] = {}
-    spelt = {text: first.setdefault(" ".join(text.casefold().split()), text) for text in texts.dropna().unique()}
-    return texts.map(spelt).astype("string")

@@ -16,6 +16,7 @@ from arc_jupyter.evidence.readers.tidying import tidy
 
 MOST_BYTES = 1 << 30
 MOST_JSON_BYTES = 200_000_000
+UNREADABLE = (OSError, ValueError, KeyError, EOFError, RecursionError, BadZipFile, csv.Error)
 _DOCUMENTATION = re.compile(
     r"(?i)read[-_ ]?me|code[-_ ]?book|data[-_ ]?(dictionary|description|sheet)|documentation|\.names$"
     r"|^(about|description|dictionary|variables|columns|license|licence|citation)(\.\w+)?$"
@@ -81,17 +82,26 @@ def read_tables(path: Path, most_cells: int | None = None) -> list[DataTable]:
         if kind in _JSON and status.st_size > MOST_JSON_BYTES:
             return []
         if status.st_size > MOST_BYTES and not (most_cells and kind in {*_DELIMITED, *_TEXT, *READERS}):
-            raise BadInput(f"{path} is larger than 1 GB.", "Keep only the rows and columns that are needed.")
+            raise too_large(path)
         return _read_once(path.absolute(), most_cells, (status.st_mtime_ns, status.st_ctime_ns, status.st_size))
-    except OSError as error:
-        raise BadInput(f"{path} could not be read: {error.strerror or error}.", "Check the path.") from None
-    except (ValueError, KeyError, EOFError, RecursionError, BadZipFile, csv.Error) as error:
-        if kind in _TEXT or (kind == ".sav" and not _is_spss(path)):
+    except UNREADABLE as error:
+        if not isinstance(error, OSError) and (kind in _TEXT or (kind == ".sav" and not _is_spss(path))):
             return []
-        if isinstance(error, UnicodeDecodeError):
-            raise BadInput(f"{path} is not UTF-8 text.", 'Save it as "CSV UTF-8", .xlsx or Parquet.') from None
-        cause = str(error).strip().removeprefix("Error tokenizing data. C error: ")
-        raise BadInput(f"{path} cannot be read: {cause}", "Mend it, or save it again as CSV or .xlsx.") from None
+        raise refusal(path, error) from None
+
+
+def too_large(path: Path) -> BadInput:
+    return BadInput(f"{path} is larger than 1 GB.", "Keep only the rows and columns that are needed.")
+
+
+def refusal(path: Path, error: Exception) -> BadInput:
+    """For an error that is among `UNREADABLE`."""
+    if isinstance(error, OSError):
+        return BadInput(f"{path} could not be read: {error.strerror or error}.", "Check the path.")
+    if isinstance(error, UnicodeDecodeError):
+        return BadInput(f"{path} is not UTF-8 text.", 'Save it as "CSV UTF-8", .xlsx or Parquet.')
+    cause = str(error).strip().removeprefix("Error tokenizing data. C error: ")
+    return BadInput(f"{path} cannot be read: {cause}", "Mend it, or save it again as CSV or .xlsx.")
 
 
 def read_table(path: Path, holding: str = "") -> DataTable:
@@ -126,9 +136,9 @@ def _read_once(path: Path, most_cells: int | None, version: tuple[int, ...]) -> 
     elif kind in _ARROW:
         found = [DataTable.opened(f"data = {call(_ARROW[kind])}", path)]
     elif kind in READERS:
-        found = [read_labelled(path, most_cells)]
+        found = [_read_labelled(path, most_cells)]
     elif kind in _JSON:
-        found = [read_json_table(path)]
+        found = [_read_json_table(path)]
     else:
         found = [read_text_table(path, certain=kind in _DELIMITED, most_cells=most_cells)]
     spreadsheet = kind in {*_DELIMITED, *_TEXT, *_WORKBOOKS}
@@ -141,7 +151,7 @@ def _first_rows(table: DataTable, most_cells: int | None) -> DataTable:
     return table
 
 
-def read_json_table(path: Path) -> DataTable | None:
+def _read_json_table(path: Path) -> DataTable | None:
     """None if the file holds something else."""
     text = path.read_text(encoding="utf-8-sig")
     content, end = json.JSONDecoder().raw_decode(text.strip())
@@ -190,7 +200,7 @@ def _is_flat(value: Any) -> bool:
     return not any(isinstance(item, list | dict) for item in (value.values() if isinstance(value, dict) else value))
 
 
-def read_labelled(path: Path, most_cells: int | None) -> DataTable:
+def _read_labelled(path: Path, most_cells: int | None) -> DataTable:
     import pyreadstat
 
     reader = READERS[path.suffix.lower()]

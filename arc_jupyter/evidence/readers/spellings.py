@@ -134,6 +134,12 @@ def folded(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).lower().rstrip(".").split())
 
 
+def first_spellings(texts: Iterable[str]) -> list[str]:
+    """Names that differ only in letter case, spacing or a full stop are one name, spelt as it first was."""
+    first: dict[str, str] = {}
+    return [first.setdefault(folded(text).casefold(), text) for text in texts]
+
+
 def respelled(levels: Collection[str]) -> list[str]:
     """In folded form, the levels that occur in several spellings that differ only by case, spaces or a full stop."""
     return [level for level, times in Counter(map(folded, levels)).items() if times > 1]

@@ -170,7 +170,7 @@ def _are_codes(cells: list[str]) -> bool:
 def _gaps_everywhere(frame: pd.DataFrame) -> list[str]:
     gaps: set[str] = set()
     levels: set[str] = set()
-    for _, cells in frame.select_dtypes(object).items():
+    for _, cells in frame.select_dtypes([object, "string"]).items():
         missing, meant = gap_words(cells)
         gaps |= missing
         levels |= meant

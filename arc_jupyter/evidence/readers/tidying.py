@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import infer_dtype
+from pandas.api.types import infer_dtype, is_string_dtype
 
 from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.readers.data_table import DataTable
@@ -111,7 +111,7 @@ def _drop_what_is_no_data(table: DataTable) -> None:
 
 def _rows_below_the_data(frame: pd.DataFrame) -> int:
     first = frame.iloc[:, 0]
-    if first.dtype != object or frame.shape[1] < 2:
+    if not is_string_dtype(first.dtype) or frame.shape[1] < 2:
         return 0
     head = frame.head(_VALUES_SAMPLED)
     usual = head[head.iloc[:, 1:].notna().any(axis=1)].iloc[:-1, 0].dropna()

@@ -102,18 +102,15 @@ def to_csv(frame: pd.DataFrame, factors: Sequence[Factor]) -> str:
 
 
 def from_csv(path: Path) -> pd.DataFrame:
-    """Read back exactly what `to_csv` wrote."""
-    texts = [name for name in pd.read_csv(path, nrows=0).columns if name not in _NUMBERS]
-    frame = pd.read_csv(
-        path,
-        dtype=dict.fromkeys(texts, "category"),
-        keep_default_na=False,
-        na_values={"value": [""], "step": [""]},
-        float_precision="round_trip",
-    )
-    for name in texts:
-        frame[name] = frame[name].cat.rename_categories(unquoted(frame[name].cat.categories))
-    return frame
+    """Read back exactly what `to_csv` wrote. Left to pandas, the level 0.10 would become a number."""
+    frame = pd.read_csv(path, dtype=object, na_filter=False)
+    for name in frame.columns:
+        if name in _NUMBERS:
+            frame[name] = frame[name].mask(frame[name] == "", "nan")
+        else:
+            texts = frame[name].astype("category").cat
+            frame[name] = texts.rename_categories(unquoted(texts.categories))
+    return frame.astype(_NUMBERS)
 
 
 def _quoted(names: Iterable[str]) -> list[str]:

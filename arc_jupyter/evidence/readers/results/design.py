@@ -12,8 +12,8 @@ from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.formatting import listed, setting_text
 from arc_jupyter.evidence.keys import slug
 from arc_jupyter.evidence.metrics import words_of
-from arc_jupyter.evidence.readers.results.names import Role, describes_the_case, is_hyperparameter, plain, usual_role
-from arc_jupyter.evidence.readers.results.table import Column, Known
+from arc_jupyter.evidence.readers.results.names import describes_the_case, is_hyperparameter, plain, usual_role
+from arc_jupyter.evidence.readers.results.table import Column, ResultsTable
 from arc_jupyter.evidence.trials.factors import ALL
 from arc_jupyter.evidence.trials.measured import RESERVED_COLUMNS
 from arc_jupyter.schema.sweep import (
@@ -38,11 +38,11 @@ MOST_LEVELS = 20
 _CONTAINERS = {"conditions", "methods", "models", "datasets", "params", "parameters", "hyperparameters"}
 
 
-def factor_columns(roles: Mapping[str, Role]) -> dict[str, str]:
+def factor_columns(table: ResultsTable) -> dict[str, Column]:
     """By the name of the factor."""
-    names: dict[str, str] = {}
-    for column in (column for column, role in roles.items() if role == "factor"):
-        name = slug(column) or "factor"
+    names: dict[str, Column] = {}
+    for column in table.having("factor"):
+        name = slug(column.name) or "factor"
         while name in RESERVED_COLUMNS or name in names or name in ("fold", "source", "symbol", "deviation", "spread"):
             name += "_level"
         names[name] = column
@@ -50,12 +50,7 @@ def factor_columns(roles: Mapping[str, Role]) -> dict[str, str]:
 
 
 def sweep_of(
-    rows: pd.DataFrame,
-    columns: Mapping[str, Column],
-    roles: Mapping[str, Role],
-    metrics: list[Metric],
-    primary: str,
-    known: Known,
+    rows: pd.DataFrame, table: ResultsTable, metrics: list[Metric], primary: str
 ) -> tuple[Sweep, pd.DataFrame]:
     """The plan that the rows would have had, and the rows with given deviations as metrics of their own."""
     names = rows["condition"].unique()
@@ -69,18 +64,18 @@ def sweep_of(
             Condition(name=name, label=name, role="baseline" if _is_baseline(name) else "proposed") for name in names
         ],
         datasets=[Dataset(name=name, label=name, origin="user") for name in rows["dataset"].unique()],
-        factors=_factors(rows, roles, known),
+        factors=_factors(rows, table),
         metrics=metrics,
         primary_metric=primary,
         seeds=sorted(rows["seed"].unique().tolist()),
     )
-    plan.paired = not {"seed", "fold", "holdout"}.isdisjoint(roles.values()) and _share_seeds(rows, plan)
-    if "fold" in roles.values() or "seed" not in roles.values():
-        plan.replication_unit = "fold" if "fold" in roles.values() else "run"
-    if step := next((name for name, role in roles.items() if role == "step"), ""):
-        plan.step_name = " ".join(words_of(step)) or "step"
-        known.notes += _last_steps(rows[rows["metric"] == primary], plan.step_name)
-    _add_settings(plan, columns, roles)
+    plan.paired = bool(table.having("seed", "fold", "holdout")) and _share_seeds(rows, plan)
+    if table.having("fold") or not table.having("seed"):
+        plan.replication_unit = "fold" if table.having("fold") else "run"
+    if steps := table.having("step"):
+        plan.step_name = " ".join(words_of(steps[0].name)) or "step"
+        table.known.notes += _last_steps(rows[rows["metric"] == primary], plan.step_name)
+    _add_settings(plan, table)
     return plan, _with_given_deviations(rows, plan)
 
 
@@ -109,32 +104,33 @@ def _share_seeds(rows: pd.DataFrame, plan: Sweep) -> bool:
     return bool(shared.groupby([runs[name] for name in compared], observed=True).mean().max() > 0.5)
 
 
-def _factors(rows: pd.DataFrame, roles: Mapping[str, Role], known: Known) -> list[Factor]:
+def _factors(rows: pd.DataFrame, table: ResultsTable) -> list[Factor]:
     """One that most conditions meet at most levels tells the cases apart, unless it is a setting of theirs."""
     factors = []
-    for name, column in factor_columns(roles).items():
+    for name, column in factor_columns(table).items():
+        label = column.name
         pairs = rows[["condition", name]].drop_duplicates()
         given, count = pairs[pairs[name] != ""], pairs["condition"].nunique()
         if given.empty:
             continue
         levels = _levels(given[name].unique().tolist())
         is_shared = given["condition"].nunique() == count and 2 * len(given) > count * len(levels)
-        is_setting = is_hyperparameter(column) or (usual_role(column) or ("",))[0] == "condition"
-        is_setting |= not describes_the_case(column) and (count == 1 or known.hints.get(column) == "parameter")
+        is_setting = is_hyperparameter(label) or usual_role(label) == "condition"
+        is_setting |= not describes_the_case(label) and (count == 1 or table.known.hints.get(label) == "parameter")
         on = "datasets" if is_shared and not is_setting else "conditions"
-        factors.append(Factor(name=name, label=column, levels=levels, on=on))
+        factors.append(Factor(name=name, label=label, levels=levels, on=on))
     return factors
 
 
-def _add_settings(plan: Sweep, columns: Mapping[str, Column], roles: Mapping[str, Role]) -> None:
+def _add_settings(plan: Sweep, table: ResultsTable) -> None:
     """A setting belongs to the whole experiment if it is constant, or else to the conditions that fix it."""
-    naming = [columns[name].names for name, role in roles.items() if role == "condition"]
+    naming = table.having("condition")
     conditions = {condition.name: condition for condition in plan.conditions}
-    for column in (columns[name] for name, role in roles.items() if role == "setting"):
+    for column in table.having("setting"):
         if len(column.distinct) == 1 and not column.varies:
             plan.parameters.append(Parameter(name=column.name, value=_levels(column.distinct)[0]))
         elif len(naming) == 1:
-            pairs = pd.DataFrame({"name": naming[0], "level": column.levels}).drop_duplicates()
+            pairs = pd.DataFrame({"name": naming[0].names, "level": column.levels}).drop_duplicates()
             for name, level in pairs.drop_duplicates("name", keep=False).itertuples(index=False):
                 if level and name in conditions:
                     conditions[name].parameters.append(Parameter(name=column.name, value=_levels([level])[0]))
@@ -160,20 +156,19 @@ def _levels(texts: list[str]) -> list[Level]:
     ]
 
 
-def add_resampling(plan: Sweep, rows: pd.DataFrame, roles: Mapping[str, Role], notes: list[str]) -> None:
+def add_resampling(plan: Sweep, rows: pd.DataFrame, table: ResultsTable) -> None:
     """Folds and holdouts are resamples, and so are the seeds of results that the harness scored."""
     datasets = {dataset.name: dataset for dataset in plan.datasets}
-    found = []
     splits = rows[["dataset", "seed", "fold", "provenance"]].drop_duplicates()
     for name, own in splits.groupby("dataset", sort=False, observed=True):
         dataset, folds = datasets[str(name)], own["fold"].nunique()
-        if folds < 2 and "holdout" not in roles.values() and not own["provenance"].isin(_SCORED_BY_THE_HARNESS).any():
+        if folds < 2 and not table.having("holdout") and not own["provenance"].isin(_SCORED_BY_THE_HARNESS).any():
             continue
         share, note = _held_out(dataset, plan, folds)
         is_repeated = folds > 1 and own["seed"].nunique() > round(1 / share)
         dataset.resampling = Resampling(scheme="repeated_folds" if is_repeated else "split", held_out=share)
-        found.append(note)
-    notes += filter(None, dict.fromkeys(found))
+        if note:
+            table.known.notes.append(note)
 
 
 def _held_out(dataset: Dataset, plan: Sweep, folds: int) -> tuple[float, str]:
@@ -195,7 +190,7 @@ def _held_out(dataset: Dataset, plan: Sweep, folds: int) -> tuple[float, str]:
     return 1 / folds, ""
 
 
-def add_settings(plan: Sweep, config: Mapping[str, Any]) -> None:
+def add_configuration(plan: Sweep, config: Mapping[str, Any]) -> None:
     """A value under the name of a condition or dataset, at any depth, belongs to it. The rest are shared."""
     items: list[Condition | Dataset] = [*plan.datasets, *plan.conditions]
     owners = {plain(item.name): item for item in items} | {item.name: item for item in items}

@@ -13,7 +13,7 @@ from arc_jupyter.journal.files import read_text
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _MOST_DEPTH = 20
 _OF_ROWS = {"best", "mean", "avg", "average", "max"}
-_OF_SETTINGS = {"config", "params", "parameters", "args", "hparams", "hyperparameters", "cfg"}
+SETTING_KEYS = {"config", "params", "parameters", "args", "hparams", "hyperparameters", "cfg"}
 
 
 def load_json(path: Path) -> Any:
@@ -48,7 +48,7 @@ def records_in(content: Any, level: int = 1) -> list[Record]:
 def _is_keyed(content: Record) -> bool:
     """Whether the keys are data, such as names of models, and so lead to objects of one kind."""
     items = [item[0] if isinstance(item, list) and item else item for item in content.values()]
-    if len(items) < 2 or not all(isinstance(item, dict) and item for item in items) or _OF_SETTINGS & set(content):
+    if len(items) < 2 or not all(isinstance(item, dict) and item for item in items) or SETTING_KEYS & set(content):
         return False
     return all(not items[0].keys().isdisjoint(item) for item in items)
 
@@ -59,7 +59,7 @@ def _one_object(content: Record, level: int) -> list[Record]:
     lists: dict[str, list[Any]] = {}
     tables: list[list[Record]] = []
     for key, item in content.items():
-        if key in _OF_SETTINGS and isinstance(item, dict):
+        if key in SETTING_KEYS and isinstance(item, dict):
             shared |= flattened(item, f"{key}.")
         elif isinstance(item, list) and not any(isinstance(each, dict | list) for each in item):
             lists[key] = item
@@ -71,12 +71,12 @@ def _one_object(content: Record, level: int) -> list[Record]:
             tables.append(inner)
     rows = max([*tables, _side_by_side(lists)], key=len)
     overall = {name: value for name, value in shared.items() if isinstance(value, float) and is_outcome(name)}
-    overall = {name: value for name, value in overall.items() if name.partition(".")[0] not in _OF_SETTINGS}
+    overall = {name: value for name, value in overall.items() if name.partition(".")[0] not in SETTING_KEYS}
     headlines = [name for name in overall if direction_of(name) == "maximize" and not _OF_ROWS & set(words_of(name))]
     if not rows or (headlines and f"key {level + 1}" in rows[0]):
         return [shared]  # the table breaks one run's results down, as by class
     fixed = {name: value for name, value in shared.items() if name not in overall}
-    is_history = any((usual_role(name) or ("",))[0] == "step" for name in rows[-1])
+    is_history = any(usual_role(name) == "step" for name in rows[-1])
     return [*(fixed | row for row in rows[:-1]), (shared if is_history else fixed) | rows[-1]]
 
 
@@ -91,7 +91,7 @@ def _side_by_side(lists: dict[str, list[Any]]) -> list[Record]:
         lists = {name: values for name, values in lists.items() if len(values) == length}
     rows = [{name: values[at] for name, values in lists.items() if at < len(values)} for at in range(length)]
     words = {word for name in lists for word in words_of(name)}
-    if any((usual_role(name) or ("value",))[0] != "value" or isinstance(lists[name][0], str) for name in lists):
+    if any(usual_role(name) not in (None, "value") or isinstance(lists[name][0], str) for name in lists):
         return rows
     counter = (
         "fold" if "fit_time" in lists or words & {"cv", "fold"} else "epoch" if words & {"loss", "losses"} else "run"

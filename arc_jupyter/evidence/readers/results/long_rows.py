@@ -1,7 +1,6 @@
 """Columns that have roles, as one row for each value."""
 
 import re
-from collections.abc import Mapping
 from functools import reduce
 
 import numpy as np
@@ -12,27 +11,33 @@ from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.formatting import listed
 from arc_jupyter.evidence.metrics import UNITS, words_of
 from arc_jupyter.evidence.readers.results.design import factor_columns
-from arc_jupyter.evidence.readers.results.names import REPLICATES, Role, deviation_of
-from arc_jupyter.evidence.readers.results.table import Column, Columns, Known
+from arc_jupyter.evidence.readers.results.names import REPLICATES, deviation_of
+from arc_jupyter.evidence.readers.results.table import Column, ResultsTable
 from arc_jupyter.evidence.trials import frames
 from arc_jupyter.evidence.trials.factors import ALL
 from arc_jupyter.evidence.trials.measurements import DEVIATION, STANDARD_ERROR
 
-ONLY_RUN = "the run"
+_ONLY_RUN = "the run"
+_PLAIN_VALUES = ("value", "score", "result", "mean")
 
 
 class LongRows:
     """Besides those of a study's results, rows have the columns fold, source, symbol, deviation and spread."""
 
-    def __init__(self, columns: Columns, roles: Mapping[str, Role], known: Known) -> None:
-        self._columns, self._roles, self._known = columns, roles, known
-        self._index = next(iter(columns.values())).cells.index
-        self._factors = factor_columns(roles)
+    def __init__(self, table: ResultsTable) -> None:
+        self._table, self._having, self._known = table, table.having, table.known
+        self._index = table.cells.index
+        self._factors = factor_columns(table)
         self._cell = ["condition", "dataset", *self._factors, "metric", "split"]
 
     def build(self) -> pd.DataFrame:
         keys = self._keys()
-        parts = [self._values(keys, column) for column in self._measured()]
+        parts = [self._values(keys, column) for column in self._having("value")]
+        if not parts:
+            raise BadInput(
+                f"No column holds measurements: {', '.join(list(self._table.columns)[:40])}.",
+                "Name each column of measured numbers with --column value=COLUMN.",
+            )
         for name in ("metric", "source", "symbol", "spread"):
             levels = list(dict.fromkeys(level for part in parts for level in part[name].cat.categories))
             parts = [part.assign(**{name: part[name].cat.set_categories(levels)}) for part in parts]
@@ -40,9 +45,6 @@ class LongRows:
         if not np.isfinite(rows["value"]).any():
             raise BadInput("The results hold no finite value.", "Check that the file is the one with the measurements.")
         return _name_other_splits(self._without_repeats(self._with_seeds(rows)))
-
-    def _having(self, *roles: Role) -> list[Column]:
-        return [self._columns[name] for name, role in self._roles.items() if role in roles]
 
     def _joined(self, columns: list[Column], otherwise: str = "") -> "pd.Categorical[str]":
         if len(columns) < 2:
@@ -54,7 +56,7 @@ class LongRows:
         units = self._having("unit")
         symbols = [column for column in units if self._holds_symbols(column)]
         steps = self._having("step")
-        lone = ALL if self._factors or self._having(*REPLICATES) else ONLY_RUN
+        lone = ALL if self._factors or self._having(*REPLICATES) else _ONLY_RUN
         keys = {
             "condition": self._joined(self._having("condition"), lone),
             "dataset": self._joined(self._having("dataset"), ALL),
@@ -66,7 +68,7 @@ class LongRows:
             "provenance": self._joined(self._having("provenance")),
             "step": _numbers(steps[0]) if steps else np.nan,
         }
-        levels = {name: self._columns[column].levels for name, column in self._factors.items()}
+        levels = {name: column.levels for name, column in self._factors.items()}
         return pd.DataFrame(keys | levels, index=self._index)
 
     def _holds_symbols(self, column: Column) -> bool:
@@ -74,15 +76,6 @@ class LongRows:
         if self._having("provenance") or column.is_numeric:
             return False
         return any(level.lower() in UNITS for level in column.distinct) or not column.all_match(r".*\d")
-
-    def _measured(self) -> list[Column]:
-        values = self._having("value")
-        if not values:
-            raise BadInput(
-                f"No column holds measurements: {', '.join(list(self._columns)[:40])}.",
-                "Name each column of measured numbers with --column value=COLUMN.",
-            )
-        return values
 
     def _values(self, keys: pd.DataFrame, column: Column) -> pd.DataFrame:
         values, length = self._having("value"), len(keys)
@@ -111,8 +104,7 @@ class LongRows:
 
     def _without_gaps(self, rows: pd.DataFrame) -> pd.DataFrame:
         """A gap stays only where it stands for a run that gave no value, beside others that did."""
-        named: list[Role] = ["condition", "dataset", "metric"]
-        blanks = {role: rows[role] == "" for role in named}
+        blanks = {role: rows[role] == "" for role in ("condition", "dataset", "metric")}
         if self._having(*REPLICATES) and (rows["seed"] != "").any():
             # A method that draws nothing may have no seed at all.
             is_blank = rows["seed"] == ""
@@ -178,15 +170,12 @@ class LongRows:
         return distinct
 
 
-_PLAIN_VALUES = ("value", "score", "result", "mean")
-
-
 def _constant(text: str, length: int) -> "pd.Categorical[str]":
     return pd.Categorical.from_codes(np.zeros(length, np.int8), pd.Index([text]))
 
 
 def _numbers(column: Column) -> np.ndarray:
-    if column.all_match("true|false") if column.text_count else False:
+    if column.text_count and column.all_match("true|false"):
         return np.where(column.is_blank, np.nan, pd.Series(column.names).str.lower() == "true")
     if column.text_count and (is_text := column.part("is_text")) is not None:
         row = int(is_text.argmax())

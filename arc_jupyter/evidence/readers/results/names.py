@@ -27,6 +27,7 @@ Role = Literal[
     "provenance",
     "ignore",
 ]
+CELL: tuple[Role, ...] = ("condition", "dataset", "factor")
 REPLICATES: tuple[Role, ...] = ("seed", "replicate", "fold", "holdout")
 
 # Of several columns that could play a role, the one named first here does.
@@ -48,9 +49,7 @@ _USUAL: dict[Role, str] = {
     "unit": "unit units",
     "provenance": "provenance",
 }
-_PLACES = {
-    word: (role, place) for role, words in _USUAL.items() for place, word in enumerate(words.split())
-}  # fmt: skip
+_PLACES = {word: (role, place) for role, words in _USUAL.items() for place, word in enumerate(words.split())}
 _HYPERPARAMETER = re.compile(
     r"(^| )(lr|learning rate|batch ?size|bs|batch|wd|weight decay|momentum|drop ?out|alpha|beta\d?|gamma|lambda|lam"
     r"|eps|epsilon|eta|tau|c|k|depth|width|layers?|heads|hidden|dim|units|estimators|trees|neighbou?rs|leaves|kernel"
@@ -103,13 +102,21 @@ def find_name(wanted: str, names: Iterable[str], kind: str) -> str:
     return matches[0]
 
 
-def usual_role(name: str) -> tuple[Role, int] | None:
-    """The role, and the name's place among those that are usual for it."""
+def usual_role(name: str) -> Role | None:
+    return _usual(name)[0]
+
+
+def usual_place(name: str) -> int:
+    """Among the names that are usual for its role. Any other name comes last."""
+    return _usual(name)[1]
+
+
+def _usual(name: str) -> tuple[Role | None, int]:
     whole = plain(name)
     stem = re.sub(r"(nameorpath|name|id|number|index|idx|num|no|type)$", "", whole)
-    if found := _PLACES.get(whole) or _PLACES.get(stem):
-        return found
-    return ("seed", len(_PLACES)) if words_of(name)[-1:] == ["seed"] else None
+    return (
+        _PLACES.get(whole) or _PLACES.get(stem) or ("seed" if words_of(name)[-1:] == ["seed"] else None, len(_PLACES))
+    )
 
 
 def _spaced(name: str) -> str:

@@ -1,7 +1,8 @@
 """The role of every column: from the user, from what is known of the writer, from its name and from its values."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Mapping
+from functools import reduce
 from itertools import takewhile
 
 import numpy as np
@@ -10,9 +11,9 @@ from numpy.typing import NDArray
 
 from arc_jupyter.evidence.metrics import direction_of, words_of
 from arc_jupyter.evidence.readers.results import names
-from arc_jupyter.evidence.readers.results.names import REPLICATES, Role, deviation_of
+from arc_jupyter.evidence.readers.results.names import CELL, REPLICATES, Role
 from arc_jupyter.evidence.readers.results.rows_left_out import is_status
-from arc_jupyter.evidence.readers.results.table import Column, Columns, Hint
+from arc_jupyter.evidence.readers.results.table import Column, Hint, ResultsTable
 from arc_jupyter.evidence.trials.frames import COLUMNS
 
 _TIMESTAMP = r"\d{4}[-/]\d\d[-/]\d\d([ T_].*)?|\d\d?[./]\d\d?[./]\d{4}( .*)?"
@@ -20,31 +21,29 @@ _OUTPUT_FILE = r".*\.(png|jpe?g|pdf|svg|pt|pth|ckpt|h5|pkl|joblib|log|html)"
 _LONGEST_LEVEL = 120
 _LONE: tuple[Role, ...] = ("condition", "dataset", "metric", "split", "unit", "provenance")
 Groups = NDArray[np.int64]
-_CELL: tuple[Role, ...] = ("condition", "dataset", "factor")
 _WITHIN_RUN: tuple[Role, ...] = ("metric", "split", "step", "unit")
 _SERIAL = re.compile(r"(?i)(?<![a-z\d])(?=[a-z]*\d)[\da-z]{6,}(?![a-z\d])|\d+|[\W_]")
 
 
-def first_roles(columns: Columns, chosen: Mapping[str, Role], hints: Mapping[str, Hint]) -> dict[str, Hint | None]:
-    """What each column shows by itself. None where that depends on which rows it tells apart."""
+def guess_roles(table: ResultsTable, choices: Mapping[str, Role]) -> None:
+    """From what each column shows by itself."""
+    columns, hints = table.columns, table.known.hints
+    chosen = {name: role for name, role in choices.items() if name in columns}
     if list(columns)[: len(COLUMNS)] == COLUMNS:  # a study's results.csv, whose further columns are factors
-        own: dict[str, Hint] = {name: (names.usual_role(name) or ("factor",))[0] for name in COLUMNS}
+        own: dict[str, Hint] = {name: names.usual_role(name) or "factor" for name in COLUMNS}
         hints = {name: "ignore" if name == "trial" else own.get(name, "factor") for name in columns}
-    roles = {name: chosen.get(name) or _own_role(column, hints.get(name)) for name, column in columns.items()}
-    for name, role in chosen.items():
-        if role == "metric" and columns[name].is_numeric:
-            roles[name] = "value"
-    outcomes = [name for name in roles if roles[name] == "value" and names.is_outcome(name)]
-    # People put what they chose before what they measured.
-    for name in takewhile(lambda name: name != outcomes[0], list(roles)) if outcomes else []:
-        if roles[name] == "value" and name not in chosen and name not in hints and _is_round(columns[name]):
-            roles[name] = None
+    table.roles = {name: chosen.get(name) or _own_role(column, hints.get(name)) for name, column in columns.items()}
+    table.assign("value", *(c for c in table.having("metric") if c.name in chosen and c.is_numeric))
+    values = table.having("value")
+    if any(names.is_outcome(column.name) for column in values):
+        # People put what they chose before what they measured.
+        before = takewhile(lambda column: not names.is_outcome(column.name), values)
+        table.assign(None, *(c for c in before if c.name not in chosen and c.name not in hints and _is_round(c)))
     for role in _LONE:
-        _keep_one(role, roles, columns, chosen)
-    _keep_one_step(roles, columns, chosen)
-    if "metric" in roles.values():
-        _one_value_column(roles, chosen)
-    return roles
+        _keep_one(table, role, chosen)
+    _keep_one_step(table, chosen)
+    if table.having("metric"):
+        _keep_one_value(table, chosen)
 
 
 def _own_role(column: Column, hint: Hint | None) -> Hint | None:
@@ -74,7 +73,7 @@ def _own_role(column: Column, hint: Hint | None) -> Hint | None:
 
 def _named_role(column: Column) -> Role | None:
     """That of a usual name, if the values bear it out."""
-    role = (names.usual_role(column.name) or (None,))[0]
+    role = names.usual_role(column.name)
     if role == "split":
         if column.all_match(r"(split|fold)?[ _]?\d+"):
             return "fold" if names.plain(column.name).startswith(("split", "partition")) else None
@@ -132,34 +131,23 @@ def _role_of_texts(column: Column) -> Role | None:
     return "status" if is_status(column, named=False) else None
 
 
-def _keep_one(role: Role, roles: dict[str, Hint | None], columns: Columns, chosen: Mapping[str, Role]) -> None:
+def _keep_one(table: ResultsTable, role: Role, chosen: Mapping[str, Role]) -> None:
     """The others may yet turn out to be factors."""
-    rivals = [name for name in roles if roles[name] == role and name not in chosen]
-
-    def claim(name: str) -> tuple[bool, int]:
-        return not columns[name].varies, (names.usual_role(name) or (role, 99))[1]
-
-    kept = None if role in chosen.values() else min(rivals, key=claim, default=None)
-    for name in rivals:
-        if name != kept:
-            roles[name] = "parameter" if role == "condition" else None
+    rivals = [column for column in table.having(role) if column.name not in chosen]
+    rivals.sort(key=lambda column: (not column.varies, names.usual_place(column.name)))
+    table.assign("parameter" if role == "condition" else None, *(rivals if role in chosen.values() else rivals[1:]))
 
 
-def _keep_one_step(roles: dict[str, Hint | None], columns: Columns, chosen: Mapping[str, Role]) -> None:
+def _keep_one_step(table: ResultsTable, chosen: Mapping[str, Role]) -> None:
     """The finest count, unless it starts again within a coarser one."""
-    rivals = [name for name in roles if roles[name] == "step" and name not in chosen]
-    counting = sorted(
-        (name for name in rivals if _counts_up(columns[name])),
-        key=lambda name: (-len(columns[name].distinct), (names.usual_role(name) or ("step", 99))[1]),
-    )
-    if "step" in chosen.values():
-        counting = []
-    elif len(counting) > 1 and _starts_again(columns[counting[0]], columns[counting[1]]):
-        roles[counting[0]] = "unit"
-        rivals.remove(counting.pop(0))
-    for name in rivals:
-        if name not in counting[:1]:
-            roles[name] = "ignore" if columns[name].varies else "setting"
+    rivals = [column for column in table.having("step") if column.name not in chosen]
+    for column in rivals:
+        table.assign("ignore" if column.varies else "setting", column)
+    if "step" not in chosen.values():
+        counting = sorted(filter(_counts_up, rivals), key=lambda c: (-len(c.distinct), names.usual_place(c.name)))
+        if len(counting) > 1 and _starts_again(*counting[:2]):
+            table.assign("unit", counting.pop(0))
+        table.assign("step", *counting[:1])
 
 
 def _counts_up(column: Column) -> bool:
@@ -173,155 +161,140 @@ def _starts_again(fine: Column, coarse: Column) -> bool:
     return bool(((np.diff(fine.numbers) < 0) & (np.diff(coarse.numbers) > 0)).any())
 
 
-def _one_value_column(roles: dict[str, Hint | None], chosen: Mapping[str, Role]) -> None:
+def _keep_one_value(table: ResultsTable, chosen: Mapping[str, Role]) -> None:
     """Beside a column that names the metric, one called value holds the numbers, and others are not metrics."""
-    values = [name for name in roles if roles[name] == "value"]
-    usual = [name for name in values if (names.usual_role(name) or ("",))[0] == "value"]
-    for kept in ([name for name in values if name in chosen] or usual)[:1]:
-        for name in values:
-            if name != kept and not re.search(r"(?i)time|duration|memory", name):
-                roles[name] = None
+    values = table.having("value")
+    if kept := [c for c in values if c.name in chosen] or [c for c in values if names.usual_role(c.name) == "value"]:
+        others = (column for column in values if column is not kept[0])
+        table.assign(None, *(column for column in others if not re.search(r"(?i)time|duration|memory", column.name)))
 
 
-class Design:
-    def __init__(self, columns: Columns, roles: dict[str, Hint | None]) -> None:
-        self._columns, self.roles = columns, roles
-        self._length = len(next(iter(columns.values())).cells)
-
-    def having(self, *roles: Hint | None) -> list[str]:
-        return [name for name, role in self.roles.items() if role in roles]
-
-    def groups(self, *roles: Role) -> Groups:
-        return _refined(np.zeros(self._length, np.int64), (self._columns[name] for name in self.having(*roles)))
-
-    def settle(self) -> dict[str, Role]:
-        self._name_the_condition()
-        self._drop_row_numbers()
-        for name in sorted(self.having(None, "parameter"), key=lambda name: len(self._columns[name].distinct)):
-            self.roles[name] = self._role_of(self._columns[name], self.roles[name] == "parameter")
-        for name in self.having("run name", "serial"):
-            self._place_run_name(self._columns[name], self.roles[name] == "serial")
-        for name in self.having("deviation"):
-            if not deviation_of(name, self.having("value")):
-                self.roles[name] = "value"
-        if self.having("fold"):
-            self._drop_seeds_of_single_folds()
-        return self.roles  # type: ignore[return-value]
-
-    def _name_the_condition(self) -> None:
-        """Failing a usual name, it is the first column of words that does not describe the case."""
-        named = self.having("condition")
-        if any(self._columns[name].varies for name in named):
-            return
-        worded = [
-            name
-            for name in self.having(None)
-            if not self._columns[name].is_numeric and self._columns[name].varies and not names.describes_the_case(name)
-            if not self._columns[name].is_blank.any() and not self._columns[name].all_match("true|false|yes|no")
-        ]
-        if worded := sorted(worded, key=lambda name: not any(map(names.is_method, self._columns[name].distinct))):
-            self._make_condition(worded[0], named)
-
-    def _make_condition(self, name: str, displaced: list[str]) -> None:
-        self.roles.update(dict.fromkeys(displaced, "setting"))
-        self.roles[name] = "condition"
-
-    def _drop_row_numbers(self) -> None:
-        """A run or trial beside a seed only names the row."""
-        if self.having("seed") and self.having("replicate"):
-            without = self.groups(*_CELL, *_WITHIN_RUN, "seed", "fold", "holdout")
-            cells = self.groups(*_CELL, "seed")
-            for name in self.having("replicate"):
-                column = self._columns[name]
-                if not _splits(without, column) or _count(_refined(cells, [column])) == len(column.distinct):
-                    self.roles[name] = "serial"
-
-    def _role_of(self, column: Column, is_parameter: bool) -> Role:
-        cells, runs = self.groups(*_CELL), self.groups(*_CELL, *REPLICATES)
-        rows = self.groups(*_CELL, *REPLICATES, *_WITHIN_RUN)
-        if not _splits(cells, column):
-            # In a random search the first parameter tells all rows apart, and the others were varied all the same.
-            drawn = is_parameter and self.having("factor") and 2 * len(column.distinct) > _count(cells) > 3
-            return "factor" if drawn else self._unvaried(column, is_parameter)
-        if self.having("step") and _splits(runs, column) and not _splits(rows, column, ~column.is_blank):
-            return "ignore" if is_parameter or not column.is_numeric else "value"
-        if not is_parameter and not _splits(rows, column):
-            return "factor" if self._has_own_seeds(column, cells, runs) else self._incidental(column)
-        if is_parameter:
-            return "ignore" if self.having("fold") and not _splits(rows, column) else "factor"
-        if column.is_numeric:
-            is_only_outcome = not self.having("value") and self.having(None)[-1:] == [column.name]
-            return "value" if is_only_outcome else "factor"
-        return "factor" if self.having("dataset") or names.describes_the_case(column.name) else self._worded(column)
-
-    def _worded(self, column: Column) -> Role:
-        """Words that every condition faces name the datasets."""
-        conditions = self.groups("condition")
-        is_crossed = _count(_refined(conditions, [column])) == _count(conditions) * len(column.distinct)
-        is_switch = column.all_match("true|false|yes|no|on|off|none|with.*")
-        return "dataset" if is_crossed and _count(conditions) > 1 and not is_switch else "factor"
-
-    def _has_own_seeds(self, column: Column, cells: Groups, runs: Groups) -> bool:
-        """Whether each level has several runs to itself."""
-        if self.having("fold") or column.is_blank.any() or _splits(runs, column):
-            return False
-        per_level = pd.Series(runs).groupby(_refined(cells, [column])).nunique()
-        is_chosen = not column.is_numeric or names.describes_the_case(column.name)
-        return bool(is_chosen and per_level.min() > 1 and per_level.max() <= 2 * per_level.min())
-
-    def _incidental(self, column: Column) -> Role:
-        return "value" if column.is_numeric and not self.having("metric") else "ignore"
-
-    def _unvaried(self, column: Column, is_parameter: bool) -> Role:
-        if not column.is_numeric or is_parameter or self.having("metric"):
-            return "setting"
-        is_only_outcome = not self.having("value") and self.having(None)[-1:] == [column.name]
-        is_chosen = names.describes_the_case(column.name) or not column.varies or bool(self.having("factor"))
-        is_chosen |= column.name in takewhile(lambda name: self.roles[name] != "value", self.roles) and bool(
-            self.having("value")
-        )
-        return "setting" if is_chosen and not is_only_outcome else "value"
-
-    def _place_run_name(self, column: Column, is_serial: bool) -> None:
-        cells = self.groups(*_CELL)
-        self.roles[column.name] = "ignore"
-        if not _splits(cells, column):
-            return
-        serial = Column(column.name, pd.Series(column.names).map(lambda name: _SERIAL.sub("", name)), ".")
-        is_one_run = _count(_refined(cells, [column])) == len(column.levels.unique())
-        is_a_seed = self._has_a_seed_each(column) and (is_serial or not _splits(cells, serial))
-        if _count(self.groups("condition", "factor")) == 1 and not is_a_seed:
-            self._make_condition(column.name, self.having("condition"))
-        elif not _splits(self.groups(*_CELL, *REPLICATES), column):
-            return
-        elif is_serial or not _splits(cells, serial):
-            self.roles[column.name] = "replicate"
-        elif is_one_run and not self.having("dataset"):
-            self._make_condition(column.name, self.having("condition", "factor"))
-        else:
-            self.roles[column.name] = "factor" if self.having("dataset") else "dataset"
-
-    def _has_a_seed_each(self, column: Column) -> bool:
-        runs = self.groups(*_CELL, *REPLICATES)
-        return _count(runs) == len(column.distinct) and not _splits(runs, column)
-
-    def _drop_seeds_of_single_folds(self) -> None:
-        """Where each fold ran once, under whatever seed, it is the folds that conditions share."""
-        rows = self.groups(*_CELL, *_WITHIN_RUN, "fold")
-        for name in self.having("seed", "replicate"):
-            if not _splits(rows, self._columns[name]):
-                self.roles[name] = "ignore"
+def settle_roles(table: ResultsTable) -> None:
+    """By which rows a column tells apart. Rows that a condition or a factor tells apart are never replicates."""
+    _name_the_condition(table)
+    if table.having("seed") and table.having("replicate"):
+        _drop_row_numbers(table)
+    for column in sorted(table.having(None, "parameter"), key=lambda column: len(column.distinct)):
+        table.assign(_role_by_rows(table, column), column)
+    for column in table.having("run name", "serial"):
+        _place_run_name(table, column)
+    for column in table.having("deviation"):
+        if not names.deviation_of(column.name, [value.name for value in table.having("value")]):
+            table.assign("value", column)
+    if table.having("fold"):
+        # Where each fold ran once, under whatever seed, it is the folds that conditions share.
+        rows = _groups(table, *CELL, *_WITHIN_RUN, "fold")
+        table.assign("ignore", *(column for column in table.having("seed", "replicate") if not _splits(rows, column)))
 
 
-def _refined(groups: Groups, columns: Iterable[Column]) -> Groups:
-    for column in columns:
-        groups = pd.factorize(groups * len(column.levels.categories) + column.levels.codes)[0]
-    return groups
+def _name_the_condition(table: ResultsTable) -> None:
+    """Failing a usual name, it is the first column of words that does not describe the case."""
+    if any(column.varies for column in table.having("condition")):
+        return
+    worded = [
+        column
+        for column in table.having(None)
+        if not column.is_numeric and column.varies and not names.describes_the_case(column.name)
+        if not column.is_blank.any() and not column.all_match("true|false|yes|no")
+    ]
+    if worded:
+        table.assign("setting", *table.having("condition"))
+        table.assign("condition", max(worded, key=lambda column: any(map(names.is_method, column.distinct))))
 
 
-def _count(groups: Groups | Collection[int]) -> int:
-    return len(pd.unique(np.asarray(groups)))
+def _drop_row_numbers(table: ResultsTable) -> None:
+    """A run or trial beside a seed only names the row."""
+    without, cells = _groups(table, *CELL, *_WITHIN_RUN, "seed", "fold", "holdout"), _groups(table, *CELL, "seed")
+    for column in table.having("replicate"):
+        if not _splits(without, column) or _count(_refined(cells, column)) == len(column.distinct):
+            table.assign("serial", column)
+
+
+def _role_by_rows(table: ResultsTable, column: Column) -> Role:
+    is_parameter = table.roles[column.name] == "parameter"
+    is_only_outcome = not table.having("value") and table.having(None)[-1:] == [column]
+    cells, runs = _groups(table, *CELL), _groups(table, *CELL, *REPLICATES)
+    rows = _groups(table, *CELL, *REPLICATES, *_WITHIN_RUN)
+    if not _splits(cells, column):
+        # In a random search the first parameter tells all rows apart, and the others were varied all the same.
+        if is_parameter and table.having("factor") and 2 * len(column.distinct) > _count(cells) > 3:
+            return "factor"
+        may_be_value = column.is_numeric and not is_parameter and not table.having("metric")
+        return "value" if may_be_value and (is_only_outcome or not _seems_chosen(table, column)) else "setting"
+    if table.having("step") and _splits(runs, column) and not _splits(rows, column, ~column.is_blank):
+        return "ignore" if is_parameter or not column.is_numeric else "value"
+    if is_parameter:
+        return "ignore" if table.having("fold") and not _splits(rows, column) else "factor"
+    if not _splits(rows, column):
+        if not table.having("fold") and _has_own_seeds(column, cells, runs):
+            return "factor"
+        return "value" if column.is_numeric and not table.having("metric") else "ignore"
+    if column.is_numeric:
+        return "value" if is_only_outcome else "factor"
+    return "dataset" if _names_datasets(table, column) else "factor"
+
+
+def _seems_chosen(table: ResultsTable, column: Column) -> bool:
+    """Of numbers that are the same within each cell."""
+    order = table.having("value", None)
+    comes_first = table.having("value") and order.index(column) < order.index(table.having("value")[0])
+    return bool(comes_first or names.describes_the_case(column.name) or not column.varies or table.having("factor"))
+
+
+def _has_own_seeds(column: Column, cells: Groups, runs: Groups) -> bool:
+    """Whether each level has several runs to itself."""
+    if column.is_blank.any() or _splits(runs, column):
+        return False
+    per_level = pd.Series(runs).groupby(_refined(cells, column)).nunique()
+    is_chosen = not column.is_numeric or names.describes_the_case(column.name)
+    return bool(is_chosen and per_level.min() > 1 and per_level.max() <= 2 * per_level.min())
+
+
+def _names_datasets(table: ResultsTable, column: Column) -> bool:
+    """Words that every condition faces do."""
+    is_switch = column.all_match("true|false|yes|no|on|off|none|with.*")
+    if is_switch or table.having("dataset") or names.describes_the_case(column.name):
+        return False
+    conditions = _groups(table, "condition")
+    return _count(conditions) > 1 and _count(_refined(conditions, column)) == _count(conditions) * len(column.distinct)
+
+
+def _place_run_name(table: ResultsTable, column: Column) -> None:
+    is_serial = table.roles[column.name] == "serial"
+    table.assign("ignore", column)
+    cells, runs = _groups(table, *CELL), _groups(table, *CELL, *REPLICATES)
+    if not _splits(cells, column):
+        return
+    stems = Column(column.name, pd.Series(column.names).map(lambda name: _SERIAL.sub("", name)), ".")
+    is_serial = is_serial or not _splits(cells, stems)
+    is_a_seed = is_serial and _count(runs) == len(column.distinct) and not _splits(runs, column)
+    is_one_run = _count(_refined(cells, column)) == len(column.levels.unique())
+    if _count(_groups(table, "condition", "factor")) == 1 and not is_a_seed:
+        table.assign("setting", *table.having("condition"))
+        table.assign("condition", column)
+    elif not _splits(runs, column):
+        return
+    elif is_serial:
+        table.assign("replicate", column)
+    elif is_one_run and not table.having("dataset"):
+        table.assign("setting", *table.having("condition", "factor"))
+        table.assign("condition", column)
+    else:
+        table.assign("factor" if table.having("dataset") else "dataset", column)
+
+
+def _groups(table: ResultsTable, *roles: Role) -> Groups:
+    """A number for each row, the same for rows that agree in the columns of these roles."""
+    return reduce(_refined, table.having(*roles), np.zeros(len(table.cells), np.int64))
+
+
+def _refined(groups: Groups, column: Column) -> Groups:
+    return pd.factorize(groups * len(column.levels.categories) + column.levels.codes)[0]
+
+
+def _count(groups: Groups) -> int:
+    return len(pd.unique(groups))
 
 
 def _splits(groups: Groups, column: Column, among: NDArray[np.bool_] | slice = slice(None)) -> bool:
-    return _count(_refined(groups, [column])[among]) > _count(groups[among])
+    return _count(_refined(groups, column)[among]) > _count(groups[among])

@@ -1,19 +1,17 @@
 """Rows that are no finished runs: unfinished ones, summaries of other rows, and blocks that were appended twice."""
 
 import re
-from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.formatting import listed
 from arc_jupyter.evidence.metrics import word_set
-from arc_jupyter.evidence.readers.results.names import REPLICATES, plain, usual_role
-from arc_jupyter.evidence.readers.results.table import Column, Hint
+from arc_jupyter.evidence.readers.results.names import CELL, REPLICATES, Role, plain, usual_role
+from arc_jupyter.evidence.readers.results.table import Column, ResultsTable
+from arc_jupyter.evidence.statistics import Flags
 
-Flags = NDArray[np.bool_]
 _FINISHED = word_set("finished complete completed done success succeeded successful ok terminated passed pass")
 _NOT_AT_FAULT = word_set("running pending waiting queued scheduled pruned cancelled canceled preempted skipped paused")
 _UNFINISHED = _NOT_AT_FAULT | word_set(
@@ -38,14 +36,10 @@ def is_status(column: Column, *, named: bool = True) -> bool:
     return bool(states & (_FINISHED | _UNFINISHED)) or plain(column.name).endswith("code")
 
 
-def unfinished(columns: Mapping[str, Column], roles: Mapping[str, Hint | None], notes: list[str]) -> Flags:
-    length = len(next(iter(columns.values())).cells)
-    left_out = np.zeros(length, dtype=bool)
-    naming = [
-        name for name, role in roles.items() if role in ("run name", "serial") and not columns[name].is_blank.any()
-    ][:1]
-    naming = naming or [name for name, role in roles.items() if role in ("condition", "dataset", *REPLICATES)]
-    for column in (columns[name] for name, role in roles.items() if role == "status"):
+def unfinished(table: ResultsTable) -> tuple[Flags, Flags]:
+    """The runs that did not finish, and those of them that failed. The others are still to come, or were called off."""
+    left_out, excused = np.zeros((2, len(table.cells)), dtype=bool)
+    for column in table.having("status"):
         states = {level: _state(level) for level in column.distinct}
         good = _FINISHED | {"0", "true", "yes"}
         knows_the_good = not good.isdisjoint(states.values()) or column.is_numeric
@@ -59,70 +53,68 @@ def unfinished(columns: Mapping[str, Column], roles: Mapping[str, Hint | None], 
                 f'To read them as they stand, add --column "ignore={column.name}".',
             )
         runs = dict.fromkeys(
-            f"{_run(columns, naming, row)} ({column.levels[row].lower() or 'no status'})"
+            f"{_run(table, row)} ({column.levels[row].lower() or 'no status'})"
             for row in np.flatnonzero(stopped)[:1000].tolist()
         )
         if runs:
-            notes.append(f"Only finished runs count. Left out: {listed(list(runs), 20)}.")
+            table.known.notes.append(f"Only finished runs count. Left out: {listed(list(runs), 20)}.")
         left_out |= stopped
-    return left_out
+        excused |= column.levels.isin(["", *(level for level, state in states.items() if state in _NOT_AT_FAULT)])
+    return left_out, left_out & ~excused
 
 
-def at_fault(columns: Mapping[str, Column], roles: Mapping[str, Hint | None], stopped: Flags) -> Flags:
-    """Those of the unfinished runs that failed. The others are still to come, or were called off."""
-    failed = stopped.copy()
-    for column in (columns[name] for name, role in roles.items() if role == "status"):
-        failed &= ~np.asarray(column.levels.isin(["", *(s for s in column.distinct if _state(s) in _NOT_AT_FAULT)]))
-    return failed
-
-
-def with_failures(finished: pd.DataFrame, failed: pd.DataFrame, roles: Mapping[str, str]) -> pd.DataFrame:
+def restore_failures(table: ResultsTable, failed: pd.DataFrame) -> None:
     """Failed runs return with no finite value, to count against the survivors. One that was redone does not."""
+    finished = table.cells
+    if failed.empty or not set(finished.columns) <= set(failed.columns):
+        return
 
-    def among_finished(*wanted: str) -> Flags:
-        keys = [name for name in finished.columns if roles.get(name) in wanted]
-        known = set(map(tuple, finished[keys].astype(str).to_numpy()))
-        return np.array([tuple(row) in known for row in failed[keys].astype(str).to_numpy()], dtype=bool)
+    def among_finished(*roles: Role) -> Flags:
+        keys = [column.name for column in table.having(*roles)]
+        known = {tuple(map(str, row)) for row in finished[keys].to_numpy(dtype=object)}
+        return np.array([tuple(map(str, row)) in known for row in failed[keys].to_numpy(dtype=object)], dtype=bool)
 
-    cell = ("condition", "dataset", "factor")
-    counts = among_finished(*cell)
-    if not set(roles.values()).isdisjoint(REPLICATES):
-        counts &= ~among_finished(*cell, *REPLICATES)
-    values = [name for name in finished.columns if roles.get(name) == "value"]
-    no_value = {name: np.inf if pd.api.types.is_numeric_dtype(finished[name]) else "inf" for name in values}
-    return pd.concat([finished, failed[counts].assign(**no_value)]) if counts.any() else finished
-
-
-def _run(columns: Mapping[str, Column], naming: list[str], row: int) -> str:
-    parts = ((columns[name], str(columns[name].levels[row])) for name in naming)
-    name = " ".join(f"{column.name} {level}" if column.is_numeric else level for column, level in parts).strip()
-    return name or f"row {next(iter(columns.values())).cells.index[row]}"
+    counts = among_finished(*CELL)
+    if table.having(*REPLICATES):
+        counts &= ~among_finished(*CELL, *REPLICATES)
+    if counts.any():
+        no_value = {c.name: np.inf if pd.api.types.is_numeric_dtype(c.cells) else "inf" for c in table.having("value")}
+        table.cells = pd.concat([finished, failed.loc[counts, finished.columns].assign(**no_value)])
 
 
-def summary_rows(columns: Mapping[str, Column], notes: list[str]) -> Flags:
+def _run(table: ResultsTable, row: int) -> str:
+    named = [column for column in table.having("run name", "serial") if not column.is_blank.any()]
+    naming = named[:1] or table.having("condition", "dataset", *REPLICATES)
+    parts = (
+        f"{column.name} {column.levels[row]}" if column.is_numeric else str(column.levels[row]) for column in naming
+    )
+    return " ".join(parts).strip() or f"row {table.cells.index[row]}"
+
+
+def summary_rows(table: ResultsTable) -> Flags:
     """A method may be called mean or median, so among conditions only the values can show a summary."""
-    found = np.zeros(len(next(iter(columns.values())).cells), dtype=bool)
+    found = np.zeros(len(table.cells), dtype=bool)
     labels: list[str] = []
-    for position, column in enumerate(columns.values()):
-        role = (usual_role(column.name) or ("",))[0]
+    for position, column in enumerate(table.columns.values()):
+        role = usual_role(column.name)
         if not column.text_count or (position and role not in ("condition", "dataset", "step", *REPLICATES)):
             continue
         summaries = [level for level in column.names.categories if _SUMMARY.fullmatch(level)]
         if role in REPLICATES:
             summaries += [level for level in column.names.categories if level.lower() == "all"]
-        if role not in ("dataset", "step", *REPLICATES) and not column.is_numeric:
-            summaries = _borne_out(summaries, column, columns)
+        if summaries and role not in ("dataset", "step", *REPLICATES) and not column.is_numeric:
+            summaries = _borne_out(summaries, column, table)
         if summaries and len(column.distinct) > len(summaries) + (role not in REPLICATES):
             found |= np.asarray(column.names.isin(summaries))
             labels += summaries
     if labels:
-        notes.append(f"Rows that summarise others were left out: {listed(list(dict.fromkeys(labels)))}.")
+        table.known.notes.append(f"Rows that summarise others were left out: {listed(list(dict.fromkeys(labels)))}.")
     return found
 
 
-def _borne_out(summaries: list[str], column: Column, columns: Mapping[str, Column]) -> list[str]:
+def _borne_out(summaries: list[str], column: Column, table: ResultsTable) -> list[str]:
     others = ~np.asarray(column.names.isin(summaries))
-    measured = [other.numbers for other in columns.values() if other.is_numeric] if summaries and others.any() else []
+    measured = [other.numbers for other in table.columns.values() if other.is_numeric and others.any()]
 
     def is_mean(label: str) -> bool:
         own = np.asarray(column.names == label)
@@ -136,8 +128,9 @@ def _borne_out(summaries: list[str], column: Column, columns: Mapping[str, Colum
     return [label for label in summaries if label.lower().endswith("total")]
 
 
-def appended_again(cells: pd.DataFrame, notes: list[str]) -> Flags:
+def appended_again(table: ResultsTable) -> Flags:
     """Runs may agree by chance, but not a whole stretch of them in the same order."""
+    cells = table.cells.drop(columns=[column.name for column in table.having("ignore")])
     if cells.empty:
         return np.zeros(len(cells), dtype=bool)
     codes = pd.factorize(pd.util.hash_pandas_object(cells, index=False))[0]
@@ -148,5 +141,5 @@ def appended_again(cells: pd.DataFrame, notes: list[str]) -> Flags:
     is_periodic = period > 1 and len(codes) % period == 0 and (codes == np.arange(len(codes)) % period).all()
     if not again.any() or not (is_periodic or in_block.sum() >= 0.8 * again.sum()):
         return np.zeros_like(again)
-    notes.append("A block of rows is repeated exactly, and was counted once.")
+    table.known.notes.append("A block of rows is repeated exactly, and was counted once.")
     return again if is_periodic else in_block

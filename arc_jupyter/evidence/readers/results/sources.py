@@ -14,34 +14,19 @@ import yaml
 from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.formatting import listed
 from arc_jupyter.evidence.readers.cells import read_cells, read_sheets, with_named_index
-from arc_jupyter.evidence.readers.results.json_records import JSON_SUFFIXES, flattened, load_json
-from arc_jupyter.evidence.readers.results.table import Hint, Known, RawResults, Record
-from arc_jupyter.evidence.readers.results.writers import json_results, mlflow, recognise
+from arc_jupyter.evidence.readers.results.json_records import JSON_SUFFIXES, SETTING_KEYS, flattened, load_json
+from arc_jupyter.evidence.readers.results.table import Hint, Known, Record, ResultsTable
+from arc_jupyter.evidence.readers.results.writers import json_results, mlflow_runs, recognise
 from arc_jupyter.evidence.readers.spellings import decimal_mark, is_number
 from arc_jupyter.journal.manifest import MANIFEST
 
-_CONTAINERS: dict[str, Hint] = {
-    **dict.fromkeys(
-        ["config.", "params.", "parameters.", "args.", "hparams.", "hyperparameters.", "cfg."], "parameter"
-    ),
-    **dict.fromkeys(["metrics.", "results.", "result.", "scores.", "summary."], "logged"),
-}
+_CONTAINERS: dict[str, Hint] = {f"{key}.": "parameter" for key in SETTING_KEYS}
+_CONTAINERS |= dict.fromkeys(["metrics.", "results.", "result.", "scores.", "summary."], "logged")
 MOST_FILES = 200_000
 _TABLES = (".csv", ".tsv", ".xlsx", ".parquet", *JSON_SUFFIXES)
 _SETTINGS = re.compile(r"(config|params|args|hparams|hyperparameters|opt|settings)\.(json|ya?ml)")
 # Of the files that each run leaves, the first of these is read.
-_PREFERRED = (
-    "trainer_state",
-    "all_results",
-    "result",
-    "metric",
-    "summary",
-    "score",
-    "eval",
-    "history",
-    "progress",
-    "log",
-)
+_PREFERRED = "trainer_state all_results result metric summary score eval history progress log"
 _ASSIGNMENT = re.compile(r"([A-Za-z][\w.]*?)=(.+?)(?=[,_-][A-Za-z][\w.]*=|,|_\d{4}-\d\d-\d\d|$)")
 _NUMBERED_SETTING = re.compile(
     r"(?<![A-Za-z\d])(lr|bs|wd|dropout|alpha|depth|k|n)[_-]?(\d+(?:\.\d+)?(?:e-?\d+)?)(?![A-Za-z\d])"
@@ -49,27 +34,27 @@ _NUMBERED_SETTING = re.compile(
 Rows = tuple[tuple[str, ...], Sequence[Sequence[Any]]]
 
 
-def read_raw(source: Path | pd.DataFrame) -> RawResults:
+def read_raw(source: Path | pd.DataFrame) -> ResultsTable:
     if isinstance(source, pd.DataFrame):
-        raw = RawResults(with_named_index(source))
+        table = ResultsTable(with_named_index(source), Known())
     elif (path := Path(source).expanduser()).is_dir():
-        raw = read_folder(path)
+        table = _read_folder(path)
     elif path.suffix.lower() in JSON_SUFFIXES:
         records, known = json_results(path)
-        raw = RawResults(with_named_index(pd.DataFrame(records)), known, path.stem)
+        table = ResultsTable(with_named_index(pd.DataFrame(records)), known, path.stem)
     else:
-        raw = _joined_sheets(read_sheets(path), path.stem)
-    if raw.cells.empty:
+        table = _joined_sheets(read_sheets(path), path.stem)
+    if table.cells.empty:
         raise BadInput("The results hold no table.", "They need names, and at least one row of values.")
-    if raw.cells.columns.has_duplicates:
+    if table.cells.columns.has_duplicates:
         raise BadInput("The results have two columns of one name.", "Give each column a name of its own.")
-    _require_header(raw.cells)
-    for name in raw.cells.select_dtypes("object"):
-        if isinstance(next(iter(raw.cells[name].dropna().head(1)), ""), dict | list):
-            raw.cells[name] = raw.cells[name].map(str, na_action="ignore")
-    recognise(raw)
-    raw.without_prefixes(_CONTAINERS)
-    return raw
+    _require_header(table.cells)
+    for name in table.cells.select_dtypes([object, "string"]):
+        if isinstance(next(iter(table.cells[name].dropna().head(1)), ""), dict | list):
+            table.cells[name] = table.cells[name].map(str, na_action="ignore")
+    recognise(table)
+    table.without_prefixes(_CONTAINERS)
+    return table
 
 
 def _require_header(cells: pd.DataFrame) -> None:
@@ -83,7 +68,7 @@ def _require_header(cells: pd.DataFrame) -> None:
         )
 
 
-def _joined_sheets(sheets: dict[str, pd.DataFrame], name: str) -> RawResults:
+def _joined_sheets(sheets: dict[str, pd.DataFrame], name: str) -> ResultsTable:
     """Those that have the columns of the longest."""
     longest = max(sheets.values(), key=len)
     wanted, known = set(longest.columns), Known()
@@ -92,13 +77,13 @@ def _joined_sheets(sheets: dict[str, pd.DataFrame], name: str) -> RawResults:
         known.notes.append(f"Sheets with other columns than {listed(list(alike))} were not read: {listed(others)}.")
     cells = pd.concat([sheet.assign(sheet=title) for title, sheet in alike.items()]) if len(alike) > 1 else longest
     decimal, cells.attrs = longest.attrs.get("decimal", "."), {}
-    return RawResults(cells, known, name, decimal)
+    return ResultsTable(cells, known, name, decimal)
 
 
-def read_folder(folder: Path) -> RawResults:
+def _read_folder(folder: Path) -> ResultsTable:
     files = _files(folder)
-    if runs := mlflow.stored_runs(folder, files):
-        return runs
+    if runs := mlflow_runs(folder, files):
+        return ResultsTable(with_named_index(pd.DataFrame(runs)), Known(), folder.name)
     settings = {file.parent: file for file in files if _SETTINGS.fullmatch(file.name)}
     tables = [file for file in files if file.suffix.lower() in _TABLES and not _SETTINGS.fullmatch(file.name)]
     if not tables:
@@ -114,7 +99,7 @@ def read_folder(folder: Path) -> RawResults:
             label |= flattened(_settings(folder / own), "config.")
     cells = _joined(read, labels)
     decimal = decimal_mark(map(str, cells.head(200).to_numpy().ravel())) or "."
-    return RawResults(cells, known, folder.name, decimal)
+    return ResultsTable(cells, known, folder.name, decimal)
 
 
 def is_results_file(path: Path) -> bool:
@@ -145,7 +130,7 @@ def _one_kind(files: list[PurePosixPath]) -> list[PurePosixPath]:
     """Where runs have folders, the same file of each; of a run's checkpoints, the last."""
     counts = Counter(file.name for file in files)
     common = [name for name, count in counts.items() if 2 * count > max(counts.values())]
-    preferred = [name for start in _PREFERRED for name in common if start in name.lower()]
+    preferred = [name for start in _PREFERRED.split() for name in common if start in name.lower()]
     if max(counts.values()) > 1 and preferred:
         files = [file for file in files if file.name == preferred[0]]
     elif "trainer_state.json" in counts:

@@ -1,7 +1,7 @@
 """Results as they were found: their cells, each column read as names and as measurements, and what is known of them."""
 
 import re
-import unicodedata
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,7 +14,14 @@ from numpy.typing import NDArray
 from arc_jupyter.evidence.formatting import setting_text
 from arc_jupyter.evidence.metrics import UNITS, Direction
 from arc_jupyter.evidence.readers.results.names import Role
-from arc_jupyter.evidence.readers.spellings import NO_NUMBER, bare, decimal_mark, distinct_texts, number
+from arc_jupyter.evidence.readers.spellings import (
+    NO_NUMBER,
+    bare,
+    decimal_mark,
+    distinct_texts,
+    first_spellings,
+    number,
+)
 from arc_jupyter.evidence.trials import frames
 
 Hint = Role | Literal["parameter", "logged", "run name", "serial"]
@@ -39,7 +46,7 @@ class ParsedCells(NamedTuple):
     is_text: bool = False
 
 
-@dataclass
+@dataclass(eq=False)
 class Column:
     name: str
     cells: pd.Series
@@ -94,12 +101,9 @@ class Column:
 
     @cached_property
     def names(self) -> "pd.Categorical[str]":
-        """Names that differ only in letter case or spacing are one name, spelt as it first was."""
         codes, texts = self._distinct
         tidy = [" ".join(_CONTROLS.sub(" ", text).split()) for text in frames.unquoted(texts)]
-        first: dict[str, str] = {}
-        spelt = [first.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name) for name in tidy]
-        return _categories(spelt, codes)
+        return _categories(first_spellings(tidy), codes)
 
     @cached_property
     def levels(self) -> "pd.Categorical[str]":
@@ -170,15 +174,65 @@ class Known:
     notes: list[str] = field(default_factory=list)
 
 
-@dataclass
-class RawResults:
-    cells: pd.DataFrame
-    """The index holds each row's number in its file."""
-    known: Known = field(default_factory=Known)
-    name: str = ""
-    """Of the file, without its ending."""
-    decimal: str = "."
-    """Empty where the file does not show its decimal mark."""
+class ResultsTable:
+    """The cells, while rows are left out, columns are stacked and roles are found."""
+
+    def __init__(self, cells: pd.DataFrame, known: Known, name: str = "", decimal: str = ".") -> None:
+        """`name` is that of the file, without its ending. `decimal` is empty where the file does not show its mark."""
+        self.cells, self.known, self.name = cells, known, name
+        self.decimals: dict[str, str] = defaultdict(lambda: decimal)
+        self.roles: dict[str, Hint | None] = {}
+        """None while it depends on which rows the column tells apart."""
+
+    @property
+    def cells(self) -> pd.DataFrame:
+        """The index holds each row's number in its file."""
+        return self._cells
+
+    @cells.setter
+    def cells(self, cells: pd.DataFrame) -> None:
+        self._cells = cells
+        vars(self).pop("columns", None)
+
+    @cached_property
+    def columns(self) -> dict[str, Column]:
+        return {name: Column(name, self.cells[name], self.decimals[name]) for name in self.cells.columns}
+
+    def having(self, *roles: Hint | None) -> list[Column]:
+        return [self.columns[name] for name, role in self.roles.items() if role in roles]
+
+    def assign(self, role: Hint | None, *columns: Column) -> None:
+        self.roles |= {column.name: role for column in columns}
+
+    def has(self, *names: str) -> bool:
+        return all(name in self.cells for name in names)
+
+    def starting(self, *prefixes: str) -> list[str]:
+        return [name for name in self.cells.columns if name.startswith(prefixes)]
+
+    def hint(self, hint: Hint, *names: str) -> None:
+        self.known.hints |= {name: hint for name in names if name in self.cells}
+
+    def add(self, name: str, cells: pd.Series | np.ndarray, hint: Hint) -> None:
+        while name in self.cells:
+            name += "_"
+        self.cells = self.cells.assign(**{name: cells})
+        self.hint(hint, name)
+
+    def leave_out(self, rows: NDArray[np.bool_]) -> None:
+        if rows.any():
+            self.cells = self.cells[~rows]
+
+    def stack(self, places: Mapping[str, tuple[str, str]], name: str, hint: Hint) -> None:
+        """`places` gives each column's level of the new column `name`, and the column that its numbers go to."""
+        kept = self.cells.drop(columns=list(places))
+        by_level: dict[str, dict[str, pd.Series]] = {}
+        for column, (level, target) in places.items():
+            by_level.setdefault(level, {})[target] = self.cells[column]
+        self.cells = pd.concat([kept.assign(**targets) for targets in by_level.values()])
+        for _, target in places.values():
+            self.hint("deviation" if target.endswith("_std") else "value", target)
+        self.add(name, np.repeat(list(by_level), len(kept)), hint)
 
     def without_prefixes(self, prefixes: Mapping[str, Hint]) -> None:
         """Columns such as params.lr take the hint of their prefix, and lose it unless two would then be alike."""
@@ -190,12 +244,3 @@ class RawResults:
                 names[name] = name if is_taken else short
                 self.known.hints.setdefault(names[name], self.known.hints.get(name, prefixes[prefix]))
         self.cells = self.cells.rename(columns=names)
-
-    def hint(self, hint: Hint, *names: str) -> None:
-        self.known.hints |= {name: hint for name in names if name in self.cells}
-
-    def has(self, *names: str) -> bool:
-        return all(name in self.cells for name in names)
-
-
-Columns = Mapping[str, Column]
