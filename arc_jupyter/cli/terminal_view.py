@@ -15,7 +15,7 @@ _UNSEEN = "style, script, svg, annotation, [popover], .arc-notebook-only"
 _HEADINGS = {"h1", "h2", "h3", "h4", "h5"}
 _BLOCKS = {"div", "p", "pre", "ul", "ol", "table", "details", "section", "figure", "figcaption", "blockquote"}
 _BLOCKS |= _HEADINGS
-_SPACED = {"p", "table", "figure", "arc-card", "arc-stacked", "arc-banner", "arc-lead"} | _HEADINGS
+_SPACED = {"p", "table", "figure", "arc-card", "arc-stacked", "arc-banner", "arc-lead", "arc-columns"} | _HEADINGS
 _ON_ONE_LINE = {"arc-fact", "arc-tile", "arc-head"}
 _STYLES = {"b": "bold", "strong": "bold", "em": "italic", "arc-quiet": "dim", "arc-label": "bold"}
 _STYLES |= {"arc-good": "green", "arc-warn": "yellow", "arc-bad": "red", "arc-info": "cyan"}
@@ -141,6 +141,8 @@ def _table(element: Element, unfold: bool) -> Table:
         cells: list[RenderableType] = []
         for cell in _children(row, "th", "td"):
             cells += [_together(_blocks(cell, unfold)), *[""] * (int(cell.attr("colspan") or 1) - 1)]
+        if row.select("td[colspan].arc-plain"):  # it heads a group of rows
+            table.add_row()
         is_header = not _children(row, "td")
         table.add_row(*cells, style="bold" if is_header else "")
     for column in table.columns:

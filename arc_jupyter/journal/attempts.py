@@ -1,5 +1,6 @@
 """One try at a stage, kept in a folder of its own and never overwritten by a later one."""
 
+import shlex
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -100,9 +101,10 @@ class Attempt:
 
     def output(self, kind: type[M]) -> M:
         if not self.output_path.is_file() or not self.outcome or file_digest(self.output_path) != self.outcome.sha256:
+            study = shlex.quote(str(self.folder.parents[2]))  # not DIR, since another study may be reading this one
             raise DamagedFile(
                 f"{self.output_path} was changed after {self.stage} finished.",
-                f"Restore the file, or run the stage again: arc resume DIR --rerun {self.stage}",
+                f"Restore the file, or run the stage again: arc resume {study} --rerun {self.stage}",
             )
         return read_record(self.output_path, kind)
 

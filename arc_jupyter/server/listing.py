@@ -45,7 +45,7 @@ def _listed(root: Root, folder: Path, with_map: bool) -> Listed:
         root.require_own_parts(folder)
         run, status = last_run(folder), _status(folder)
     except (ArcError, OSError, ValueError, KeyError) as error:  # whatever an edited or half-copied folder raises
-        return Listed(path=root.name_of(folder), state="damaged", problem=for_study(str(error), folder))
+        return Listed(path=root.name_of(folder), state="damaged", problem=str(error))
     listed = _summary(root, status)
     if with_map:
         listed.id, listed.map = read_manifest(folder).id, StageMap(stages=status.stages, loops=status.loops)

@@ -10,7 +10,10 @@ import threading
 from collections import Counter
 
 import pytest
+import typer
+from typer.testing import CliRunner
 
+from arc_jupyter.cli.main import app
 from tests.support.answers.pipeline import sections
 from tests.support.model_server import serve_model
 from tests.support.scripted import ScriptedModel
@@ -112,18 +115,23 @@ def test_a_folder_that_holds_no_study_exits_2(tmp_path, command):
     assert (done.returncode, "holds no study" in done.stderr) == (2, True)
 
 
-def test_doctor_says_what_is_missing_and_how_to_get_it():
-    done = arc("doctor")
+def test_doctor_says_what_is_missing_and_reads_the_library_that_a_run_would_get(tmp_path):
+    (tmp_path / "scan.pdf").write_text("no PDF")
+    done = arc("doctor", "--library", LIBRARY, "--library", tmp_path)
+    assert re.search(r"Your library has [1-9]\d* papers.\s+scan.pdf was left out", done.stdout)
     assert done.returncode == 0, done.stderr
     assert "No model is set" in done.stdout
     assert "Typst builds PDFs" in done.stdout
 
 
-def test_every_listed_command_loads_and_its_help_names_no_python_type():
-    from typer.testing import CliRunner
+def test_every_command_loads_and_its_help_names_no_python_type():
+    root = typer.main.get_command(app)
+    pages = [[]]
+    for name in list(root.commands):
+        command = root.resolve_command(typer.Context(root), [name])[1]
+        pages += [[name], *([name, inner] for inner in getattr(command, "commands", ()))]
+    assert ["wiki", "link"] in pages
 
-    from arc_jupyter.cli.main import _LOCATIONS, app
-
-    for words in ([], ["lessons", "add"], ["skills", "run"], *([name] for name in _LOCATIONS)):
+    for words in pages:
         shown = CliRunner().invoke(app, [*words, "--help"])
         assert (shown.exit_code, re.findall(r"<\w[^>]*>|\{\w+\}", shown.output)) == (0, []), words

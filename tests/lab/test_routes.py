@@ -22,6 +22,15 @@ from tests.support.studies import LIBRARY, TOPIC, new_study
 ACTIONS = ("notebook", "decide", "resume", "live", "stop", "settings", "recording", "manuscript", "export", "branch")
 READINGS = ("studies", "new", "settings", "details", "manuscript", "comparison")
 SETTING_UP = ("new", "readiness", "model", "test-model", "forget-key")
+NO_EXECUTING = """
+from jupyter_server.auth import Authorizer
+
+class NoExecuting(Authorizer):
+    def is_authorized(self, handler, user, action, resource):
+        return (action, resource) != ("execute", "arc")
+
+c.ServerApp.authorizer_class = NoExecuting
+"""
 
 
 @dataclass
@@ -96,6 +105,21 @@ def test_every_route_refuses_a_request_with_no_token(server, waiting, route):
     assert [path.name for path in server.root.iterdir()] == ["study"]
 
 
+def test_who_may_not_execute_can_answer_a_decision_and_cannot_make_the_study_run(tmp_path, waiting):
+    study = Study(shutil.copytree(waiting, tmp_path / "root" / "study"))
+    (configuration := tmp_path / "jupyter" / "config").mkdir(parents=True)
+    (configuration / "jupyter_server_config.py").write_text(NO_EXECUTING)
+    with (
+        serve_lab(tmp_path / "root", tmp_path / "jupyter") as (url, token),
+        httpx2.Client(base_url=f"{url}arc/", headers={"Authorization": f"token {token}"}, timeout=None) as http,
+    ):
+        server = Server(tmp_path / "root", http, None)
+        refused = {route for route in (*SETTING_UP, *ACTIONS) if server.post(route).status_code == 403}
+        assert refused == {"resume", "live", "stop", "readiness", "test-model"}
+        server.post("decide", path="study", id=study.pending.id, action="approve", then_run=True)
+        assert (server.listed()["study"]["state"], http.get("stop").status_code) == ("ready", 405)
+
+
 def test_studies_are_found_in_subfolders_with_waiting_ones_first(server, waiting):
     new_study(server.root / "a new one")
     shutil.copytree(waiting, server.root / "runs" / "研究 & more")
@@ -150,7 +174,8 @@ def test_an_answer_given_elsewhere_shows_in_a_study_that_had_long_been_still(ser
 
 def test_the_first_answer_wins(server, waiting):
     decision = Study(shutil.copytree(waiting, server.root / "study")).pending.id
-    assert server.act("resume", "study").status_code == 409
+    waits = server.act("resume", "study")
+    assert (waits.status_code, f"arc decide study {decision} approve" in waits.json()["message"]) == (409, True)
     assert server.post("decide", path="study", id=decision, action="approve").status_code == 200
     late = server.post("decide", path="study", id=decision, action="reject", text="Too broad.")
     assert late.status_code == 409

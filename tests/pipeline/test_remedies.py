@@ -11,9 +11,12 @@ import pytest
 import typer
 
 import arc_jupyter
-from arc_jupyter import Study, report
+from arc_jupyter import ArcError, AwaitingDecision, Study, report
+from arc_jupyter.api.estimate import _USUAL_INPUTS
 from arc_jupyter.cli.main import app, main
 from arc_jupyter.journal.history import History
+from arc_jupyter.settings import load_settings
+from arc_jupyter.workflows.catalog import process_for
 from tests.support.model_server import serve_model
 from tests.support.studies import new_study
 
@@ -106,10 +109,34 @@ def test_a_failed_stage_goes_on(gate, paste, model):
     assert (paste(offered(printed)[0])[0], gate.pending.stage) == (3, 3)
 
 
+def test_an_error_in_python_names_the_folder_too(gate, paste):
+    with pytest.raises(AwaitingDecision) as waiting:
+        gate.step(3)
+    assert paste(offered(str(waiting.value))[0])[0] == 0
+    gate.rerun(2)
+    gate.run()
+    gate.decide(gate.pending.id, "abort")
+    with pytest.raises(ArcError) as aborted:
+        gate.run()
+
+    assert (paste(offered(aborted.value.remedy)[0])[0], gate.pending.attempt) == (3, 3)
+
+
 def test_a_damaged_output_is_made_again(reported, paste):
     (History(reported.directory)["write_report"].current.folder / "output.json").write_text("{")
 
     [remedy] = offered(paste("arc show 'my report' write_report")[1])
+
+    assert (paste(remedy)[0], reported.verify().problems) == (0, [])
+
+
+@pytest.mark.parametrize(
+    "line", ["write 'my report' --dir new", "review 'my report' --dir new", "compare 'my report' 'my report'"]
+)
+def test_a_remedy_names_the_damaged_study_and_not_the_one_that_builds_on_it(reported, paste, line):
+    (History(reported.directory).stages[0].current.folder / "output.json").write_text("{")
+
+    [remedy] = offered(paste(f"arc {line}")[1])
 
     assert (paste(remedy)[0], reported.verify().problems) == (0, [])
 
@@ -147,7 +174,7 @@ def commands_in_the_source():
                     str(part.value) if isinstance(part, ast.Constant) else "X"
                     for part in getattr(node, "values", [node])
                 )
-                yield from ((path.name, command) for command in offered(text))
+                yield from ((path, command) for command in offered(text))
 
 
 def test_every_command_that_the_source_names_exists_with_its_options():
@@ -167,3 +194,13 @@ def test_every_command_that_the_source_names_exists_with_its_options():
             unknown.append((file, line))
     assert len(found) > 50
     assert unknown == []
+
+
+def test_every_stage_that_a_remedy_names_is_one_of_its_own_workflow():
+    named = [
+        (path, stage) for path, line in commands_in_the_source() for stage in re.findall(r"--rerun ([a-z_]+)", line)
+    ]
+    assert len(named) >= 4
+    for path, stage in named:
+        workflow = path.parent.name if path.parent.parent.name == "workflows" else "research"
+        assert stage in [each.name for each in process_for(workflow, load_settings(), _USUAL_INPUTS[workflow]).stages]
