@@ -11,11 +11,9 @@ from arc_jupyter.journal.files import digest
 from arc_jupyter.journal.steps import together, usage_of
 from arc_jupyter.journal.unfinished import unfinished_usage
 from arc_jupyter.memory.lessons import LessonStore
-from arc_jupyter.memory.meta.optimizer import patchable_troubles, propose_patch
 from arc_jupyter.memory.meta.proposals import Proposals
 from arc_jupyter.memory.meta.signals import find_troubles, known_studies
 from arc_jupyter.memory.wiki import Wiki
-from arc_jupyter.models.pool import ModelPool
 from arc_jupyter.models.provider import Provider
 from arc_jupyter.schema.memory import SkillProposal
 from arc_jupyter.settings import load_settings
@@ -46,6 +44,8 @@ def propose_patches(
 
     Called again on the same journals, it resumes, and what it has spent counts toward the cap.
     """
+    from arc_jupyter.memory.meta.optimizer import patchable_troubles, propose_patch
+    from arc_jupyter.models.pool import ModelPool
     from arc_jupyter.workflows.past_questions import asked_again
 
     chosen = load_settings(**settings)

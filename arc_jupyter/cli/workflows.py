@@ -7,10 +7,6 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from arc_jupyter.api.estimate import estimate as estimate_run
-from arc_jupyter.api.review import rebut as rebut_reviews
-from arc_jupyter.api.review import review_paper
-from arc_jupyter.api.workflows import discover_ideas, run_experiment, write_paper
 from arc_jupyter.cli.options import LIVE, READING_RESULTS, Dir, Given, Json, takes_settings
 from arc_jupyter.cli.progress import console, run_in_terminal
 
@@ -24,6 +20,8 @@ def ideas(
     pilots: Annotated[int | None, Option(help="How many ideas to try. Default: set by the effort.")] = None,
 ) -> None:
     """Survey a topic, pilot the best ideas, and write proposal.md and plan.json."""
+    from arc_jupyter.api.workflows import discover_ideas
+
     run_in_terminal(discover_ideas(topic, directory, brief=brief, pilots=pilots, run=False, **settings))
 
 
@@ -35,6 +33,8 @@ def experiment(
     topic: Annotated[str | None, Option(help="The question. Default: taken from the plan.")] = None,
 ) -> None:
     """Carry out a plan: its analyses in analysis.ipynb, and its trials in results.csv, with ablations."""
+    from arc_jupyter.api.workflows import run_experiment
+
     run_in_terminal(run_experiment(plan, directory, topic=topic, run=False, **settings))
 
 
@@ -48,6 +48,8 @@ def write(
     topic: Annotated[str | None, Option(help="The question. Default: the narrative's first line.")] = None,
 ) -> None:
     """Turn results and a narrative into a verified paper, or a topic into a cited survey."""
+    from arc_jupyter.api.workflows import write_paper
+
     study = write_paper(results, directory, narrative=narrative, draft=draft, topic=topic, run=False, **settings)
     run_in_terminal(study)
 
@@ -60,6 +62,8 @@ def review(
     results: Annotated[Path | None, Option(help="The results behind your paper.")] = None,
 ) -> None:
     """Review a paper, run the experiments that it lacks, and revise a copy, round after round."""
+    from arc_jupyter.api.review import review_paper
+
     run_in_terminal(review_paper(paper, directory, results=results, run=False, **settings))
 
 
@@ -81,6 +85,8 @@ def rebut(
     after: Annotated[Path | None, Option(help="The folder of your reply in the round before.")] = None,
 ) -> None:
     """Answer reviews within a limit: nothing invented, nothing over-promised, nothing left out."""
+    from arc_jupyter.api.review import rebut as rebut_reviews
+
     study = rebut_reviews(
         paper,
         reviews,
@@ -108,6 +114,8 @@ def estimate(
     as_json: Json = False,
 ) -> None:
     """Show the effort's values, and the calls, tokens and cost to expect. Asks no model."""
+    from arc_jupyter.api.estimate import estimate as estimate_run
+
     expected = estimate_run(workflow, **settings)
     if as_json:
         print(json.dumps(asdict(expected), indent=2))
