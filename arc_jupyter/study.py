@@ -70,7 +70,7 @@ class Study:
         open_study(self.directory, topic, str(recording) if recording else None, given)
         self._given = set(given)
         if notice := notice_for(self.directory):
-            logging.getLogger("arc_jupyter").warning(for_study(notice, self.directory))
+            logging.getLogger("arc_jupyter").warning(notice)
 
     def __repr__(self) -> str:
         return f"Study({str(self.directory)!r})"
@@ -224,9 +224,12 @@ class Study:
         """
         from arc_jupyter.pipeline.manuscript.exporting import export_study, read_new_sentences
 
-        if read:
-            run_sync(read_new_sentences(self._session()))
-        return export_study(self._session(), [to] if isinstance(to, str) else to)
+        with about_study(self.directory):
+            if read:
+                run_sync(read_new_sentences(self._session()))
+            report = export_study(self._session(), [to] if isinstance(to, str) else to)
+        report.notes = self._naming_the_folder(report.notes)
+        return report
 
     def branch(self, directory: str | Path, *, after: str | int) -> "Study":
         """A second study in a new folder, with this one's work up to the stage `after`. Runs nothing."""
@@ -239,7 +242,9 @@ class Study:
         """Recompute the study's hashes and checks. With `rerun`, repeat its trials and notebooks too, and compare."""
         from arc_jupyter.pipeline.verification import verify_study
 
-        return run_sync(verify_study(self._session(), rerun))
+        report = run_sync(verify_study(self._session(), rerun))
+        report.problems, report.notes = self._naming_the_folder(report.problems), self._naming_the_folder(report.notes)
+        return report
 
     def record(self, folder: str | Path) -> "RecordingContents":
         """Save the replies and decisions, so that `Study(..., recording=folder)` can replay them.
@@ -249,6 +254,9 @@ class Study:
         from arc_jupyter.privacy.recording import save_recording
 
         return save_recording(self.directory, Path(folder).expanduser().absolute())
+
+    def _naming_the_folder(self, messages: list[str]) -> list[str]:
+        return [for_study(message, self.directory) for message in messages]
 
     def _session(self) -> "Session":
         from arc_jupyter.pipeline.session import Session

@@ -14,7 +14,6 @@ from typer import Argument, Option
 
 from arc_jupyter.cli.options import READING_RESULTS, Folder, Given, Json, takes_settings
 from arc_jupyter.cli.progress import console, run_in_terminal
-from arc_jupyter.errors import for_study
 from arc_jupyter.schema.literature import CitationAudit
 from arc_jupyter.settings import load_settings
 from arc_jupyter.study import Study
@@ -38,9 +37,9 @@ def verify(
         for line in verification.passed:
             console.print(f"✓ {line}", style="green")
         for line in verification.problems:
-            console.print(f"✗ {for_study(line, directory)}", style="red")
+            console.print(f"✗ {line}", style="red")
         for line in verification.notes:
-            console.print(f"! {for_study(line, directory)}", style="yellow")
+            console.print(f"! {line}", style="yellow")
     raise typer.Exit(0 if verification.ok else 1)
 
 

@@ -37,7 +37,7 @@ def status(directory: Folder, as_json: Json = False) -> None:
         line = f"{stage.number:3} {stage.name:22} {words(stage.state)}{again}"
         console.print(line, style=_STYLES.get(stage.state, "dim"))
     if current.notice:
-        console.print(for_study(current.notice, directory), style="yellow")
+        console.print(current.notice, style="yellow")
     print_outlook(current)
 
 

@@ -10,7 +10,6 @@ from typer import Argument, Option
 
 from arc_jupyter.cli.options import READING_RESULTS, Dir, Folder, Given, Json, takes_settings
 from arc_jupyter.cli.progress import console, run_in_terminal
-from arc_jupyter.errors import for_study
 from arc_jupyter.paper.source.parts import label_of
 from arc_jupyter.study import Study
 
@@ -68,7 +67,7 @@ def export(
         if file.path.endswith((".zip", ".docx", ".html")):
             console.print(f"Exported {directory / file.path}.")
     for note in report.notes:
-        console.print(f"! {for_study(note, directory)}", style="yellow")
+        console.print(f"! {note}", style="yellow")
     _list("Numbers that you typed, printed and not traced:", report.untraced, len(report.untraced))
     _list("Unread sentences, whose claims are unchecked until you export with --read:", report.unread, _SENTENCES_SHOWN)
 

@@ -4,6 +4,7 @@ import signal
 import time
 from collections.abc import Iterable
 from contextlib import nullcontext
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import typer
@@ -79,13 +80,13 @@ def run_in_terminal(study: "Study") -> None:
         raise typer.Exit(130) from None
     except ArcError as error:
         if holds_study(study.directory) and study.status().state == "failed":
-            error.remedy = for_study(_with_way_on(error.remedy), study.directory)
+            error.remedy = _with_way_on(error.remedy, study.directory)
         raise
     finish(status)
 
 
-def _with_way_on(remedy: str) -> str:
-    return remedy if "arc resume" in remedy else f"{remedy}\nThen go on with: arc resume DIR".strip()
+def _with_way_on(remedy: str, study: Path) -> str:
+    return remedy if "arc resume" in remedy else f"{remedy}\nThen go on with: arc resume {as_argument(study)}".strip()
 
 
 def finish(status: Status) -> None:
@@ -111,8 +112,7 @@ def print_outlook(status: Status, *, is_read: bool = False) -> None:
         console.print("                 For reject, edit, rollback and abort: arc decide --help", style="dim")
         console.print(f"  Then go on:    arc resume {folder}")
     elif status.state == "failed" and status.failure:
-        failure = f"{status.failure.message}\n{_with_way_on(status.failure.remedy)}"
-        console.print(for_study(failure, status.directory), style="red")
+        console.print(f"{status.failure.message}\n{_with_way_on(status.failure.remedy, status.directory)}", style="red")
     elif status.state == "aborted" and (stage := History(status.directory).frontier):
         console.print(f"The study was aborted. To take it up again: arc resume {folder} --rerun {stage.name}")
     elif status.state == "running":

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from arc_jupyter.errors import ArcError, StudyBusy
+from arc_jupyter.errors import ArcError, StudyBusy, as_argument
 from arc_jupyter.journal.files import read_if_present, write_failure, write_whole
 from arc_jupyter.journal.progress import Event
 from arc_jupyter.schema.base import Record
@@ -79,7 +79,8 @@ def study_lock(root: Path) -> Iterator[None]:
     try:
         lock.acquire()
     except Timeout:
-        raise StudyBusy(f"Another process is running {root}.", "Wait for it, or stop it with: arc stop DIR") from None
+        remedy = f"Wait for it, or stop it with: arc stop {as_argument(root)}"
+        raise StudyBusy(f"Another process is running {root}.", remedy) from None
     except OSError as error:
         raise write_failure(root, error) from None
     try:

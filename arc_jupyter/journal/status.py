@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
+from arc_jupyter.errors import for_study
 from arc_jupyter.journal.attempts import AttemptFailure
 from arc_jupyter.journal.decisions import Decision
 from arc_jupyter.journal.generated import kept_files
@@ -59,6 +60,9 @@ def read_status(root: Path) -> Status:
     history = History(root)
     frontier = history.frontier
     failure = frontier.current.failure if frontier and frontier.current else None
+    if failure:
+        said = {"message": for_study(failure.message, root), "remedy": for_study(failure.remedy, root)}
+        failure = failure.model_copy(update=said)
     state: StudyState
     if history.pending:
         state = "awaiting_input"

@@ -16,7 +16,7 @@ from mcp.types import ToolAnnotations
 from arc_jupyter import __version__
 from arc_jupyter.api.background import path_under, polled_status, resume_in_background, stop_runner
 from arc_jupyter.api.memory import wiki
-from arc_jupyter.errors import ArcError, BadInput, about_study
+from arc_jupyter.errors import ArcError, BadInput, about_study, for_study
 from arc_jupyter.journal.decisions import Action, Answer, Decision
 from arc_jupyter.journal.locating import MOST_FOLDERS, find_studies
 from arc_jupyter.journal.recording import is_bundled
@@ -131,7 +131,7 @@ class StudyTools:
             number=result.number,
             name=result.name,
             state=result.state,
-            notes=result.notes,
+            notes=[for_study(note, result.history.root) for note in result.notes],
             decision=result.decision,
             output=result.output and with_files_shown(result.output.model_dump(mode="json")),
         )

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from arc_jupyter.api.background import last_change, last_run
-from arc_jupyter.errors import ArcError, for_study
+from arc_jupyter.errors import ArcError
 from arc_jupyter.journal.drafts import read_drafts
 from arc_jupyter.journal.live import Progress
 from arc_jupyter.journal.locating import find_studies, holds_study
@@ -90,7 +90,7 @@ def _summary(root: Root, status: Status) -> Listed:
         steps=list(map(step_label, progress.steps)),
         progress=progress.model_copy(update={"waiting": ""}).summary,
         waiting=progress.waiting,
-        problem=for_study(f"{failure.message}\n{failure.remedy}".strip(), status.directory) if failure else "",
+        problem=f"{failure.message}\n{failure.remedy}".strip() if failure else "",
         paper=root.name_of(status.paper) if status.paper else None,
         replayed=status.replayed,
         went_live=status.went_live,

@@ -59,7 +59,9 @@ def test_a_python_example_runs(code, workspace, tmp_path, monkeypatch):
 def test_every_command_and_option_in_the_manual_exists():
     root, unknown = typer.main.get_command(app), []
     texts = [page.read_text().replace("\\\n", " ") for page in PAGES]
-    for line in (line for text in texts for line in re.findall(r"(?m)(?:^|`)arc ([a-z][^`\n#>|]*)", text)):
+    lines = [line for text in texts for line in re.findall(r"(?m)(?:^|`)arc ([a-z][^`\n#>|]*)", text)]
+    assert lines
+    for line in lines:
         words = shlex.split(line)
         if words[0] not in root.commands:
             unknown.append(line)

@@ -38,12 +38,12 @@ def test_an_example_runs_with_no_key(path, tmp_path, monkeypatch):
     assert [link for link in made if not (tmp_path / link).is_file()] == []
 
 
-@pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)
-def test_a_snippet_imports_what_it_calls(path):
-    prose = "\n".join(cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "markdown")
-    for snippet in re.findall(r"```python\n(.*?)```", prose, re.DOTALL):
+def test_a_snippet_imports_what_it_calls():
+    prose = [cell.source for path in EXAMPLES for cell in nbformat.read(path, 4).cells if cell.cell_type == "markdown"]
+    snippets = re.findall(r"```python\n(.*?)```", "\n".join(prose), re.DOTALL)
+    assert snippets
+    for snippet in snippets:
         nodes = list(ast.walk(ast.parse(snippet)))
         imported = {name.name for node in nodes if isinstance(node, ast.ImportFrom) for name in node.names}
-        assert (
-            {node.id for node in nodes if isinstance(node, ast.Name)} - {"study"} <= imported <= {*arc_jupyter.__all__}
-        )
+        used = {node.id for node in nodes if isinstance(node, ast.Name)} - {"study"}
+        assert used <= imported <= {*arc_jupyter.__all__}, snippet

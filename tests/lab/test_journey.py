@@ -95,8 +95,8 @@ def create_study(page, models):
 
     size = page.viewport_size
     page.set_viewport_size({"width": 420, "height": 768})
-    for box in (each.bounding_box() for each in dialog.locator("input, select, button").all()):
-        assert box is None or 0 <= box["x"] <= box["x"] + box["width"] <= 420
+    boxes = [box for each in dialog.locator("input, select, button").all() if (box := each.bounding_box())]
+    assert 0 <= min(box["x"] for box in boxes) < max(box["x"] + box["width"] for box in boxes) <= 420
     press(dialog, "Create")
     page.set_viewport_size(size)
 

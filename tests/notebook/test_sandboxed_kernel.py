@@ -101,7 +101,7 @@ def test_without_a_sandbox_no_cell_runs_and_each_says_why(tmp_path, monkeypatch)
 
     outputs = run_all(tmp_path, "open('ran', 'w')", "1")
 
-    assert all("Start Docker or install bubblewrap, then restart" in error.evalue for (error,) in outputs)
+    assert ["Start Docker or install bubblewrap, then restart" in error.evalue for (error,) in outputs] == [True, True]
     assert not (tmp_path / "ran").exists()
 
 

@@ -32,6 +32,10 @@ def test_every_stage_has_a_view_of_its_own_in_which_model_markup_is_text(noteboo
         assert "tokens" in cell.text
     assert not any("<script" in cell.html or "<img src=x" in cell.html or "{{" in cell.text for cell in cells)
     assert MARKUP in cells[7].text
+    assert results[7].output.hypotheses[0].statement in cells[8].text
+    assert cells[12].html.count('colspan="5"') == len(finished.registry.trials.datasets) * len(
+        finished.registry.trials.metrics
+    )
     assert MARKUP in cells[23].text
     assert "The study verifies" in cells[-1].text
     assert sum(len(cell.html) for cell in cells) < 2_000_000

@@ -147,6 +147,7 @@ def test_what_verify_offers_makes_the_study_verify(reported, paste, name):
     path.write_text(path.read_text().replace("The conditions are", "The methods are") + "\n")
 
     [remedy] = offered(paste("arc verify 'my report'")[1])
+    assert offered("\n".join(reported.verify().problems)) == [remedy]
 
     assert (paste(remedy)[0], reported.verify().problems) == (0, [])
 
