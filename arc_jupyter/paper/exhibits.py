@@ -1,45 +1,25 @@
-"""Choosing tables and figures: the ready-made ones of a sweep, a guide to specs, and the faults of a spec."""
+"""For a model that writes the specs of tables and figures: a guide, and the faults of what it wrote."""
 
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from pathlib import Path, PurePosixPath
-from typing import Literal
+from pathlib import Path
 
 from arc_jupyter.errors import ArcError
 from arc_jupyter.evidence.registry import Registry
-from arc_jupyter.evidence.trials.compared import main_pairings
-from arc_jupyter.evidence.trials.measured import Trials
-from arc_jupyter.evidence.trials.measurements import measured_metrics, standings
 from arc_jupyter.paper.document import exhibit_name
-from arc_jupyter.paper.exhibit_labels import label_problems
 from arc_jupyter.paper.figures import TALLEST, draw
-from arc_jupyter.paper.markup import literal
-from arc_jupyter.paper.plotting.sweep_charts import MOST_DATASET_COLUMNS, MOST_DATASET_PANELS
 from arc_jupyter.paper.problems import markup_problems
 from arc_jupyter.paper.tables import build_table
-from arc_jupyter.paper.tabular.result_tables import MOST_ROWS
 from arc_jupyter.paper.tabular.rows import Rows
 from arc_jupyter.paper.tabular.sources import find_source, listing
-from arc_jupyter.schema.base import StoredFile
-from arc_jupyter.schema.figures import (
-    ChartSpec,
-    FigureSpec,
-    ImportedFigure,
-    PlotSpec,
-    ResultTableSpec,
-    SweepTableSpec,
-    TableSpec,
-)
+from arc_jupyter.schema.figures import FigureSpec, ImportedFigure, Plot, PlotSpec, ResultTableSpec, TableSpec
 from arc_jupyter.skills.loader import guide
 
-_MOST_METRIC_TABLES = 4
-_MOST_CHARTS = 4
-_MOST_ROWS = 40
-_MOST_SERIES = 12
-_MOST_BARS = 72
 # Shrunk further than this, the smallest lettering falls below six points.
 _MOST_SHRINKING = 1.25
+_DECIMAL = re.compile(r"(?<![\w.])\d*\.\d+")
+_CONVENTIONS = {0.001, 0.01, 0.05, 0.1, 0.5, 0.9, 0.95, 0.99, 2.5, 97.5}
 
 
 def exhibit_problems(
@@ -68,7 +48,7 @@ def _faults(spec: TableSpec | FigureSpec, registry: Registry) -> Iterator[str]:
         if isinstance(spec, PlotSpec) and height > _MOST_SHRINKING * TALLEST:
             yield f"it would be {height / TALLEST:.1f} pages tall. Show fewer rows, series or panels, or split it."
     if isinstance(spec, PlotSpec | ResultTableSpec):
-        yield from label_problems(spec, registry)
+        yield from _label_faults(spec, registry)
 
 
 def exhibit_guide(registry: Registry) -> str:
@@ -96,113 +76,37 @@ def _described(rows: Rows, column: str) -> str:
     return column
 
 
-def default_exhibits(
-    evidence: Registry, imported: Sequence[StoredFile] = ()
-) -> tuple[list[TableSpec], list[FigureSpec]]:
-    """Captions hold no results, so they stay true when the experiment is run again.
-
-    The ids `results` and `main` are the table and the chart of the primary metric.
-    """
-    figures: list[FigureSpec] = []
-    tables: list[TableSpec] = []
-    if (registry := evidence.trials) and registry.metrics:
-        tested = {test.metric for test in registry.plan.tests}
-        metrics = sorted(
-            measured_metrics(registry), key=lambda name: (name != registry.plan.primary_metric, name not in tested)
-        )
-        tables = list(sweep_tables(registry, metrics))
-        figures += list(sweep_charts(registry, metrics))[:_MOST_CHARTS]
-    return tables, [*figures, *imported_figures(imported)]
+def _label_faults(spec: PlotSpec | ResultTableSpec, registry: Registry) -> Iterator[str]:
+    """Nothing judges the labels inside a table or figure, so they may not state a result."""
+    for part in spec.plots if isinstance(spec, PlotSpec) else [spec]:
+        for label in _labels(part):
+            if re.search(r"\{\{|\$.+\$|\\[A-Za-z]{2,}", label):
+                yield f'"{label}" is printed as it is typed. Use plain Unicode; references and formulas go in captions.'
+            elif (typed := _decimals(label)) and (unknown := typed - _of_the_design(part, registry)):
+                yield f'"{label}" holds the typed number {min(unknown):g}. Give results in the caption, as references.'
 
 
-def imported_figures(files: Sequence[StoredFile]) -> list[ImportedFigure]:
-    return [
-        ImportedFigure(id=f"imported_{position}", caption=_file_caption(file), file=file)
-        for position, file in enumerate(files, 1)
-    ]
+def _decimals(text: str) -> set[float]:
+    return {float(number) for number in _DECIMAL.findall(text)}
 
 
-def _file_caption(file: StoredFile) -> str:
-    words = " ".join(word for word in re.split(r"[\W_]+", PurePosixPath(file.path).stem) if word.isalpha())
-    return f"Figure supplied by the authors{f': {words}' if words else ''}."
+def _labels(part: Plot | ResultTableSpec) -> Iterator[str]:
+    yield from (label for levels in part.where for label in (levels.heading, *levels.labels))
+    if isinstance(part, ResultTableSpec):
+        yield from (column.header for column in (*part.rows, *part.columns))
+        return
+    yield part.title
+    for axis in (part.x_axis, part.y_axis, part.colour_axis):
+        yield from (axis.label, *(line.label for line in axis.lines))
 
 
-def _leading(registry: Trials, metric: str, most: int) -> list[str]:
-    """Empty, which means all, unless there are too many. Baselines are always among them."""
-    if len(registry.conditions) <= most:
-        return []
-    return list(dict.fromkeys([*registry.baselines[:2], *standings(registry, metric), *registry.conditions]))[:most]
-
-
-def _first(registry: Trials, metric: str, most: int) -> list[str]:
-    measured = [name for name in registry.datasets if registry.means(name, metric)]
-    return measured[:most] if len(measured) > most else []
-
-
-def _caption(text: str, conditions: list[str], datasets: list[str]) -> str:
-    cuts = [words for words, kept in (("the leading conditions", conditions), ("the first datasets", datasets)) if kept]
-    return f"{text[0].upper()}{text[1:]}." + (f" Only {' and '.join(cuts)} are shown." if cuts else "")
-
-
-def sweep_tables(registry: Trials, metrics: list[str]) -> Iterator[SweepTableSpec]:
-    def table(
-        name: str, kind: Literal["results", "comparisons", "ranking"], text: str, shown: list[str], most: int
-    ) -> SweepTableSpec:
-        conditions = _leading(registry, shown[0], _MOST_SERIES if kind == "comparisons" else _MOST_ROWS)
-        datasets = _first(registry, shown[0], most)
-        caption = _caption(text, conditions, datasets)
-        return SweepTableSpec(
-            id=name, kind=kind, caption=caption, metrics=shown, conditions=conditions, datasets=datasets
-        )
-
-    primary = literal(registry.label(metrics[0]))
-    most = MOST_ROWS if len(registry.conditions) <= _MOST_SERIES else _MOST_SERIES
-    if len(registry.datasets) == 1:
-        yield table("results", "results", "results by condition", metrics[:_MOST_ROWS], most)
-    else:
-        for position, metric in enumerate(metrics[:_MOST_METRIC_TABLES]):
-            name = f"results_{registry.slug('metric', metric)}" if position else "results"
-            yield table(name, "results", f"{literal(registry.label(metric))} by condition and dataset", [metric], most)
-    if main_pairings(registry, metrics[0]):
-        rows = min(len(registry.conditions), _MOST_SERIES) - 1
-        yield table("comparisons", "comparisons", f"differences in {primary}", metrics[:1], _MOST_ROWS // rows)
-    if len(registry.datasets) > 2 and len(standings(registry, metrics[0])) > 2:
-        yield table("ranking", "ranking", f"ranks by {primary} over the datasets", metrics[:1], len(registry.datasets))
-
-
-def sweep_charts(registry: Trials, metrics: list[str]) -> Iterator[ChartSpec]:
-    """The most telling first."""
-
-    def chart(
-        name: str, kind: Literal["bar", "line", "scatter", "box", "heatmap"], text: str, metric: str, x_metric: str = ""
-    ) -> ChartSpec:
-        conditions = _leading(registry, metric, 2 * _MOST_SERIES if kind == "heatmap" else _MOST_SERIES)
-        panels = min(MOST_DATASET_PANELS, _MOST_BARS // len(conditions or registry.conditions))
-        datasets = _first(registry, metric, MOST_DATASET_COLUMNS if kind == "heatmap" else panels)
-        return ChartSpec(
-            id=name,
-            kind=kind,
-            caption=_caption(text, conditions, datasets),
-            metric=metric,
-            x_metric=x_metric,
-            conditions=conditions,
-            datasets=datasets,
-        )
-
-    labels = {name: literal(registry.label(name)) for name in metrics}
-    primary, others = metrics[0], metrics[1:]
-    many = len(registry.datasets) > 6
-    yield chart("main", "heatmap" if many else "bar", f"{labels[primary]} of each condition", primary)
-    if stepped := next((name for name in metrics if registry.has_curves(name)), None):
-        yield chart("curves", "line", f"{labels[stepped]} at each {literal(registry.plan.step_name)}", stepped)
-    if registry.seed_count > 2 and not registry.plan.deterministic:
-        yield chart("spread", "box", f"spread of {labels[primary]} over {registry.replicate}s", primary)
-    elif len(registry.datasets) > 1:
-        yield chart("overview", "bar" if many else "heatmap", f"{labels[primary]} by dataset", primary)
-    if others:
-        cost = next((name for name in others if registry.metric(name).timing), others[0])
-        if len(registry.conditions) > 1 and any(
-            registry.means(d, cost) and registry.means(d, primary) for d in registry.datasets
-        ):
-            yield chart("tradeoff", "scatter", f"{labels[primary]} against {labels[cost]}", primary, cost)
-        yield chart("secondary", "heatmap" if many else "bar", f"{labels[others[0]]} of each condition", others[0])
+def _of_the_design(part: Plot | ResultTableSpec, registry: Registry) -> set[float]:
+    """Levels, thresholds and settings: numbers that were chosen, not found."""
+    rows = Rows(find_source(registry, part.table), [])
+    texts = [cell.source for notebook in registry.notebooks for cell in notebook.cells if cell.kind == "code"]
+    texts += [level for column in rows.row_names for level in rows.levels(column)]
+    texts += [*rows.source.headings.values(), registry.trials.plan.model_dump_json() if registry.trials else ""]
+    texts += [levels.model_dump_json(include={"keep", "drop", "at_least", "at_most"}) for levels in part.where]
+    if isinstance(part, Plot):
+        texts += [str(line.at) for axis in (part.x_axis, part.y_axis, part.colour_axis) for line in axis.lines]
+    return _CONVENTIONS.union(*map(_decimals, texts))

@@ -131,7 +131,7 @@ def _as_pdf(spec: FigureSpec, registry: Registry | None, root: Path) -> bytes:
                 f'Figure {spec.id}: no cell registered a figure "{name}".', f"The figures are: {listing(figures)}."
             )
         return _on_a_page(drawing.pdf, ".pdf", min(_size(drawing.pdf)[0], PAGE_WIDTH * 72))
-    from arc_jupyter.paper.drawing import diagrams, plots, ranks, style  # matplotlib is slow to import
+    from arc_jupyter.paper.drawing import diagrams, plots, style  # matplotlib is slow to import
 
     if isinstance(spec, DiagramSpec):
         return style.render(lambda figure: diagrams.draw_diagram(figure, spec), "pdf")
@@ -142,7 +142,7 @@ def _as_pdf(spec: FigureSpec, registry: Registry | None, root: Path) -> bytes:
     trials, shown = charted(spec, registry)
     with naming(f"Figure {spec.id}: "):
         if spec.kind == "ranks":
-            return style.render(lambda figure: ranks.draw_ranks(figure, trials, shown.metrics[0]), "pdf")
+            return style.render(lambda figure: diagrams.draw_ranks(figure, trials, shown.metrics[0]), "pdf")
         chart = chart_subplot(spec, trials, shown)
         return style.render(lambda figure: plots.draw_plots(figure, [chart]), "pdf")
 

@@ -8,7 +8,7 @@ from arc_jupyter.errors import ArcError
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.paper.document import exhibit_name, require_printable
 from arc_jupyter.paper.markup import literal, parse, references, walk
-from arc_jupyter.paper.registered import as_exhibit, registered_exhibits
+from arc_jupyter.paper.registered import registered_exhibits
 from arc_jupyter.paper.tables import build_table
 from arc_jupyter.schema.figures import ResultTableSpec
 from arc_jupyter.schema.manuscript import Manuscript, Section
@@ -49,8 +49,9 @@ def notebook_manuscript(
     passages = _passages(notebook, texts, _unmentioned(registry, "\n\n".join(texts.values()), note))
     opening, *headed = passages
     own_title = ""
-    if headed and headed[0].level == 1 and not opening.texts:
-        own_title, opening = headed[0].heading, headed.pop(0)
+    if headed and headed[0].level == 1 and all(map(_PLACEMENT.fullmatch, opening.texts)):
+        own_title = headed[0].heading
+        opening.texts += headed.pop(0).texts
     sections = list(_sections(headed))
     abstract = next((section for section in sections if section.heading.lower() in ("abstract", "summary")), None)
     lead = "\n\n".join(opening.texts)
@@ -91,17 +92,17 @@ def _unmentioned(registry: Registry, text: str, note: Callable[[str], None]) -> 
     """By cell, the tables and figures that the text does not place itself."""
     mentioned = {token.content for token in walk(parse(text)) if token.type in ("exhibit", "exhibit_block")}
     by_cell: dict[int, list[str]] = {}
-    for result in (result for result in registry.results.values() if result.form != "value"):
-        spec = as_exhibit(result, registry)
+    for spec in registered_exhibits(registry):
+        origin = registry.results[spec.id].origin
         if exhibit_name(spec) in mentioned:
             continue
         try:
             if isinstance(spec, ResultTableSpec):
                 build_table(spec, registry)
         except ArcError as error:
-            note(f"The table {result.name} of {result.origin.place} is not printed. {error.message}")
+            note(f"The table {spec.id} of {origin.place} is not printed. {error.message}")
         else:
-            by_cell.setdefault(result.origin.cell, []).append(f"{{{{{exhibit_name(spec)}}}}}")
+            by_cell.setdefault(origin.cell, []).append(f"{{{{{exhibit_name(spec)}}}}}")
     return by_cell
 
 

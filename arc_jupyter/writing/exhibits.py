@@ -8,8 +8,9 @@ from arc_jupyter.errors import Unacceptable, reject_if
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.paper.document import exhibit_name
-from arc_jupyter.paper.exhibits import default_exhibits, exhibit_guide, exhibit_problems
+from arc_jupyter.paper.exhibits import exhibit_guide, exhibit_problems
 from arc_jupyter.paper.figures import for_viewing, render_figure
+from arc_jupyter.paper.ready_made import default_exhibits
 from arc_jupyter.schema.base import Record, Text
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.figures import ChosenExhibits, FigureSpec, ImportedFigure, PlotSpec, TableSpec

@@ -72,6 +72,12 @@ def test_dates_make_a_time_axis(step, tick):
     assert tick in [label.get_text() for label in canvas.axes[0].get_xticklabels()]
 
 
+def test_many_narrow_heat_maps_stand_side_by_side():
+    where = [keep("noise", "Gaussian", "Skewed")]
+    canvas, _, _ = drawn(figure(plot("errors", "heatmap", "noise", "method", colour="mean", panel="size", where=where)))
+    assert [axes.get_position().y0 for axes in canvas.axes] == [canvas.axes[0].get_position().y0] * 5
+
+
 def test_a_series_keeps_its_colour_when_others_are_left_out():
     def colours(*where):
         canvas, _, _ = drawn(figure(plot("errors", "line", "size", "mean", colour="method", where=[GAUSSIAN, *where])))

@@ -10,8 +10,11 @@ from arc_jupyter.evidence.readers.results.importing import import_results
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.notebook.reading import ReadingForm
 from arc_jupyter.paper.exhibits import exhibit_problems
+from arc_jupyter.paper.notebook_report import notebook_manuscript
 from arc_jupyter.paper.report import report_manuscript
 from arc_jupyter.paper.tables import build_table
+from arc_jupyter.schema.results import ExecutedNotebook, NotebookCell
+from tests.figures.samples import study
 
 
 def results(metrics=("test_acc",), **levels):
@@ -69,3 +72,18 @@ def test_the_form_corrects_a_role_of_several_files(tmp_path):
     form.apply.click()
 
     assert "4.00 ± 2.83" in (tmp_path / "out/paper/paper.md").read_text()
+
+
+def test_settings_that_print_alike_keep_a_row_each():
+    trials = import_results(pd.DataFrame({"lr": [0.1234111111, 0.1234222222, 0.5], "test_acc": [0.7, 0.8, 0.9]}))
+    table = build_table(report_manuscript(trials, [], "Title").tables[0], Registry(trials))
+    assert [row[-1].text for row in table.rows] == ["0.700", "0.800", "0.900"]
+
+
+def test_a_table_that_is_registered_above_the_title_leaves_it_the_title():
+    sources = [("code", "pass"), ("code", "register('fit', fit)"), ("markdown", "# Smoking\n\nWe fitted a model.")]
+    cells = [NotebookCell(kind=kind, source=source, author="user") for kind, source in sources]
+    notebook = ExecutedNotebook.model_construct(name="analysis.ipynb", cells=cells)
+    manuscript = notebook_manuscript(notebook, Registry(results=[study().results["fit"]]), "", print)
+    assert manuscript.title == "Smoking"
+    assert "{{table:fit}}" in manuscript.sections[0].text

@@ -6,10 +6,10 @@ import pytest
 from arc_jupyter.evidence.readers.results.importing import import_results
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.trials.collapse import check_collapse
-from arc_jupyter.paper.exhibits import default_exhibits
 from arc_jupyter.paper.export import export_paper
 from arc_jupyter.paper.pdf import pdf_text
 from arc_jupyter.paper.plotting.sweep_charts import charted
+from arc_jupyter.paper.ready_made import default_exhibits
 from arc_jupyter.paper.report import report_manuscript
 from arc_jupyter.paper.tables import build_table
 from arc_jupyter.schema.figures import SweepTableSpec

@@ -8,7 +8,6 @@ from arc_jupyter.assurance.claims.passages import Passage, told_apart
 from arc_jupyter.assurance.submission import CAPTION, LEDGER_HEADING, sentences_of
 from arc_jupyter.evidence.registry import Registry, UnknownReference
 from arc_jupyter.paper.document import exhibit_name, exhibits_of, with_exhibits
-from arc_jupyter.paper.exhibits import default_exhibits
 from arc_jupyter.paper.markup import (
     CITATION,
     CROSS_REFERENCE,
@@ -18,6 +17,7 @@ from arc_jupyter.paper.markup import (
     without_comments,
 )
 from arc_jupyter.paper.reading.blocks import ParsedPaper, Traced
+from arc_jupyter.paper.ready_made import default_exhibits
 from arc_jupyter.paper.registered import registered_exhibits
 from arc_jupyter.schema.figures import FigureSpec, ImportedFigure, TableSpec
 from arc_jupyter.schema.manuscript import Manuscript, Section

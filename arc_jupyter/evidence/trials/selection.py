@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from arc_jupyter.evidence.keys import UnknownReference
+from arc_jupyter.evidence.trials.factors import short_level
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.evidence.trials.references import Kind
 
@@ -68,12 +69,27 @@ def grid_of(trials: Trials, metrics: Sequence[str]) -> pd.DataFrame:
     return levels.loc[:, levels.nunique() > 1].join(pd.DataFrame(list(cells), columns=NAMES))
 
 
+def shown_grid(trials: Trials, shown: Selection) -> pd.DataFrame:
+    grid = grid_of(trials, shown.metrics)
+    return grid[grid[NAMES[0]].isin(shown.conditions) & grid[NAMES[1]].isin(shown.datasets)]
+
+
 def varied(grid: pd.DataFrame) -> list[str]:
     return [name for name in grid.columns if name not in NAMES]
 
 
 def heading(trials: Trials, column: str) -> str:
     return next((factor.label for factor in trials.plan.factors if factor.name == column), column.capitalize())
+
+
+def level_label(trials: Trials, column: str, level: str) -> str:
+    return trials.label(level) if column in ("condition", "dataset") else short_level(level) or "–"
+
+
+def level_title(trials: Trials, column: str, level: str) -> str:
+    """A label that stands alone, in a legend or above a column."""
+    label = level_label(trials, column, level)
+    return label if column in ("condition", "dataset") else f"{heading(trials, column)} = {label}"
 
 
 def column_across(grid: pd.DataFrame, most_levels: int) -> str:

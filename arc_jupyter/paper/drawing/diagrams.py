@@ -1,4 +1,4 @@
-"""Nodes, edges and groups. One unit of the axes is one typographic point."""
+"""Diagrams: of nodes, edges and groups, and the critical-difference diagram of a sweep's ranks."""
 
 import math
 import warnings
@@ -15,7 +15,9 @@ from matplotlib.patches import Ellipse, FancyArrowPatch, FancyBboxPatch, Patch, 
 from matplotlib.path import Path
 from matplotlib.transforms import Bbox
 
-from arc_jupyter.paper.drawing.style import INK, fitted, height_of, ink_on, width_of
+from arc_jupyter.evidence.trials.measured import Trials
+from arc_jupyter.paper.drawing.style import INK, SMALL, fitted, height_of, ink_on, look, width_of
+from arc_jupyter.paper.tabular.sources import BadExhibit
 from arc_jupyter.paper.venues import PAGE_WIDTH
 from arc_jupyter.schema.figures import DiagramSpec, Edge, Group, Node
 
@@ -27,9 +29,13 @@ _BENDS = [0, *(side * bend for bend in (0.2, 0.35, 0.5, 0.7) for side in (1, -1)
 # How much larger than its label a shape must be to hold it.
 _ROOM = {"rectangle": 1, "rounded": 1, "ellipse": 1.25, "circle": 1, "diamond": 1.55}
 Pair = tuple[float, float]
+_NAMES_SHARE = 0.27
+"""Of a rank diagram's width, for the names on each side."""
+_WIDEST_NAME = 108
 
 
 def draw_diagram(figure: Figure, spec: DiagramSpec) -> None:
+    """One unit of the axes is one typographic point."""
     canvas = figure.add_axes((0, 0, 1, 1))
     canvas.set_axis_off()
     sizes = {node.id: _size(node) for node in spec.nodes}
@@ -233,3 +239,33 @@ def _lanes(spec: DiagramSpec, layers: Mapping[str, int]) -> dict[str, float]:
 def _pull(spec: DiagramSpec, names: list[str], lanes: Mapping[str, float]) -> float:
     """The mean lane of the placed nodes that lead to these."""
     return fmean([lanes[edge.source] for edge in spec.edges if edge.target in names and edge.source in lanes] or [0])
+
+
+def draw_ranks(figure: Figure, trials: Trials, metric: str) -> None:
+    """Mean ranks on a line, and bars that join conditions that cannot be told apart. One unit down is one row."""
+    if (across := trials.across_datasets(metric)) is None:
+        raise BadExhibit("it needs two conditions on at least five datasets.", "Remove it.")
+    ranks, count = across.mean_ranks, len(across.mean_ranks)
+    texts = {name: fitted(f"{trials.label(name)} ({rank:.2f})", _WIDEST_NAME) for name, rank in ranks.items()}
+    on_left, first_row = (count + 1) // 2, 0.9 + 0.45 * len(across.cliques)
+    depth = first_row + on_left - 0.4
+    inches = depth * max(17, *(height_of(text) + 2 for text in texts.values())) / 72
+    figure.set_size_inches(PAGE_WIDTH, inches + 0.5)
+    axes = figure.add_axes((_NAMES_SHARE, 0, 1 - 2 * _NAMES_SHARE, inches / (inches + 0.5)))
+    axes.set(xlim=(1, count), ylim=(depth, 0), yticks=[], xticks=range(1, count + 1, 1 + count // 16))
+    axes.set_xlabel(f"Mean rank, where 1 is the {'highest' if trials.metric(metric).direction == 'none' else 'best'}")
+    axes.xaxis.set(ticks_position="top", label_position="top")
+    axes.spines[:].set_visible(False)
+    axes.spines["top"].set_visible(True)
+    overhang = 0.04 * (count - 1)
+    for place, (name, rank) in enumerate(ranks.items()):
+        if place < on_left:
+            row, end, gap, side = first_row + place, 1 - overhang, -3, "right"
+        else:
+            row, end, gap, side = first_row + count - 1 - place, count + overhang, 3, "left"
+        axes.plot([rank, rank, end], [0, row, row], color=INK, linewidth=0.7, clip_on=False)
+        name_at_end = axes.annotate(texts[name], (end, row), (gap, 0), textcoords="offset points")
+        name_at_end.set(ha=side, va="center", size=SMALL, annotation_clip=False)
+    for place, clique in enumerate(across.cliques):
+        ends = [ranks[clique[0]] - overhang / 3, ranks[clique[-1]] + overhang / 3]
+        axes.plot(ends, [0.55 + 0.45 * place] * 2, color=look(0).colour, linewidth=3, clip_on=False)

@@ -28,9 +28,11 @@ _MOST_DOTS = 30
 _MOST_MARKERS = 16
 _MOST_VECTOR_POINTS = 3000
 _FILLED = ("bar", "stacked_bar", "histogram", "box", "violin")
+# Heat maps: their cells, and the colour bar.
 _MOST_OUTLINED = 900
 _BAR_GAP, _BAR_WIDTH, _LONGEST_BAR = 8, 8, 150
 _NO_VALUE = "#d9d9d9"
+# Names beside points.
 _NAME_SIZE = 6.5
 _WIDEST_NAME = 90
 _DISTANCES = (4, 11, 20, 32, 48)

@@ -27,6 +27,7 @@ _EDGE = 3
 _GAP = 11
 _NARROWEST_AXES = 30
 _HEIGHTS = {1: 175, 2: 135, 3: 108, 4: 84}
+"""Of a panel, by how many stand side by side."""
 _WIDEST_CELL = 56
 _LONGEST_FOREST = 40
 
@@ -177,7 +178,8 @@ def _band(figure: Figure, run: list[Subplot], every: list[Subplot], groups: list
     cells = [(subplot, panel) for subplot in run for panel in subplot.panels]
     is_faceted, is_lettered = len(run[0].panels) > 1, len(every) > 1
     columns = _columns([panel for _, panel in cells])
-    plain_height = _HEIGHTS[columns] * (0.85 if len(cells) > 2 * columns or (columns == 1 and cells[1:]) else 1)
+    plain_height: float = _HEIGHTS[min(columns, 4)]
+    plain_height *= 0.85 if len(cells) > 2 * columns or (columns == 1 and cells[1:]) else 1
     plain_height *= 1.5 if any(_is_crowded(panel) for _, panel in cells) else 1
     band = _Band([])
     for start in range(0, len(cells), columns):

@@ -103,9 +103,9 @@ def _values(plot: Plot, rows: Rows, registry: Registry | None) -> Layer:
         data["at"] = rows.labelled(at).to_numpy() if at else ""
         position = category_scale(position_axis, f"{other}_axis", rows, at, _categories(plot, rows, at, data))
     elif dated:
-        data["at"], position = _days(rows.frame[at]).to_numpy(), date_scale(position_axis, "x_axis")
+        data["at"], position = _days(rows.frame[at]).to_numpy(), date_scale(position_axis)
     else:
-        data["at"] = _numbers(rows, at)
+        data["at"] = rows.numbers(at)
         tried = np.unique(data["at"]).tolist()
         position = column_scale(position_axis, f"{other}_axis", rows, at, registry)
         is_design = len(tried) <= _MOST_MARKED and (plot.mark == "line" or at in rows.row_names)
@@ -195,10 +195,6 @@ def _heatmap(plot: Plot, rows: Rows, registry: Registry | None) -> Layer:
     )
 
 
-def _numbers(rows: Rows, column: str) -> np.ndarray:
-    return rows.frame[column].to_numpy(dtype=float, na_value=np.nan)
-
-
 def _drop_missing(rows: Rows, columns: list[str]) -> None:
     rows.frame = rows.frame.dropna(subset=columns)
     if rows.frame.empty:
@@ -228,7 +224,7 @@ def _require_one_quantity(plot: Plot, rows: Rows, at: str) -> None:
 
 def _grouped(plot: Plot, rows: Rows, value: str) -> Layer:
     """The values, each in its series and panel."""
-    layer = Layer(plot.mark, pd.DataFrame({"value": _numbers(rows, value), **_BLANK}), Scale(), Scale())
+    layer = Layer(plot.mark, pd.DataFrame({"value": rows.numbers(value), **_BLANK}), Scale(), Scale())
     if plot.panel:
         column = rows.column(plot.panel, "panel")
         titles = {level: rows.titled(column, level) for level in rows.levels(column)}
@@ -248,9 +244,9 @@ def _grouped(plot: Plot, rows: Rows, value: str) -> Layer:
 
 def _limits(rows: Rows, estimate: EstimateColumns) -> dict[str, np.ndarray]:
     if estimate.error:
-        value, error = _numbers(rows, estimate.value), np.abs(_numbers(rows, estimate.error))
+        value, error = rows.numbers(estimate.value), np.abs(rows.numbers(estimate.error))
         return {"low": value - error, "high": value + error}
-    return {"low": _numbers(rows, estimate.low), "high": _numbers(rows, estimate.high)} if estimate.low else {}
+    return {"low": rows.numbers(estimate.low), "high": rows.numbers(estimate.high)} if estimate.low else {}
 
 
 def _texts(plot: Plot, rows: Rows, estimate: EstimateColumns, axis: Axis) -> Any:

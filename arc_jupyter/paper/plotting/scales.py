@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from arc_jupyter.evidence.registry import Registry
-from arc_jupyter.paper.tabular.cells import require_fractions
+from arc_jupyter.paper.tabular.cells import outside, require_fractions
 from arc_jupyter.paper.tabular.rows import Rows
 from arc_jupyter.paper.tabular.sources import BadExhibit
 from arc_jupyter.schema.figures import Axis, ReferenceLine
@@ -39,8 +39,6 @@ class Scale:
 
     def spanning(self, values: ArrayLike, *, padded: bool = True) -> "Scale":
         """With both limits settled, so as to hold the values and the lines."""
-        if self.categories is not None:
-            return self
         shown = np.append(np.asarray(values, dtype=float), [at for at, _ in self.lines])
         shown = shown[np.isfinite(shown) & ((shown > 0) | (not self.log))]
         anchored = self.from_zero and not self.log
@@ -72,9 +70,9 @@ def category_scale(axis: Axis, role: str, rows: Rows, column: str, categories: l
     return Scale(axis.label or label, categories=categories)
 
 
-def date_scale(axis: Axis, role: str) -> Scale:
+def date_scale(axis: Axis) -> Scale:
     if axis != Axis(label=axis.label):
-        raise BadExhibit(f"`{role}` holds dates, and takes only a label.", "Leave out its other fields.")
+        raise BadExhibit("`x_axis` holds dates, and takes only a label.", "Leave out its other fields.")
     return Scale(axis.label, dates=True)
 
 
@@ -99,8 +97,6 @@ def column_scale(axis: Axis, role: str, rows: Rows, column: str, registry: Regis
 def require_visible(scale: Scale, role: str, values: ArrayLike) -> None:
     """Intervals may run off an axis, where they end in an arrow. Values may not."""
     shown = np.asarray(values, dtype=float)
-    if scale.categories is not None:
-        return
     if np.isinf(shown).any():
         raise BadExhibit(f"some values on `{role}` are infinite.", "Leave their rows out with `where`, and say so.")
     if scale.log and (count := int((shown <= 0).sum())):
@@ -113,7 +109,7 @@ def require_visible(scale: Scale, role: str, values: ArrayLike) -> None:
             f"`{role}` is cut off from zero, so the lengths of the bars would mislead.",
             'Remove the limit, or use the mark "point".',
         )
-    if count := int((((shown < low) & ~np.isclose(shown, low)) | ((shown > high) & ~np.isclose(shown, high))).sum()):
+    if count := int(outside(shown, low, high).sum()):
         raise BadExhibit(
             f"the limits of `{role}` hide {count} of its values, running from {shown.min():.4g} to {shown.max():.4g}.",
             "Widen the limits or leave them out. To show a part, choose it with `where` and say so in the caption.",

@@ -14,7 +14,16 @@ from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.trials.compared import main_pairings
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.evidence.trials.measurements import given_spread, measured_metrics
-from arc_jupyter.evidence.trials.selection import NAMES, Selection, grid_of, heading, metric_heading, select, varied
+from arc_jupyter.evidence.trials.selection import (
+    NAMES,
+    Selection,
+    heading,
+    level_title,
+    metric_heading,
+    select,
+    shown_grid,
+    varied,
+)
 from arc_jupyter.paper.plotting.layers import Layer, layer_of
 from arc_jupyter.paper.plotting.panels import Subplot, subplot
 from arc_jupyter.paper.tabular.rows import Rows
@@ -199,9 +208,7 @@ def _differences(trials: Trials, shown: Selection) -> _Chart:
 
 def _factor(trials: Trials, shown: Selection, factor: str) -> _Chart:
     """Lines where colour and panels can hold all else that varies, and otherwise a point for each setting."""
-    metric = shown.metrics[0]
-    grid = grid_of(trials, [metric])
-    grid = grid[grid[NAMES[0]].isin(shown.conditions) & grid[NAMES[1]].isin(shown.datasets)]
+    metric, grid = shown.metrics[0], shown_grid(trials, shown)
     if factor not in varied(grid) or not any(grid[factor]):
         raise BadExhibit(f'"{factor}" is no factor that varies.', "Name one in `factor`.")
     grid = grid[grid[factor] != ""]
@@ -215,8 +222,8 @@ def _factor(trials: Trials, shown: Selection, factor: str) -> _Chart:
             "at": float(row[factor]),
             "mean": summary.mean,
             "std": summary.std or trials.means(row[NAMES[1]], spread).get(row[NAMES[0]], np.nan),
-            "series": _titled(trials, colour, row[colour]) if colour else "",
-            "part": ", ".join(_titled(trials, name, row[name]) for name in rest),
+            "series": level_title(trials, colour, row[colour]) if colour else "",
+            "part": ", ".join(level_title(trials, name, row[name]) for name in rest),
         }
         for row in grid.to_dict("records")
         if (summary := trials.summary(row[NAMES[0]], row[NAMES[1]], metric))
@@ -236,10 +243,6 @@ def _factor(trials: Trials, shown: Selection, factor: str) -> _Chart:
         x_axis=_curve_axis(heading(trials, factor), frame["at"]),
         y_axis=_curve_axis(metric_heading(trials, metric), frame["mean"], fractions=fractions),
     )
-
-
-def _titled(trials: Trials, column: str, level: str) -> str:
-    return trials.label(level) if column in ("condition", "dataset") else f"{heading(trials, column)} = {level or '–'}"
 
 
 def family_of(trials: Trials, metric: str) -> list[str]:

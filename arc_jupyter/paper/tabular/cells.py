@@ -70,8 +70,7 @@ class EstimateColumns:
         return found
 
     def share_outside(self, rows: Rows) -> float:
-        value, low, high = (rows.frame[column].astype(float) for column in (self.value, self.low, self.high))
-        return float((((value < low) & ~np.isclose(value, low)) | ((value > high) & ~np.isclose(value, high))).mean())
+        return float(outside(*map(rows.numbers, (self.value, self.low, self.high))).mean())
 
     def lined_up(self, rows: Rows, digits: Digits) -> Digits:
         """Unless digits were asked for, estimates of like size share decimals, enough to show each one's spread."""
@@ -101,6 +100,11 @@ class EstimateColumns:
         interval = f"[{texts[self.low]}, {texts[self.high]}]" if self.low else ""
         keys = tuple(key + suffix(digits) for column in named if (key := source.key(row, column)))
         return TableCell(" ".join(filter(None, [texts.get(self.value), interval, spread])), keys)
+
+
+def outside(values: np.ndarray, low: np.ndarray | float, high: np.ndarray | float) -> np.ndarray:
+    """Which lie beyond the limits by more than rounding."""
+    return ((values < low) & ~np.isclose(values, low)) | ((values > high) & ~np.isclose(values, high))
 
 
 def _differ_in_decimals(texts: dict[str, str]) -> bool:

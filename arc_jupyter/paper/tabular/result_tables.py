@@ -52,10 +52,11 @@ def result_table(spec: ResultTableSpec, registry: Registry | None) -> Table:
     printed = {name for column in columns for name in astuple(column.estimate)}
     if across and len(columns) == 1:
         headers, groups = groups, headers
+    bold = _bold_note(columns, list(naming.values())) if any(cell.bold for cells in body for cell in cells) else ""
     return Table(
         [*naming.values(), *headers],
         [[*names, *cells] for names, *cells in zip(labels, *body, strict=True)],
-        f"{_note(columns, body, list(naming.values()))} {rows.source.note(rows.frame, printed)}".strip(),
+        f"{bold} {rows.source.note(rows.frame, printed)}".strip(),
         [*[""] * len(naming), *groups] if groups else [],
         len(naming),
     )
@@ -140,11 +141,7 @@ def _best(rows: Rows, lines: list[Line], level: str, column: _Column) -> set[int
     return {row for group, best in contests for row, value in group.items() if value == best}
 
 
-def _note(columns: list[_Column], body: list[list[TableCell]], naming: list[str]) -> str:
-    cells = [cell for column in body for cell in column]
-    sentences = []
-    if any(cell.bold for cell in cells):
-        extremes = {column.bold for column in columns} - {"none"}
-        within = f", for each {' and '.join(naming[:-1])}" if naming[1:] else ""
-        sentences.append(f"Bold marks the {extremes.pop() if len(extremes) == 1 else 'best'} value shown{within}.")
-    return " ".join(sentences)
+def _bold_note(columns: list[_Column], naming: list[str]) -> str:
+    extremes = {column.bold for column in columns} - {"none"}
+    within = f", for each {' and '.join(naming[:-1])}" if naming[1:] else ""
+    return f"Bold marks the {extremes.pop() if len(extremes) == 1 else 'best'} value shown{within}."

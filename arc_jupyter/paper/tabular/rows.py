@@ -76,6 +76,9 @@ class Rows:
     def heading(self, column: str) -> str:
         return self._headings.get(column) or in_words(column)
 
+    def numbers(self, column: str) -> np.ndarray:
+        return self.frame[column].to_numpy(dtype=float, na_value=np.nan)
+
     def spelt(self, column: str) -> "pd.Series[str]":
         return _spelt(self.frame[column])
 

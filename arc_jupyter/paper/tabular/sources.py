@@ -176,11 +176,8 @@ class _SweepSource(TableSource):
         return "failed" not in self.frame or not self.frame["failed"].iloc[row]
 
     def note(self, rows: pd.DataFrame, columns: Collection[str]) -> str:
-        scored = (
-            rows
-            if "provenance" in rows
-            else self._registry.tables["summaries"].merge(rows[["metric", "dataset"]].drop_duplicates())
-        )
+        summaries = self._registry.tables["summaries"]
+        scored = rows if "provenance" in rows else summaries.merge(rows[["metric", "dataset"]].drop_duplicates())
         sources = scored[["metric", "provenance"]].drop_duplicates().itertuples(index=False)
         how = provenance_note((self._trials.label(metric), source) for metric, source in sources)
         return f"{self._inference_note(rows, columns)} {how}".strip()

@@ -1,1 +1,0 @@
-"""The parts of a report that code writes from results."""
