@@ -43,7 +43,7 @@ def status(directory: Folder, as_json: Json = False) -> None:
 
 def show(
     directory: Folder,
-    stage: Annotated[str | None, Argument(help="Its name or number. Default: the last with a result.")] = None,
+    stage: Annotated[str | None, Argument(help="A name or number. Default: the last stage with a result.")] = None,
     attempt: Annotated[int | None, Option(help="An earlier attempt.")] = None,
     in_yaml: Annotated[
         bool | None, Option("--yaml/--text", help="Default: text in a terminal, else YAML.", show_default=False)

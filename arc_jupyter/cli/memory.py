@@ -16,7 +16,7 @@ lessons_app = typer.Typer(help="List, edit, pin and delete the lessons that stud
 Id = Annotated[str, Argument(help="As `arc lessons` shows it.")]
 Stages = Annotated[list[str] | None, Option("--stage", help="A stage that it applies to; repeatable.")]
 wiki_app = typer.Typer(help="Search and tend the research wiki: papers, ideas, experiments, claims and gaps.")
-Page = Annotated[str, Argument(help="An id, as `arc wiki list` shows it.")]
+PageId = Annotated[str, Argument(help="An id, as `arc wiki list` shows it.")]
 Kind = Annotated[str | None, Option(help="paper, idea, experiment, claim or gap.")]
 
 
@@ -63,11 +63,11 @@ def add(
 @lessons_app.command()
 def edit(
     lesson: Id,
-    problem: str | None = None,
-    mitigation: str | None = None,
+    problem: Annotated[str | None, Option(help="What went wrong.")] = None,
+    mitigation: Annotated[str | None, Option(help="What to do next time.")] = None,
     stages: Stages = None,
-    severity: float | None = None,
-    category: str | None = None,
+    severity: Annotated[float | None, Option(help="From 0 to 1.")] = None,
+    category: Annotated[str | None, Option(help="The kind of problem.")] = None,
 ) -> None:
     """Change a lesson's fields, and print the path of its file."""
     store = lessons()
@@ -127,7 +127,7 @@ def search(words: list[str], kind: Kind = None, limit: int = 20, as_json: Json =
 
 
 @wiki_app.command()
-def show(page: Page) -> None:
+def show(page: PageId) -> None:
     """Print a page."""
     store = wiki()
     print(store.path(store.page(page)).read_text(encoding="utf-8-sig"))
@@ -140,14 +140,14 @@ def bans(as_json: Json = False) -> None:
 
 
 @wiki_app.command()
-def lift(idea: Page) -> None:
+def lift(idea: PageId) -> None:
     """Allow a banned idea again."""
     wiki().lift(idea)
     print(f"Lifted the ban on {idea}.")
 
 
 @wiki_app.command()
-def link(source: Page, edge: str, target: Page) -> None:
+def link(source: PageId, edge: str, target: PageId) -> None:
     """Add a typed edge, such as PAPER extends PAPER."""
     wiki().link(source, edge, target)
     print(f"{source} {edge} {target}")

@@ -42,7 +42,7 @@ def experiment(
 def write(
     settings: Given,
     directory: Dir,
-    results: Annotated[Path | None, Argument(help="A results file, notebook or study. None: a survey.")] = None,
+    results: Annotated[Path | None, Argument(help="Results, a notebook or a study. Omit for a survey.")] = None,
     narrative: Annotated[Path | None, Option(help="A text file that says what was done and why.")] = None,
     draft: Annotated[Path | None, Option(help="Your unfinished paper, in LaTeX or Markdown, to continue.")] = None,
     topic: Annotated[str | None, Option(help="The question. Default: the narrative's first line.")] = None,

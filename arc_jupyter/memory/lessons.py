@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from pydantic import ValidationError
 
@@ -15,10 +15,12 @@ from arc_jupyter.errors import BadInput
 from arc_jupyter.journal.comments import rewrite_toml
 from arc_jupyter.journal.files import DamagedFile, digest, write_whole
 from arc_jupyter.memory.store import VERSION, FileStore, normalized, require_version, shortened, terms, writing
-from arc_jupyter.privacy.memory import MemoryFilter
 from arc_jupyter.schema.base import GoBack, now
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.memory import Category, Lesson, MendedCell
+
+if TYPE_CHECKING:  # it loads pandas, which listing the lessons does not need
+    from arc_jupyter.privacy.memory import MemoryFilter
 
 CUT_OFF_DAYS = 90
 _SHARED_TOPIC = 0.3
@@ -156,7 +158,7 @@ def checked_lesson(**fields: object) -> Lesson:
 class Learner:
     study: str
     topic: str
-    private: MemoryFilter
+    private: "MemoryFilter"
 
     def from_failure(self, stage: str, message: str) -> list[Lesson]:
         """A stage stopped."""

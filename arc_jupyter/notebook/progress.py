@@ -52,7 +52,7 @@ class _Step:
 
 
 @dataclass
-class _Cell:
+class _ShownCell:
     name: str
     source: str
     failed: bool
@@ -73,7 +73,7 @@ class Board:
         self._tracker = Tracker(status.usage)
         self._steps: dict[str, _Step] = {}
         self._notes: list[str] = []
-        self._cells: dict[str, _Cell] = {}
+        self._cells: dict[str, _ShownCell] = {}
         self._went_live = status.went_live
 
     def __call__(self, event: Event) -> None:
@@ -89,7 +89,7 @@ class Board:
             case "step_done" if event.step in self._steps:
                 self._steps[event.step].done = True
             case "cell":
-                self._cells[event.step] = _Cell(event.step, event.text, event.failed, event.pictures)
+                self._cells[event.step] = _ShownCell(event.step, event.text, event.failed, event.pictures)
             case "note":
                 self._notes.append(for_study(event.text, self._status.directory))
 

@@ -39,7 +39,7 @@ class _Route(NamedTuple):
 
 
 _ROUTES = {
-    "GET studies": _Route("read", messages.Selection, listing),
+    "GET studies": _Route("read", messages.ListingQuery, listing),
     "GET new": _Route("read", Record, lambda root, _: settings.choices(root)),
     "GET settings": _Route("read", messages.Target, settings.choices),
     "GET details": _Route("read", messages.Target, studies.details),

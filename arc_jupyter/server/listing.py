@@ -13,7 +13,7 @@ from arc_jupyter.journal.locating import find_studies, holds_study
 from arc_jupyter.journal.manifest import read_manifest
 from arc_jupyter.journal.progress import step_label
 from arc_jupyter.journal.status import Status, read_status
-from arc_jupyter.server.messages import Listed, Listing, Selection, StageMap
+from arc_jupyter.server.messages import Listed, Listing, ListingQuery, StageMap
 from arc_jupyter.server.root import NotFound, Root
 
 _PASSED = ("done", "not_applicable")
@@ -26,13 +26,13 @@ _settled: dict[Path, tuple[float, Status]] = {}
 _reading = threading.Lock()
 
 
-def listing(root: Root, selection: Selection) -> Listing:
+def listing(root: Root, query: ListingQuery) -> Listing:
     """Waiting studies come first, then running ones. The selected one is listed wherever it lies, with its map."""
     folders, complete = find_studies(root.folder)
     selected = None
-    if selection.selected is not None:
+    if query.selected is not None:
         with suppress(NotFound):  # deleted since it was selected
-            selected = root.find(selection.selected)
+            selected = root.find(query.selected)
     if selected and selected not in folders and holds_study(selected):
         folders.append(selected)
     studies = [_listed(root, folder, with_map=folder == selected) for folder in folders]

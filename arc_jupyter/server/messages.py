@@ -65,7 +65,7 @@ class Listed(Record):
     has_unsaved_edit: bool = False
 
 
-class Selection(Record):
+class ListingQuery(Record):
     selected: str | None = None
 
 
