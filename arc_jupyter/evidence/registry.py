@@ -17,6 +17,7 @@ from arc_jupyter.evidence.notebooks import current_attachments, essence, stored_
 from arc_jupyter.evidence.registered import ResultEntry, ResultTable
 from arc_jupyter.evidence.statistics import Comparison, Summary
 from arc_jupyter.evidence.trials.measured import Trials
+from arc_jupyter.evidence.trials.measurements import remembered
 from arc_jupyter.journal.files import digest
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.plan import PlannedAnalysis
@@ -125,9 +126,11 @@ class Registry:
         shown = [result for result in self.results.values() if not result.held_back]
         return Registry(self.trials, shown, self.notebooks, self.analyses) if self.held_back else self
 
+    @remembered
     def fingerprint(self) -> str:
         """A hash of what the evidence says, which a rerun on another machine reproduces."""
-        return self._fingerprint
+        swept = self.trials.fingerprint() if self.trials else ""
+        return digest(swept, [essence(self.results[name]) for name in sorted(self.results)]) if self.results else swept
 
     @cached_property
     def content_hash(self) -> str:
@@ -169,11 +172,6 @@ class Registry:
     def _sweep_names(self) -> list[str]:
         trials = self.trials
         return ["setting", *(trials.slug("condition", name) for name in trials.conditions)] if trials else []
-
-    @cached_property
-    def _fingerprint(self) -> str:
-        swept = self.trials.fingerprint() if self.trials else ""
-        return digest(swept, [essence(self.results[name]) for name in sorted(self.results)]) if self.results else swept
 
 
 def _with_digits(trials: Trials, reference: str, key: str, digits: Digits) -> Entry:

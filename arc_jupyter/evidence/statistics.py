@@ -1,8 +1,9 @@
 """Summaries of seeds, and tests between conditions. What is undefined is None, or NaN in an array."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Literal
 
 import numpy as np
@@ -141,6 +142,10 @@ class Estimates:
 
         return np.asarray(stdtr(self.degrees, -side * self.beyond(value) / np.where(self.error, self.error, np.nan)))
 
+    def half_width(self) -> Floats:
+        """Of the confidence interval."""
+        return np.where(self.error == 0, 0, t_quantile(self.degrees) * self.error)
+
     def p_different(self) -> Floats:
         same = (self.error == 0) & (self.beyond(0) == 0)
         return np.where(same, 1, 2 * np.minimum(self.p_beyond(0, 1), self.p_beyond(0, -1)))
@@ -194,27 +199,16 @@ def p_despite_failures(higher: Floats, lower: Floats, higher_failed: Flags, lowe
     return float(mannwhitneyu(a[~np.isnan(a)], b[~np.isnan(b)], alternative="greater").pvalue)
 
 
-def seed_matrix(samples: list[Mapping[int, float]]) -> Floats:
-    """A row for each sample and a column for each seed, NaN where a sample lacks it."""
-    seeds = sorted(set().union(*samples))
-    return np.array([[sample.get(seed, np.nan) for seed in seeds] for sample in samples], dtype=float)
-
-
-def p_values(first: Mapping[int, float], second: Mapping[int, float], *, ranked: bool = True) -> dict[str, float]:
-    """Uncorrected two-sided p-values of the tests that a paper may name: "paired t", "Welch t" and "Wilcoxon".
-
-    The arguments map seeds to values. A test that the values do not allow is left out. So is Wilcoxon's unless
-    `ranked`, which saves its slow import.
-    """
-    if not first or not second:
-        return {}
-    a, b = seed_matrix([first, second])
-    found = {"Welch t": estimate(a[None], b[None], paired=False).p_different()[0]}
+def p_value(test: Literal["paired t", "Welch t", "Wilcoxon"], first: Sequence[float], second: Sequence[float]) -> float:
+    """Two-sided and uncorrected, as a paper that names the test would give it. NaN if the values do not allow it."""
+    a, b = np.array(list(zip_longest(first, second, fillvalue=np.nan)), dtype=float).reshape(-1, 2).T
+    if test == "Welch t":
+        return float(estimate(a[None], b[None], paired=False).p_different()[0])
     differences = (a - b)[~np.isnan(a - b)]
-    if len(differences) > 1:
-        found["paired t"] = estimate(differences[None], 0 * differences[None], paired=True).p_different()[0]
-    if len(differences) > 1 and ranked:
-        from scipy.stats import wilcoxon
+    if len(differences) < 2:
+        return math.nan
+    if test == "paired t":
+        return float(estimate(differences[None], 0 * differences[None], paired=True).p_different()[0])
+    from scipy.stats import wilcoxon
 
-        found["Wilcoxon"] = wilcoxon(differences).pvalue if differences.any() else 1.0
-    return {test: float(p) for test, p in found.items() if not np.isnan(p)}
+    return float(wilcoxon(differences).pvalue) if differences.any() else 1.0

@@ -179,7 +179,7 @@ def test_a_test_in_many_places_is_not_decided_by_the_lucky_ones():
     ]
     test = PlannedTest(hypothesis="H", metric="accuracy", condition="ours", against="base", expect="higher")
     found = outcomes(registry_of(records, tests=[test]))
-    assert any(outcome.comparison.significant for outcome in found)
+    assert any(outcome.tested.p_adjusted < 0.05 for outcome in found)
     assert {outcome.result for outcome in found} == {"undecided"}
 
 

@@ -13,6 +13,7 @@ from arc_jupyter.evidence.metrics import describe_metric
 from arc_jupyter.evidence.readers.results.importing import import_results
 from arc_jupyter.evidence.readers.spellings import to_numbers
 from arc_jupyter.evidence.trials.collapse import check_collapse
+from arc_jupyter.evidence.trials.methods import failures_in_words
 from tests.evidence.test_factors import TRIALS
 
 CLEAN = "method,seed,accuracy,loss\nsvm,0,0.91,1.5\nsvm,1,0.93,1.25\nknn,0,0.85,2.5\nknn,1,0.8,2.75\n"
@@ -177,6 +178,18 @@ def test_runs_that_a_status_calls_crashed_count_against_the_survivors(load, run,
 
     assert trials.summary("new", "all", "f1").failed == failed
     assert trials.compare("new", "old", "all", "f1").significant == (not failed)
+
+
+def test_a_crashed_run_is_reported_once_and_names_no_stand_in_condition(load):
+    lines = [
+        f"{'crashed' if n == 1 else 'finished'},{n // 3 + 1},{n % 3},{0.5 + n / 97},{2 + n / 53}" for n in range(6)
+    ]
+    trials = load("\n".join(["state,lr,seed,accuracy,loss", *lines]))
+
+    assert [flag.message for flag in check_collapse(trials) if flag.check == "missing_values"] == [
+        "Runs that failed or gave no value were left out, so the remaining seeds may flatter the result."
+    ]
+    assert failures_in_words(trials) == "Failed trials are left out of the means: 1 of 6."
 
 
 def folds(header, cell, count=10):

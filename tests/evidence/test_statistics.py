@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from arc_jupyter.evidence.statistics import holm, p_values
+from arc_jupyter.evidence.statistics import holm, p_value
 from arc_jupyter.evidence.trials.compared import outcomes
 from arc_jupyter.schema.sweep import PlannedTest
 from tests.evidence.samples import SCORES, registry_of, rows
@@ -67,7 +67,7 @@ def test_no_statistic_is_ever_nan(a, b, paired):
 
 def test_the_tests_that_other_papers_use_are_offered():
     a, b = [3.1, 4.0, 5.2, 6.9, 2.2, 8.0], [3.0, 3.5, 5.5, 5.0, 1.0, 7.3]
-    assert p_values(dict(enumerate(a)), dict(enumerate(b))) == pytest.approx(
+    assert {test: p_value(test, a, b) for test in ("paired t", "Welch t", "Wilcoxon")} == pytest.approx(
         {
             "paired t": stats.ttest_rel(a, b).pvalue,
             "Welch t": stats.ttest_ind(a, b, equal_var=False).pvalue,

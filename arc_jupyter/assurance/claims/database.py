@@ -14,7 +14,7 @@ import duckdb
 import numpy as np
 import pandas as pd
 
-from arc_jupyter.evidence.statistics import holm, p_values
+from arc_jupyter.evidence.statistics import holm, p_value
 
 MOST_SECONDS = 10.0
 MOST_CHARACTERS = 20_000
@@ -198,10 +198,6 @@ def _pairs(first: list[float | None], second: list[float | None]) -> tuple[Sampl
     return [a for a, _ in both], [b for _, b in both]
 
 
-def _as_in_a_study(test: str, first: Sample, second: Sample) -> float | None:
-    return p_values(dict(enumerate(first)), dict(enumerate(second)), ranked=test == "Wilcoxon").get(test)
-
-
 def _paired(compute: Callable[[Sample, Sample], Any]) -> SqlFunction:
     return SqlFunction(lambda a, b: compute(*_pairs(a, b)), (_SAMPLE, _SAMPLE))
 
@@ -221,12 +217,12 @@ def _spearman(first: list[float | None], second: list[float | None]) -> float:
 
 _WITHOUT_SCIPY_STATS = {"paired_t_p", "welch_t_p", "spearman", "holm"}
 FUNCTIONS = {
-    "paired_t_p": _paired(lambda a, b: _as_in_a_study("paired t", a, b)),
+    "paired_t_p": _paired(lambda a, b: p_value("paired t", a, b)),
     "paired_t": _paired(lambda a, b: _scipy().ttest_rel(a, b).statistic),
-    "wilcoxon_p": _paired(lambda a, b: _as_in_a_study("Wilcoxon", a, b)),
+    "wilcoxon_p": _paired(lambda a, b: p_value("Wilcoxon", a, b)),
     "pearson_p": _paired(lambda a, b: _scipy().pearsonr(a, b).pvalue),
     "spearman_p": _paired(lambda a, b: _scipy().spearmanr(a, b).pvalue),
-    "welch_t_p": _unpaired(lambda a, b: _as_in_a_study("Welch t", a, b)),
+    "welch_t_p": _unpaired(lambda a, b: p_value("Welch t", a, b)),
     "welch_t": _unpaired(lambda a, b: _scipy().ttest_ind(a, b, equal_var=False).statistic),
     "student_t_p": _unpaired(lambda a, b: _scipy().ttest_ind(a, b).pvalue),
     "student_t": _unpaired(lambda a, b: _scipy().ttest_ind(a, b).statistic),

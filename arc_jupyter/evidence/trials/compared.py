@@ -1,24 +1,19 @@
 """A sweep's conditions held against each other: the comparisons that a study is about, and how its tests came out."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 from typing import Literal, NamedTuple
 
-import numpy as np
-import pandas as pd
-
 from arc_jupyter.evidence.formatting import setting_text
 from arc_jupyter.evidence.statistics import ALPHA, Comparison, step_up_limit
 from arc_jupyter.evidence.trials.across_datasets import AcrossDatasets, across_datasets
-from arc_jupyter.evidence.trials.contrasts import Contrast, ContrastFamily, ContrastResult, Samples
+from arc_jupyter.evidence.trials.contrasts import Contrast, ContrastFamily, ContrastResult
 from arc_jupyter.evidence.trials.factors import LevelFilter, Side
-from arc_jupyter.evidence.trials.measurements import Measurements, first_alike
-from arc_jupyter.evidence.trials.resampling import most_degrees, overlap, splits_within_trials
-from arc_jupyter.schema.sweep import Parameter, PlannedTest, Sweep
-from arc_jupyter.schema.trials import TrialResult
+from arc_jupyter.evidence.trials.measurements import Measurements, first_alike, remembered
+from arc_jupyter.schema.sweep import Parameter, PlannedTest
 
 Result = Literal["met", "contradicted", "undecided"]
 
@@ -29,7 +24,7 @@ class PlannedContrast(NamedTuple):
     contrast: Contrast
 
 
-def planned_contrasts(trials: Measurements) -> Iterator[PlannedContrast]:
+def _planned_contrasts(trials: Measurements) -> Iterator[PlannedContrast]:
     """Those whose trials all failed are among them."""
     for test in trials.plan.tests:
         at = _wanted(test.at)
@@ -90,55 +85,28 @@ class Pairing(NamedTuple):
 
 
 class ComparedTrials(Measurements):
-    def __init__(self, frame: pd.DataFrame, plan: Sweep, failures: Iterable[TrialResult] = ()) -> None:
-        super().__init__(frame, plan, failures)
-        self._panels: dict[tuple[str, str], ContrastFamily] = {}
-        self._across: dict[str, AcrossDatasets | None] = {}
-
+    @remembered
     def compare(self, condition: str, against: str, dataset: str, metric: str) -> Comparison | None:
-        names = self._positions.get((dataset, metric), {})
+        names = self._cells.get((dataset, metric), {})
         if condition == against or condition not in names or against not in names:
             return None
         return self.panel(dataset, metric).compare(condition, against)
 
     @cached_property
     def planned(self) -> list[PlannedContrast]:
-        return list(planned_contrasts(self))
+        return list(_planned_contrasts(self))
 
     def planned_on(self, dataset: str, metric: str) -> list[Contrast]:
         return self._planned_by_panel.get((dataset, metric), [])
 
+    @remembered
     def panel(self, dataset: str, metric: str) -> ContrastFamily:
-        if (dataset, metric) not in self._panels:
-            self._panels[dataset, metric] = ContrastFamily(
-                self._samples(dataset, metric),
-                self.planned_on(dataset, metric),
-                [Contrast(*pairing[:2]) for pairing in main_pairings(self, metric, [dataset])],
-                paired=self.plan.paired,
-                overlap=overlap(self.dataset(dataset)),
-                most_degrees=most_degrees(self.dataset(dataset)),
-                deterministic=self.plan.deterministic,
-                minimize=self.metric(metric).direction == "minimize",
-            )
-        return self._panels[dataset, metric]
+        shown = [Contrast(*pairing[:2]) for pairing in main_pairings(self, metric, [dataset])]
+        return ContrastFamily(self, dataset, metric, self.planned_on(dataset, metric), shown)
 
+    @remembered
     def across_datasets(self, metric: str) -> AcrossDatasets | None:
-        if metric not in self._across:
-            self._across[metric] = across_datasets(self, metric)
-        return self._across[metric]
-
-    def _samples(self, dataset: str, metric: str) -> Samples:
-        names = list(self.means(dataset, metric))
-        values = [self.values(name, dataset, metric) for name in names]
-        failed = [self.failed(name, dataset, metric) for name in names]
-        seeds = sorted(set().union(*values, *failed))
-        shape = (len(names), len(seeds))
-        return Samples(
-            names,
-            np.array([[own.get(seed, np.nan) for seed in seeds] for own in values], dtype=float).reshape(shape),
-            np.array([[seed in own for seed in seeds] for own in failed], dtype=bool).reshape(shape),
-            self._cells.by_split(dataset, metric, names) if splits_within_trials(self.dataset(dataset)) else None,
-        )
+        return across_datasets(self, metric)
 
     @cached_property
     def _planned_by_panel(self) -> dict[tuple[str, str], list[Contrast]]:
@@ -148,28 +116,20 @@ class ComparedTrials(Measurements):
         return found
 
 
-def planned_pairings(registry: ComparedTrials, metric: str) -> list[Pairing]:
-    return [
-        Pairing(contrast.condition, contrast.against, dataset, metric)
-        for test, dataset, contrast in registry.planned
-        if test.metric == metric and contrast.against
-    ]
-
-
-def main_pairings(registry: ComparedTrials, metric: str, datasets: Sequence[str] = ()) -> list[Pairing]:
+def main_pairings(trials: ComparedTrials, metric: str, datasets: Sequence[str] = ()) -> list[Pairing]:
     """The planned comparisons, then each condition against the first baseline that is at the same levels.
 
     With no baseline, each dataset's leader stands against the others, or the first if the metric has no direction.
     """
-    datasets = datasets or registry.datasets
-    pairs = [(c.condition, c.against, dataset) for dataset in datasets for c in registry.planned_on(dataset, metric)]
-    measured = {dataset: registry.means(dataset, metric) for dataset in datasets}
+    datasets = datasets or trials.datasets
+    pairs = [(c.condition, c.against, dataset) for dataset in datasets for c in trials.planned_on(dataset, metric)]
+    measured = {dataset: trials.means(dataset, metric) for dataset in datasets}
     for dataset, means in measured.items():
-        baselines = [name for name in registry.baselines if name in means]
-        has_leader = not baselines and registry.metric(metric).direction != "none"
-        names = registry.ranking(dataset, metric) if has_leader else list(means)
+        baselines = [name for name in trials.baselines if name in means]
+        has_leader = not baselines and trials.metric(metric).direction != "none"
+        names = trials.ranking(dataset, metric) if has_leader else list(means)
         for name in names:
-            other = first_alike(registry, name, baselines or names)
+            other = first_alike(trials, name, baselines or names)
             pairs.append((name, other, dataset) if baselines else (other, name, dataset))
     distinct: dict[tuple[str, frozenset[str]], Pairing] = {}
     for first, second, dataset in pairs:
@@ -187,22 +147,18 @@ class ContrastOutcome:
     result: Result
     reason: str
     """A clause without numbers."""
-    comparison: Comparison | None
-    """None for a test of one condition against a value."""
     tested: ContrastResult | None
 
 
-def outcomes(registry: ComparedTrials) -> list[ContrastOutcome]:
+def outcomes(trials: ComparedTrials) -> list[ContrastOutcome]:
     """One for each planned test, dataset and level. A test that is made in many places is not met in one by luck."""
     found = []
-    for _, group in groupby(registry.planned, key=lambda planned: id(planned.test)):
-        places = [(each, registry.panel(each.dataset, each.test.metric).result(each.contrast)) for each in group]
+    for _, group in groupby(trials.planned, key=lambda planned: id(planned.test)):
+        places = [(each, trials.panel(each.dataset, each.test.metric).result(each.contrast)) for each in group]
         limit = step_up_limit([tested.p_adjusted for _, tested in places if tested and tested.p_adjusted is not None])
         for (test, dataset, contrast), tested in places:
-            comparison = registry.compare(contrast.condition, contrast.against, dataset, test.metric)
-            found.append(
-                ContrastOutcome(test, dataset, contrast, *_judge(test, contrast, tested, limit), comparison, tested)
-            )
+            result, reason = _judge(test, contrast, tested, limit)
+            found.append(ContrastOutcome(test, dataset, contrast, result, reason, tested))
     return found
 
 

@@ -12,7 +12,6 @@ from arc_jupyter.evidence.statistics import (
     ROUNDING,
     Comparison,
     Estimates,
-    Flags,
     Floats,
     Test,
     defined,
@@ -20,8 +19,9 @@ from arc_jupyter.evidence.statistics import (
     holm,
     holm_beside,
     p_despite_failures,
-    t_quantile,
 )
+from arc_jupyter.evidence.trials.measurements import Measurements
+from arc_jupyter.evidence.trials.resampling import most_degrees, overlap, splits_within_trials
 
 Rows = NDArray[np.intp]
 _NO_CONDITION = -1
@@ -57,17 +57,6 @@ class ContrastResult:
     failed: int
 
 
-@dataclass(frozen=True)
-class Samples:
-    """A row for each condition, NaN where it has no value."""
-
-    names: list[str]
-    by_seed: Floats
-    failed: Flags
-    by_split: Floats | None = None
-    """Where a trial makes several splits."""
-
-
 class ContrastFamily:
     """Planned contrasts are corrected among themselves, and shown ones together with those.
 
@@ -75,24 +64,22 @@ class ContrastFamily:
     """
 
     def __init__(
-        self,
-        samples: Samples,
-        planned: Sequence[Contrast],
-        shown: Sequence[Contrast],
-        *,
-        paired: bool,
-        overlap: float,
-        most_degrees: float,
-        deterministic: bool,
-        minimize: bool,
+        self, trials: Measurements, dataset: str, metric: str, planned: Sequence[Contrast], shown: Sequence[Contrast]
     ) -> None:
-        self._samples = samples
-        self._rows = {name: row for row, name in enumerate(samples.names)} | {"": _NO_CONDITION}
+        names, design = list(trials.means(dataset, metric)), trials.dataset(dataset)
+        self._rows = {name: row for row, name in enumerate(names)} | {"": _NO_CONDITION}
         self._planned = self._measurable(planned)
         self._family = self._measurable([*planned, *shown])
-        self._paired, self._overlap, self._deterministic = paired, overlap, deterministic
-        self._most_degrees = most_degrees
-        self._sign = -1 if minimize else 1
+        self._plan, self._overlap, self._most_degrees = trials.plan, overlap(design), most_degrees(design)
+        self._sign = -1 if trials.metric(metric).direction == "minimize" else 1
+        # Each matrix has a row for each condition, with NaN where it has no value.
+        values = [trials.values(name, dataset, metric) for name in names]
+        failed = [trials.failed(name, dataset, metric) for name in names]
+        seeds = sorted(set().union(*values, *failed))
+        shape = (len(names), len(seeds))
+        self._by_seed = np.array([[own.get(seed, np.nan) for seed in seeds] for own in values], float).reshape(shape)
+        self._failed = np.array([[seed in own for seed in seeds] for own in failed], bool).reshape(shape)
+        self._by_split = trials.by_split(dataset, metric, names) if splits_within_trials(design) else None
 
     def compare(self, condition: str, against: str) -> Comparison:
         row = {name: column[0].item() for name, column in self.columns([(condition, against)]).items()}
@@ -104,14 +91,11 @@ class ContrastFamily:
         contrasts = [Contrast(*pair) for pair in pairs]
         first, second = self._indices(contrasts)
         found, p = self._tested(contrasts)
-        a, b = self._samples.by_seed[first], self._samples.by_seed[second]
+        a, b = self._by_seed[first], self._by_seed[second]
         gain, noise = self._sign * (a - b), ROUNDING * np.maximum(np.abs(a), np.abs(b))
-        diff, failed, base = (
-            found.beyond(0),
-            self._failures(first, second),
-            np.where(found.second, found.second, np.nan),
-        )
-        half_width = np.where(np.isnan(p) | (failed > 0), np.nan, _half_width(found))
+        diff, failed = found.beyond(0), self._failures(first, second)
+        base = np.where(found.second, found.second, np.nan)
+        half_width = np.where(np.isnan(p) | (failed > 0), np.nan, found.half_width())
         in_family = np.array([self._adjusted.get(contrast.unordered(), np.nan) for contrast in contrasts])
         return {
             "diff": diff,
@@ -125,7 +109,7 @@ class ContrastFamily:
             "ci_low": diff - half_width,
             "ci_high": diff + half_width,
             "p": p,
-            "p_adjusted": np.where(np.isnan(in_family), holm_beside(p, self._family_p), in_family),
+            "p_adjusted": np.where(np.isnan(in_family), holm_beside(p, self._family_tests[1]), in_family),
             "effect_size": diff / np.where(half_width > 0, found.spread, np.nan),
             "failed": failed,
         }
@@ -140,7 +124,7 @@ class ContrastFamily:
             gap=float(found.beyond(contrast.value)[0]),
             test="none" if p is None else found.test[0].item(),
             p_adjusted=p,
-            half_width=0 if self._deterministic else defined(_half_width(found)[0]),
+            half_width=0 if self._plan.deterministic else defined(found.half_width()[0]),
             failed=int(self._failures(first, second)[0]),
         )
 
@@ -157,14 +141,10 @@ class ContrastFamily:
     def _family_tests(self) -> tuple[Estimates, Floats]:
         return self._tested(list(self._family))
 
-    @property
-    def _family_p(self) -> Floats:
-        return self._family_tests[1]
-
     @cached_property
     def _adjusted(self) -> dict[Contrast, float]:
-        planned = holm(self._family_p[: len(self._planned)])
-        return dict(zip(self._family, [*planned, *holm(self._family_p)[len(planned) :]], strict=True))
+        p, count = self._family_tests[1], len(self._planned)
+        return dict(zip(self._family, [*holm(p[:count]), *holm(p)[count:]], strict=True))
 
     def _indices(self, contrasts: Sequence[Contrast]) -> tuple[Rows, Rows]:
         rows = np.array([(self._rows[c.condition], self._rows[c.against]) for c in contrasts], dtype=np.intp)
@@ -172,7 +152,7 @@ class ContrastFamily:
         return first, second
 
     def _failures(self, first: Rows, second: Rows) -> Rows:
-        counts = self._samples.failed.sum(axis=1)
+        counts = self._failed.sum(axis=1)
         return np.asarray(counts[first] + np.where(second == _NO_CONDITION, 0, counts[second]))
 
     def _estimates(self, first: Rows, second: Rows) -> Estimates:
@@ -180,11 +160,11 @@ class ContrastFamily:
 
         def of(matrix: Floats) -> Estimates:
             others = np.where(alone[:, None], 0 * matrix[first], matrix[second])
-            return estimate(matrix[first], others, paired=self._paired, overlap=self._overlap)
+            return estimate(matrix[first], others, paired=self._plan.paired, overlap=self._overlap)
 
-        found = of(self._samples.by_seed)
-        if self._samples.by_split is not None:
-            found = replace(of(self._samples.by_split), n=found.n, first=found.first, second=found.second)
+        found = of(self._by_seed)
+        if self._by_split is not None:
+            found = replace(of(self._by_split), n=found.n, first=found.first, second=found.second)
         test = np.where(alone, "one-sample t", found.test)
         degrees = np.minimum(found.degrees, self._most_degrees)
         return replace(found, test=np.where(bool(self._overlap), "corrected resampled t", test), degrees=degrees)
@@ -193,18 +173,20 @@ class ContrastFamily:
         """Two-sided p-values, or those of two one-sided tests where there is a margin."""
         first, second = self._indices(contrasts)
         found = self._estimates(first, second)
-        if self._deterministic:
+        if self._plan.deterministic:
             return found, np.full(len(contrasts), np.nan)
         value, margin = np.array([(c.value, c.margin or 0) for c in contrasts], dtype=float).reshape(-1, 2).T
         above, below = found.p_beyond(value - margin, 1), found.p_beyond(value + margin, -1)
         for index in np.flatnonzero((self._failures(first, second) > 0) & ~np.isnan(found.error)).tolist():
-            worst = self._despite_failures(contrasts[index], paired=found.test[index] != "Welch t" and self._paired)
+            worst = self._despite_failures(
+                contrasts[index], paired=found.test[index] != "Welch t" and self._plan.paired
+            )
             above[index], below[index] = np.fmax((above[index], below[index]), worst)
         two_sided = np.where((found.error == 0) & (found.beyond(value) == 0), 1, 2 * np.minimum(above, below))
         return found, np.where(margin > 0, np.maximum(above, below), np.minimum(1, two_sided))
 
     def _despite_failures(self, contrast: Contrast, paired: bool) -> tuple[float, float]:
-        values, failed, margin = self._samples.by_seed, self._samples.failed, contrast.margin or 0
+        values, failed, margin = self._by_seed, self._failed, contrast.margin or 0
         own, other = self._rows[contrast.condition], self._rows[contrast.against]
         a, a_failed = values[own] - contrast.value, failed[own]
         b, b_failed = (values[other], failed[other]) if contrast.against else (np.zeros_like(a), a_failed)
@@ -213,7 +195,3 @@ class ContrastFamily:
             p_despite_failures(a + margin, b, a_failed, b_failed, paired),
             p_despite_failures(b, a - margin, b_failed, a_failed, paired),
         )
-
-
-def _half_width(found: Estimates) -> Floats:
-    return np.where(found.error == 0, 0, t_quantile(found.degrees) * found.error)

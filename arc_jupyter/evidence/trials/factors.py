@@ -20,6 +20,8 @@ SIDES: tuple[Side, ...] = ("condition", "dataset")
 JOINT = "__"
 ALL = "all"
 """The name of the only dataset, or the only condition, of results that name none."""
+TrialName = tuple[str, str, frozenset[tuple[str, str]]]
+"""The planned condition and dataset, and the levels."""
 LevelFilter = Mapping[str, Collection[str]]
 """Levels as text, by factor."""
 
@@ -45,6 +47,7 @@ class Crossing:
         }
         self._places = {side: {name: place for place, name in enumerate(self._planned[side])} for side in SIDES}
         self._labels = {factor.name: factor.label for factor in plan.factors}
+        self._within_trial = {factor.name for factor in plan.factors if factor.within_trial}
         stems = unique_slugs(self.values, "factor")
         self._suffixes = {
             name: {text: f"{JOINT}{stems[name]}_{slug}" for text, slug in _level_slugs(levels).items()}
@@ -65,6 +68,12 @@ class Crossing:
 
     def variant(self, side: Side, name: str) -> Variant:
         return self._variants[side].get(name) or Variant(name, {})
+
+    def trial(self, condition: str, dataset: str, levels: Mapping[str, str] = {}) -> TrialName:
+        """The trial that gives a combination's values. It returns all levels of a factor that varies within it."""
+        method, case = self.variant("condition", condition), self.variant("dataset", dataset)
+        every = {**method.levels, **case.levels, **levels}
+        return method.base, case.base, frozenset(item for item in every.items() if item[0] not in self._within_trial)
 
     def cross(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The same rows, under the names of their combinations."""

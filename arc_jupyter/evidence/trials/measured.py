@@ -3,20 +3,19 @@
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from dataclasses import fields
-from functools import cached_property
-from itertools import permutations
+from itertools import permutations, product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from arc_jupyter.evidence.keys import Entry
 from arc_jupyter.evidence.statistics import ALPHA, Comparison, Summary
 from arc_jupyter.evidence.trials import frames
 from arc_jupyter.evidence.trials.collapse import check_collapse
-from arc_jupyter.evidence.trials.compared import ComparedTrials, Pairing, main_pairings, outcomes, planned_pairings
+from arc_jupyter.evidence.trials.compared import Pairing, main_pairings, outcomes
 from arc_jupyter.evidence.trials.factors import Side
-from arc_jupyter.evidence.trials.references import Kind, References
+from arc_jupyter.evidence.trials.measurements import remembered
+from arc_jupyter.evidence.trials.references import KeyedTrials
 from arc_jupyter.journal.files import DamagedFile, digest, file_digest
 from arc_jupyter.schema.evidence import Evidence
 
@@ -35,7 +34,7 @@ _RELATIVE_NOISE = 1e-6
 _ABSOLUTE_NOISE = 1e-12
 
 
-class Trials(ComparedTrials):
+class Trials(KeyedTrials):
     @classmethod
     def load(cls, root: Path, evidence: Evidence) -> "Trials":
         path = root / evidence.required_results.path
@@ -58,70 +57,52 @@ class Trials(ComparedTrials):
 
     def summaries(self) -> pd.DataFrame:
         """A row for each condition, dataset, level and metric, with the fields of `Summary` and the rank."""
-        return summaries(self)
-
-    def printed_values(self) -> Iterator[tuple[str, str]]:
-        return self._references.printed_values()
+        records = [
+            {"condition": name, "dataset": dataset, "metric": metric, "rank": self.ranks(dataset, metric).get(name)}
+            | {field: getattr(summary, field) for field in [*_SUMMARY, "provenance"]}
+            for metric, dataset in product(self.metrics, self.datasets)
+            for name in self.means(dataset, metric)
+            if (summary := self.summary(name, dataset, metric))
+        ]
+        table = pd.DataFrame(records, columns=["condition", "dataset", "metric", *_SUMMARY, "rank", "provenance"])
+        kinds = dict.fromkeys(_SUMMARY, "float64") | {"n": "int64", "failed": "int64", "rank": "Int64"}
+        return _with_factors(self, table.astype(kinds), ["condition", "dataset"])
 
     def comparisons(self) -> pd.DataFrame:
         """A row for each ordered pair of conditions on a dataset and metric, with the fields of `Comparison`."""
-        return comparisons(self)
+        parts = list(_panels(self))
+        names = ["condition", "against", "dataset", "metric", *(field.name for field in fields(Comparison))]
+        columns = {
+            name: np.concatenate([part[name] for part in parts]) if parts else np.empty(0)
+            for name in [*names, "planned", "shown"]
+        }
+        table = pd.DataFrame(columns).astype(dict.fromkeys([*names[:4], "test"], object))
+        table.insert(len(names), "significant", table["p_adjusted"] < ALPHA)
+        return _with_factors(self, table, names[:3])
 
-    def parameters(self) -> dict[str, bool | int | float | str]:
-        """The settings, by what follows `setting.` in their keys."""
-        return dict(self._references.settings)
-
-    def key(self, condition: str, dataset: str, metric: str, statistic: str, against: str = "") -> str:
-        """The reference key for these names. The dataset is empty for a statistic over all of them."""
-        return self._references.key(condition, dataset, metric, statistic, against)
-
-    def slug(self, kind: Kind, name: str) -> str:
-        """The name as keys spell it."""
-        return self._references.slug(kind, name)
-
-    def resolve(self, key: str) -> Entry:
-        return self._references.resolve(key)
-
+    @remembered
     def fingerprint(self) -> str:
-        """A hash of what the evidence says, which a rerun on another machine reproduces."""
-        return self._fingerprint
+        """A hash of what the evidence says, which a rerun on another machine reproduces.
 
-    @cached_property
-    def _fingerprint(self) -> str:
-        return fingerprint(self)
-
-    @cached_property
-    def _references(self) -> References:
-        return References(self)
-
-
-def summaries(trials: ComparedTrials) -> pd.DataFrame:
-    records = [
-        (name, dataset, metric, *(getattr(summary, field) for field in _SUMMARY), ranks.get(name), summary.provenance)
-        for metric in trials.metrics
-        for dataset in trials.datasets
-        for ranks in [trials.ranks(dataset, metric)]
-        for name in trials.means(dataset, metric)
-        if (summary := trials.summary(name, dataset, metric))
-    ]
-    table = pd.DataFrame(records, columns=["condition", "dataset", "metric", *_SUMMARY, "rank", "provenance"])
-    kinds = dict.fromkeys(_SUMMARY, "float64") | {"n": "int64", "failed": "int64", "rank": "Int64"}
-    return _with_factors(trials, table.astype(kinds), ["condition", "dataset"])
+        That is: trials completed, collapse flags, signs of comparisons and test outcomes. No timing, and no raw value.
+        """
+        timed = {metric.name for metric in self.plan.metrics if metric.timing}
+        flags = sorted(
+            (flag.check, sorted(flag.conditions), flag.dataset, flag.metric)
+            for flag in check_collapse(self)
+            if flag.effect != "warn" and flag.metric not in timed
+        )
+        pairings = [pairing for metric in self.metrics if metric not in timed for pairing in _pairings(self, metric)]
+        results = [
+            one.result
+            for one in outcomes(self)
+            if one.test.metric not in timed
+            if not one.contrast.is_plain or _sign(self, Pairing(*one.contrast[:2], one.dataset, one.test.metric))
+        ]
+        return digest(self.completed, flags, [(pairing, _sign(self, pairing)) for pairing in pairings], results)
 
 
-def comparisons(trials: ComparedTrials) -> pd.DataFrame:
-    parts = list(_panels(trials))
-    names = ["condition", "against", "dataset", "metric", *(field.name for field in fields(Comparison))]
-    columns = {
-        name: np.concatenate([part[name] for part in parts]) if parts else np.empty(0)
-        for name in [*names, "planned", "shown"]
-    }
-    table = pd.DataFrame(columns).astype(dict.fromkeys([*names[:4], "test"], object))
-    table.insert(len(names), "significant", table["p_adjusted"] < ALPHA)
-    return _with_factors(trials, table, names[:3])
-
-
-def _panels(trials: ComparedTrials) -> Iterator[dict[str, np.ndarray]]:
+def _panels(trials: Trials) -> Iterator[dict[str, np.ndarray]]:
     panels = {(d, metric): list(trials.means(d, metric)) for metric in trials.metrics for d in trials.datasets}
     every_pair = sum(len(names) * (len(names) - 1) for names in panels.values()) <= MOST_COMPARISONS
     planned = {(d, test.metric, frozenset(contrast[:2])) for test, d, contrast in trials.planned}
@@ -140,7 +121,7 @@ def _panels(trials: ComparedTrials) -> Iterator[dict[str, np.ndarray]]:
             }
 
 
-def _with_factors(trials: ComparedTrials, table: pd.DataFrame, named: Sequence[str]) -> pd.DataFrame:
+def _with_factors(trials: Trials, table: pd.DataFrame, named: Sequence[str]) -> pd.DataFrame:
     """Names of combinations become the plan's names, and their levels follow them in columns."""
     crossing, bases, levels = trials.crossing, {}, {}
     for column in named:
@@ -154,44 +135,16 @@ def _with_factors(trials: ComparedTrials, table: pd.DataFrame, named: Sequence[s
     return pd.concat([pd.DataFrame(bases | levels), rest], axis=1)
 
 
-def fingerprint(registry: ComparedTrials) -> str:
-    """Trials completed, collapse flags, signs of comparisons and test outcomes. No timing, and no raw value."""
-
-    def timed(metric: str) -> bool:
-        return bool(metric) and registry.metric(metric).timing
-
-    flags = sorted(
-        (flag.check, sorted(flag.conditions), flag.dataset, flag.metric)
-        for flag in check_collapse(registry)
-        if flag.effect != "warn" and not timed(flag.metric)
-    )
-    signs = [
-        (pairing, _sign(registry, pairing))
-        for metric in registry.metrics
-        if not timed(metric)
-        for pairing in _pairings(registry, metric)
-    ]
-    results = [
-        outcome.result
-        for outcome in outcomes(registry)
-        if not timed(outcome.test.metric)
-        and (
-            not outcome.contrast.is_plain
-            or _sign(registry, Pairing(*outcome.contrast[:2], outcome.dataset, outcome.test.metric))
-        )
-    ]
-    return digest(registry.completed, flags, signs, results)
-
-
-def _pairings(registry: ComparedTrials, metric: str) -> list[Pairing]:
+def _pairings(trials: Trials, metric: str) -> list[Pairing]:
     """Chosen by the plan alone, since noise could change a choice by rank."""
-    anchor = (registry.baselines or registry.conditions)[0]
-    anchored = [Pairing(name, anchor, dataset, metric) for dataset in registry.datasets for name in registry.conditions]
-    return planned_pairings(registry, metric) + anchored
+    anchor = (trials.baselines or trials.conditions)[0]
+    planned = [(*c[:2], dataset) for test, dataset, c in trials.planned if test.metric == metric and c.against]
+    anchored = [(name, anchor, dataset) for dataset in trials.datasets for name in trials.conditions]
+    return [Pairing(*names, metric) for names in planned + anchored]
 
 
-def _sign(registry: ComparedTrials, pairing: Pairing) -> int:
-    means = registry.means(pairing.dataset, pairing.metric)
+def _sign(trials: Trials, pairing: Pairing) -> int:
+    means = trials.means(pairing.dataset, pairing.metric)
     if pairing.condition not in means or pairing.against not in means:
         return 0
     diff = means[pairing.condition] - means[pairing.against]

@@ -1,12 +1,12 @@
 """Every measured value of a sweep, with its summaries and ranks."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, wraps
 from hashlib import sha256
 from statistics import fmean
-from typing import Any, cast, get_args
+from typing import Any, Concatenate, ParamSpec, TypeVar, get_args
 
 import numpy as np
 import pandas as pd
@@ -14,129 +14,34 @@ import pandas as pd
 from arc_jupyter.evidence.formatting import NumberStyle, setting_text
 from arc_jupyter.evidence.statistics import ROUNDING, Floats, Summary, defined, standard_error, t_quantile
 from arc_jupyter.evidence.trials import frames
-from arc_jupyter.evidence.trials.factors import SIDES, Crossing
+from arc_jupyter.evidence.trials.factors import Crossing, TrialName
 from arc_jupyter.evidence.trials.resampling import most_degrees, overlap, splits_within_trials
 from arc_jupyter.journal.files import digest
 from arc_jupyter.schema.sweep import Dataset, Metric, Sweep
 from arc_jupyter.schema.trials import Provenance, TrialResult
 
 _STRONGEST_FIRST: tuple[Provenance, ...] = get_args(Provenance)
-_TrialName = tuple[str, str, frozenset[tuple[str, str]]]
 DEVIATION = "_given_deviation"
 STANDARD_ERROR = "_given_standard_error"
 """Deviations that came with imported means, never tested. Each is a metric, named as its mean with this ending."""
 
 
-class Cells:
-    """Computed for all cells in one pass. A cell is known by its position in `table`."""
-
-    def __init__(self, rows: pd.DataFrame, planned: Callable[[str], Dataset | None]) -> None:
-        self._rows = rows
-        self._planned = planned
-        final = frames.final_values(rows)
-        self.non_finite: list[tuple[str, str, str, int]] = final.index[final.isna()].tolist()
-        self.finite = final.dropna()
-        """Sorted, so the seeds of a cell lie together."""
-        self._seeds = self.finite.index.get_level_values("seed").to_numpy()
-
-    def values(self, cell: int) -> dict[int, float]:
-        stop = self.columns["stop"][cell]
-        part = slice(stop - self.columns["n"][cell], stop)
-        return dict(zip(self._seeds[part].tolist(), self.finite.to_numpy()[part].tolist(), strict=True))
-
-    def summary(self, cell: int, failed: int) -> Summary:
-        row = {name: column[cell] for name, column in self.columns.items() if name != "stop"}
-        spreads: dict[str, Any] = {name: defined(row[name]) for name in ("std", "sem", "ci_low", "ci_high")}
-        return Summary(**row | spreads, failed=failed)
-
-    def by_split(self, dataset: str, metric: str, conditions: list[str]) -> Floats:
-        """A column for each seed and split. A condition that gave only a mean over its splits has no values."""
-        if (positions := self._split_positions.get((dataset, metric))) is None:
-            return np.full((len(conditions), 1), np.nan)
-        wide = self._splits.iloc[positions].droplevel(["dataset", "metric"]).unstack(["seed", "unit"])
-        return np.asarray(wide.reindex(conditions), dtype=float)
-
-    @cached_property
-    def table(self) -> pd.DataFrame:
-        table = _described(self.finite)
-        datasets = table.index.get_level_values("dataset")
-        draws = table[["n", "std"]].astype(float)
-        if len(self._with_splits):
-            inner = datasets.isin(self._with_splits)
-            draws.loc[inner] = _described(self._splits)[["n", "std"]].reindex(table.index[inner]).to_numpy(dtype=float)
-        overlaps = {name: overlap(self._planned(name)) for name in datasets.unique()}
-        count, deviation = draws.to_numpy().T
-        sem = standard_error(deviation**2, count, datasets.map(overlaps).to_numpy(dtype=float))
-        limits = {name: most_degrees(self._planned(name)) for name in datasets.unique()}
-        margin = sem * t_quantile(np.minimum(count - 1, datasets.map(limits).to_numpy(dtype=float)))
-        weakness = self._rows["provenance"].cat.set_categories(list(_STRONGEST_FIRST)).cat.codes
-        weakest = weakness.groupby([self._rows[name] for name in frames.CELL], observed=True).max()
-        return table.assign(
-            sem=sem,
-            ci_low=table["mean"] - margin,
-            ci_high=table["mean"] + margin,
-            provenance=np.array(_STRONGEST_FIRST, dtype=object)[weakest.reindex(table.index).to_numpy(dtype=int)],
-            stop=table["n"].cumsum(),
-        )
-
-    @cached_property
-    def columns(self) -> dict[str, list[Any]]:
-        return {name: self.table[name].tolist() for name in self.table.columns}
-
-    def positions(self, conditions: list[str]) -> dict[tuple[str, str], dict[str, int]]:
-        """Where each condition's cell is, in the given order, by dataset and metric."""
-        order = {name: position for position, name in enumerate(conditions)}
-        cells: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)
-        for position, (dataset, metric, name) in sorted(enumerate(self.table.index), key=lambda at: order[at[1][2]]):
-            cells[dataset, metric][name] = position
-        return dict(cells)
-
-    @cached_property
-    def _with_splits(self) -> list[str]:
-        return [name for name in self._rows["dataset"].unique() if splits_within_trials(self._planned(name))]
-
-    @cached_property
-    def _splits(self) -> "pd.Series[float]":
-        rows = self._rows[self._rows["dataset"].isin(self._with_splits)]
-        values = frames.final_values(rows, "unit").dropna()
-        return values[values.groupby([*frames.CELL, "seed"], observed=True).transform("size") > 1]
-
-    @cached_property
-    def _split_positions(self) -> dict[Any, Any]:
-        return self._splits.groupby(["dataset", "metric"], observed=True).indices
+Owner = TypeVar("Owner")
+Kept = TypeVar("Kept")
+Arguments = ParamSpec("Arguments")
 
 
-def _described(values: "pd.Series[float]") -> pd.DataFrame:
-    grouped = values.groupby(frames.CELL, observed=True)
-    table: pd.DataFrame = grouped.agg(["count", "mean", "std", "median", "min", "max"]).rename(columns={"count": "n"})
-    return table.assign(std=table["std"].mask(table["std"] <= ROUNDING * table["mean"].abs(), 0.0))
+def remembered(method: Callable[Concatenate[Owner, Arguments], Kept]) -> Callable[Concatenate[Owner, Arguments], Kept]:
+    """As `functools.cache`, but what is kept goes with the object. Callers must not change what they get."""
 
+    @wraps(method)
+    def recall(owner: Owner, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Kept:
+        kept: dict[object, Kept] = vars(owner).setdefault("_remembered", {})
+        if (key := (method.__name__, *args, *kwargs.items())) not in kept:
+            kept[key] = method(owner, *args, **kwargs)
+        return kept[key]
 
-class FailedSeeds:
-    """A trial that failed counts for every metric, and for every level that it would have returned."""
-
-    def __init__(
-        self, crossing: Crossing, failures: Iterable[TrialResult], non_finite: Iterable[tuple[str, str, str, int]]
-    ) -> None:
-        self._crossing = crossing
-        self._inner = {factor.name for side in SIDES for factor in crossing.factors[side] if factor.within_trial}
-        self._trials: dict[_TrialName, set[int]] = defaultdict(set)
-        self._values: dict[tuple[str, str, str], set[int]] = defaultdict(set)
-        for result in failures:
-            levels = {name: setting_text(level) for name, level in result.levels.items()}
-            self._trials[self._trial(result.condition, result.dataset, levels)].add(result.seed)
-        for dataset, metric, condition, seed in non_finite:
-            self._values[condition, dataset, metric].add(seed)
-
-    def of(self, condition: str, dataset: str, metric: str) -> set[int]:
-        seeds = set(self._values.get((condition, dataset, metric), ()))
-        if self._trials:
-            method, case = self._crossing.variant("condition", condition), self._crossing.variant("dataset", dataset)
-            seeds.update(self._trials.get(self._trial(method.base, case.base, method.levels | case.levels), ()))
-        return seeds
-
-    def _trial(self, condition: str, dataset: str, levels: Mapping[str, str]) -> _TrialName:
-        return condition, dataset, frozenset(item for item in levels.items() if item[0] not in self._inner)
+    return recall
 
 
 class Measurements:
@@ -152,20 +57,19 @@ class Measurements:
         self.crossing = Crossing(plan)
         self._frame = frames.complete(frame, plan.factors)
         self._reportable = frames.reportable(self.crossing.cross(self._frame))
-        self._styles: dict[tuple[str, str], NumberStyle] = {}
 
     @cached_property
     def conditions(self) -> list[str]:
         """Those that have values, in the plan's order. So are `datasets` and `metrics`."""
-        return self.crossing.in_order("condition", list(self._cells.finite.index.unique("condition")))
+        return self.crossing.in_order("condition", list(self._finite.index.unique("condition")))
 
     @cached_property
     def datasets(self) -> list[str]:
-        return self.crossing.in_order("dataset", list(self._cells.finite.index.unique("dataset")))
+        return self.crossing.in_order("dataset", list(self._finite.index.unique("dataset")))
 
     @cached_property
     def metrics(self) -> list[str]:
-        present = set(self._cells.finite.index.unique("metric"))
+        present = set(self._finite.index.unique("metric"))
         planned = (metric.name for metric in self.plan.metrics)
         return [name for name in dict.fromkeys([*planned, *sorted(present)]) if name in present]
 
@@ -191,12 +95,22 @@ class Measurements:
 
     def values(self, condition: str, dataset: str, metric: str) -> dict[int, float]:
         """By seed."""
-        cell = self._positions.get((dataset, metric), {}).get(condition)
-        return {} if cell is None else self._cells.values(cell)
+        cell = self._cells.get((dataset, metric), {}).get(condition)
+        return {} if cell is None else dict(self._by_seed[cell.stop - cell.n : cell.stop].tolist())
+
+    def by_split(self, dataset: str, metric: str, conditions: list[str]) -> Floats:
+        """A column for each seed and split. A condition that gave only a mean over its splits has no values."""
+        if (positions := self._split_positions.get((dataset, metric))) is None:
+            return np.full((len(conditions), 1), np.nan)
+        wide = self._splits.iloc[positions].droplevel(["dataset", "metric"]).unstack(["seed", "unit"])
+        return np.asarray(wide.reindex(conditions), dtype=float)
 
     def failed(self, condition: str, dataset: str, metric: str) -> set[int]:
         """The seeds whose trial failed, or whose value was blank or not finite."""
-        return self._failed.of(condition, dataset, metric)
+        seeds = set(self._blank_seeds.get((dataset, metric, condition), ()))
+        return (
+            seeds.union(self._failed_seeds.get(self.crossing.trial(condition, dataset), ())) if self.failures else seeds
+        )
 
     def shortfall(self, condition: str, dataset: str, metric: str) -> str:
         """Such as "n = 4, 6 failed", to print beside a mean. Empty if it rests on as many seeds as any other."""
@@ -206,13 +120,15 @@ class Measurements:
         return f"n = {count}" if count not in (0, self.seed_count) else ""
 
     def summary(self, condition: str, dataset: str, metric: str) -> Summary | None:
-        cell = self._positions.get((dataset, metric), {}).get(condition)
-        return None if cell is None else self._cells.summary(cell, len(self.failed(condition, dataset, metric)))
+        if (cell := self._cells.get((dataset, metric), {}).get(condition)) is None:
+            return None
+        std, sem, low, high = map(defined, (cell.std, cell.sem, cell.ci_low, cell.ci_high))
+        failed = len(self.failed(condition, dataset, metric))
+        return Summary(cell.n, cell.mean, std, sem, cell.median, cell.min, cell.max, low, high, cell.provenance, failed)
 
     def means(self, dataset: str, metric: str) -> dict[str, float]:
         """By condition."""
-        means = self._cells.columns["mean"]
-        return {name: means[cell] for name, cell in self._positions.get((dataset, metric), {}).items()}
+        return {name: cell.mean for name, cell in self._cells.get((dataset, metric), {}).items()}
 
     def ranking(self, dataset: str, metric: str) -> list[str]:
         """Best mean first; highest first if the metric has no direction. Means of survivors come last."""
@@ -220,12 +136,14 @@ class Measurements:
         sign = 1 if self.metric(metric).direction == "minimize" else -1
         return sorted(means, key=lambda name: (name in flattered, sign * means[name]))
 
+    @remembered
     def survivors_only(self, dataset: str, metric: str) -> set[str]:
         """The conditions that failed on a seed where another did not, so that their means do not compare."""
-        failed = {name: self.failed(name, dataset, metric) for name in self._positions.get((dataset, metric), {})}
+        failed = {name: self.failed(name, dataset, metric) for name in self._cells.get((dataset, metric), {})}
         common = set.intersection(*failed.values()) if failed else set()
         return {name for name, seeds in failed.items() if seeds != common}
 
+    @remembered
     def ranks(self, dataset: str, metric: str) -> dict[str, int]:
         """From 1, best first, with equal means sharing a rank. None without a direction, or for survivors only."""
         if self.metric(metric).direction == "none":
@@ -241,45 +159,43 @@ class Measurements:
 
     def curve(self, condition: str, dataset: str, metric: str) -> pd.DataFrame:
         """The columns step, mean, std and n, with a row for each step. Empty if no steps were reported."""
-        rows = self._stepped.iloc[self._curves.get((dataset, metric, condition), [])]
+        rows: pd.DataFrame = self._stepped.iloc[self._curves.get((dataset, metric, condition), [])]
         by_seed = rows.groupby(["step", "seed"])["value"].mean()
         return by_seed.groupby("step").agg(mean="mean", std="std", n="count").reset_index()
 
+    @remembered
     def has_curves(self, metric: str) -> bool:
-        return metric in self._with_curves
+        return self._stepped["step"][self._stepped["metric"] == metric].nunique() > 1
 
     @property
     def replicate(self) -> str:
         """What a paper calls one seed."""
         return self.plan.replication_unit if self.plan.replication_unit in ("fold", "run") else "seed"
 
+    @remembered
     def non_finite(self) -> list[tuple[str, str, str, int]]:
         """Dataset, metric, condition and seed of each value that was left out."""
-        return self._cells.non_finite
+        return self._final.index[self._final.isna()].tolist()
 
+    @remembered
     def style(self, dataset: str, metric: str) -> NumberStyle:
         """How the paper prints values of this metric on this dataset."""
         metric = mean_of(metric)
-        if (dataset, metric) not in self._styles:
-            means = list(self.means(dataset, metric).values())
-            whole = (self.seed_count == 1 or self.plan.deterministic) and all(mean.is_integer() for mean in means)
-            fraction = self.metric(metric).unit_scale
-            # Single values are read across the levels of a grid, where two digits hide a trend.
-            least = 3 if self.plan.factors and self.seed_count == 1 else 2
-            self._styles[dataset, metric] = NumberStyle.suiting(
-                means, unit_scale=fraction, whole=whole, least_digits=least
-            )
-        return self._styles[dataset, metric]
+        means = list(self.means(dataset, metric).values())
+        whole = (self.seed_count == 1 or self.plan.deterministic) and all(mean.is_integer() for mean in means)
+        # Single values are read across the levels of a grid, where two digits hide a trend.
+        least = 3 if self.plan.factors and self.seed_count == 1 else 2
+        return NumberStyle.suiting(means, unit_scale=self.metric(metric).unit_scale, whole=whole, least_digits=least)
 
     @cached_property
     def seed_count(self) -> int:
         """The most seeds that any condition has."""
-        return max(self._cells.columns["n"], default=0)
+        return max((cell.n for cells in self._cells.values() for cell in cells.values()), default=0)
 
     @cached_property
     def completed(self) -> list[tuple[str, str, int]]:
         """Condition, dataset and seed of each trial that gave a value."""
-        rows = self._cells.finite.index.to_frame(index=False)[["condition", "dataset", "seed"]].drop_duplicates()
+        rows = self._finite.index.to_frame(index=False)[["condition", "dataset", "seed"]].drop_duplicates()
         return sorted(rows.itertuples(index=False, name=None))
 
     def trial_keys(self) -> dict[tuple[str, str], list[str]]:
@@ -311,16 +227,79 @@ class Measurements:
         return {dataset.name: dataset for dataset in self.plan.datasets}
 
     @cached_property
-    def _cells(self) -> Cells:
-        return Cells(self._reportable, self.dataset)
+    def _final(self) -> "pd.Series[float]":
+        return frames.final_values(self._reportable)
 
     @cached_property
-    def _positions(self) -> dict[tuple[str, str], dict[str, int]]:
-        return self._cells.positions(self.conditions)
+    def _finite(self) -> "pd.Series[float]":
+        """Sorted, so the seeds of a cell lie together."""
+        return self._final.dropna()
 
     @cached_property
-    def _failed(self) -> FailedSeeds:
-        return FailedSeeds(self.crossing, self.failures, self._cells.non_finite)
+    def _by_seed(self) -> np.ndarray:
+        return np.rec.fromarrays([self._finite.index.get_level_values("seed"), self._finite])
+
+    @cached_property
+    def _cells(self) -> dict[tuple[str, str], dict[str, Any]]:
+        """The rows of `_statistics` by dataset and metric, and then by condition in the plan's order."""
+        order = {name: position for position, name in enumerate(self.conditions)}
+        rows: Iterable[Any] = self._statistics().reset_index().itertuples(index=False)
+        cells: dict[tuple[str, str], dict[str, Any]] = defaultdict(dict)
+        for row in sorted(rows, key=lambda row: order[row.condition]):
+            cells[row.dataset, row.metric][row.condition] = row
+        return dict(cells)
+
+    def _statistics(self) -> pd.DataFrame:
+        """Of all cells in one pass: the fields of `Summary`, and where a cell's values stop in `_finite`."""
+        table = _described(self._finite)
+        datasets = table.index.get_level_values("dataset")
+        draws = table[["n", "std"]].astype(float)
+        if (inner := datasets.isin(self._with_splits)).any():
+            draws.loc[inner] = _described(self._splits)[["n", "std"]].reindex(table.index[inner]).to_numpy(dtype=float)
+        overlaps = datasets.map({name: overlap(self.dataset(name)) for name in self.datasets}).to_numpy(dtype=float)
+        limits = datasets.map({name: most_degrees(self.dataset(name)) for name in self.datasets}).to_numpy(dtype=float)
+        count, deviation = draws.to_numpy().T
+        sem = standard_error(deviation**2, count, overlaps)
+        margin = sem * t_quantile(np.minimum(count - 1, limits))
+        weakness = self._reportable["provenance"].cat.set_categories(list(_STRONGEST_FIRST)).cat.codes
+        weakest = weakness.groupby([self._reportable[name] for name in frames.CELL], observed=True).max()
+        return table.assign(
+            sem=sem,
+            ci_low=table["mean"] - margin,
+            ci_high=table["mean"] + margin,
+            provenance=np.array(_STRONGEST_FIRST, dtype=object)[weakest.reindex(table.index).to_numpy(dtype=int)],
+            stop=table["n"].cumsum(),
+        )
+
+    @cached_property
+    def _with_splits(self) -> list[str]:
+        return [name for name in self.datasets if splits_within_trials(self.dataset(name))]
+
+    @cached_property
+    def _splits(self) -> "pd.Series[float]":
+        rows = self._reportable[self._reportable["dataset"].isin(self._with_splits)]
+        values = frames.final_values(rows, "unit").dropna()
+        return values[values.groupby([*frames.CELL, "seed"], observed=True).transform("size") > 1]
+
+    @cached_property
+    def _split_positions(self) -> dict[Any, Any]:
+        return self._splits.groupby(["dataset", "metric"], observed=True).indices
+
+    @cached_property
+    def _failed_seeds(self) -> dict[TrialName, set[int]]:
+        """A trial that failed counts for every metric, and for every level that it would have returned."""
+        seeds = defaultdict(set)
+        for result in self.failures:
+            levels = {name: setting_text(level) for name, level in result.levels.items()}
+            seeds[self.crossing.trial(result.condition, result.dataset, levels)].add(result.seed)
+        return seeds
+
+    @cached_property
+    def _blank_seeds(self) -> dict[tuple[str, str, str], set[int]]:
+        seeds = defaultdict(set)
+        for dataset, metric, condition, seed in self.non_finite():
+            seeds[dataset, metric, condition].add(seed)
+        return seeds
 
     @cached_property
     def _stepped(self) -> pd.DataFrame:
@@ -328,13 +307,14 @@ class Measurements:
         return rows[rows["step"].notna() & rows["value"].abs().lt(np.inf)]
 
     @cached_property
-    def _with_curves(self) -> set[str]:
-        counts = self._stepped.groupby("metric", observed=True)["step"].nunique()
-        return set(counts.index[counts > 1])
+    def _curves(self) -> dict[Any, Any]:
+        return self._stepped.groupby(frames.CELL, observed=True).indices
 
-    @cached_property
-    def _curves(self) -> dict[tuple[str, str, str], list[int]]:
-        return cast("dict[tuple[str, str, str], list[int]]", self._stepped.groupby(frames.CELL, observed=True).indices)
+
+def _described(values: "pd.Series[float]") -> pd.DataFrame:
+    grouped = values.groupby(frames.CELL, observed=True)
+    table: pd.DataFrame = grouped.agg(["count", "mean", "std", "median", "min", "max"]).rename(columns={"count": "n"})
+    return table.assign(std=table["std"].mask(table["std"] <= ROUNDING * table["mean"].abs(), 0.0))
 
 
 def given_spread(trials: Measurements, metric: str) -> str:
@@ -359,24 +339,24 @@ class Standing:
     datasets: int
 
 
-def standings(registry: Measurements, metric: str) -> dict[str, Standing]:
+def standings(trials: Measurements, metric: str) -> dict[str, Standing]:
     """Over all datasets, best first. A condition that missed datasets follows those that faced more."""
     ranks = defaultdict(list)
-    for dataset in registry.datasets:
-        for name, rank in registry.ranks(dataset, metric).items():
+    for dataset in trials.datasets:
+        for name, rank in trials.ranks(dataset, metric).items():
             ranks[name].append(rank)
     order = sorted(ranks, key=lambda name: (-len(ranks[name]), fmean(ranks[name])))
     return {name: Standing(fmean(ranks[name]), ranks[name].count(1), len(ranks[name])) for name in order}
 
 
-def first_alike(registry: Measurements, name: str, candidates: list[str]) -> str:
+def first_alike(trials: Measurements, name: str, candidates: list[str]) -> str:
     """The first that is at the same level of every shared factor. A lone method has only its own levels to meet."""
-    levels = registry.crossing.variant("condition", name).levels
-    if len(registry.plan.conditions) == 1:
+    levels = trials.crossing.variant("condition", name).levels
+    if len(trials.plan.conditions) == 1:
         return candidates[0]
 
     def alike(other: str) -> bool:
-        theirs = registry.crossing.variant("condition", other).levels
+        theirs = trials.crossing.variant("condition", other).levels
         return all(levels.get(factor, level) == level for factor, level in theirs.items())
 
     return next(filter(alike, candidates), name)

@@ -1,12 +1,14 @@
 """The tests and intervals that a sweep's design chose, in words for the paper."""
 
 import math
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Collection
+from typing import Any
 
 from arc_jupyter.evidence.formatting import listed
 from arc_jupyter.evidence.statistics import FAMILY, Test
 from arc_jupyter.evidence.trials.compared import ComparedTrials, main_pairings
+from arc_jupyter.evidence.trials.factors import ALL
 from arc_jupyter.evidence.trials.resampling import is_widened, most_degrees, overlap
 from arc_jupyter.schema.sweep import Dataset, Supervised, Sweep
 
@@ -27,7 +29,7 @@ def how_tested(trials: ComparedTrials) -> str:
     if trials.plan.deterministic:
         return "The design is deterministic, so there are no tests."
     sentences = []
-    if names := [TEST_NAMES[test] for test in _tests_used(trials)]:
+    if names := _tests_used(trials):
         sentences.append(f"Means are tested with {listed(names)}, two-sided, and Holm's correction covers {FAMILY}.")
     if any(overlap(trials.dataset(name)) for name in trials.datasets):
         sentences.append(
@@ -79,9 +81,8 @@ def _split(supervised: Supervised) -> str:
             "random half of the latest period."
         )
     else:
-        way = (
-            f"each seed splits the rows at random{', stratified by class' if supervised.task != 'regression' else ''}."
-        )
+        stratified = "" if supervised.task == "regression" else ", stratified by class"
+        way = f"each seed splits the rows at random{stratified}."
     if supervised.validation_fraction and (group or time):
         way += " Validation rows were set apart by the same rule."
     if supervised.why_not_group:
@@ -93,45 +94,34 @@ def _split(supervised: Supervised) -> str:
 
 def failures_in_words(trials: ComparedTrials) -> str:
     """How many of each condition's trials failed, in whole or for some metric. Empty if none did."""
-    crossing = trials.crossing
-
-    def trial(condition: str, dataset: str, seed: int) -> tuple[str, object]:
-        method, case = crossing.variant("condition", condition), crossing.variant("dataset", dataset)
-        between = {f.name for f in trials.plan.factors_of(method.base, case.base, within_trial=False)}
-        return method.base, (
-            case.base,
-            seed,
-            frozenset(i for i in (method.levels | case.levels).items() if i[0] in between),
-        )
-
     if not (trials.failures or trials.non_finite()):
         return ""
-    failed: dict[str, set[object]] = defaultdict(set)
-    for result in trials.failures:
-        failed[result.condition].add(result.key)
-    for name, which in (trial(condition, dataset, seed) for dataset, _, condition, seed in trials.non_finite()):
-        failed[name].add(which)
-    every = defaultdict(set, {name: set(own) for name, own in failed.items()})
-    for name, which in (trial(*done) for done in trials.completed):
-        every[name].add(which)
-    counts = [f"{len(own)} of {len(every[name])} for {trials.label(name)}" for name, own in failed.items()]
+    trial = trials.crossing.trial
+    failed: list[tuple[Any, ...]] = list(dict.fromkeys((result.condition, result.key) for result in trials.failures))
+    failed += dict.fromkeys((*trial(name, dataset), seed) for dataset, _, name, seed in trials.non_finite())
+    done = ((*trial(name, dataset), seed) for name, dataset, seed in trials.completed)
+    every = Counter(condition for condition, *_ in {*failed, *done})
+    counts = [
+        f"{count} of {every[name]}{'' if name == ALL else f' for {trials.label(name)}'}"
+        for name, count in Counter(condition for condition, *_ in failed).items()
+    ]
     return f"Failed trials are left out of the means: {listed(counts)}."
 
 
 def disclosure_of(trials: ComparedTrials) -> list[str]:
     """What a paper says of its sweep whatever its author chose to show."""
-    names = [TEST_NAMES[test] for test in _tests_used(trials)]
+    names = _tests_used(trials)
     tests = f"Its trials are tested with {listed(names)}." if names else ""
     return [sentence for sentence in (tests, failures_in_words(trials)) if sentence]
 
 
-def _tests_used(trials: ComparedTrials) -> list[Test]:
+def _tests_used(trials: ComparedTrials) -> list[str]:
     used: set[Test] = set()
     for metric in trials.metrics:
         for dataset in trials.datasets:
             if trials.planned_on(dataset, metric) or main_pairings(trials, metric, [dataset]):
                 used |= trials.panel(dataset, metric).tests
-    return [test for test in TEST_NAMES if test in used]
+    return [name for test, name in TEST_NAMES.items() if test in used]
 
 
 def interval_name(dataset: Dataset | None) -> str:

@@ -22,14 +22,15 @@ class Selection:
 
 
 def select(
-    registry: Trials | None, exhibit: str, conditions: Sequence[str], datasets: Sequence[str], metrics: Sequence[str]
+    trials: Trials | None, exhibit: str, conditions: Sequence[str], datasets: Sequence[str], metrics: Sequence[str]
 ) -> Selection:
     """Names may be spelt as in keys, and an empty list means all. What has no value among the rest is left out."""
-    if registry is None:
+    if trials is None:
         raise UnknownReference(f"{exhibit} shows results, but there are none.", "Remove it.")
 
-    def names(kind: Kind, wanted: Sequence[str], measured: list[str]) -> list[str]:
-        known = {registry.slug(kind, name): name for name in measured} | {name: name for name in measured}
+    def names(kind: Kind, wanted: Sequence[str]) -> list[str]:
+        measured = trials.measured(kind)
+        known = {trials.slug(kind, name): name for name in measured} | {name: name for name in measured}
         if unknown := [name for name in wanted if name not in known]:
             raise UnknownReference(
                 f'{exhibit} names the {kind} "{unknown[0]}", which has no results.',
@@ -37,11 +38,11 @@ def select(
             )
         return list(dict.fromkeys(known[name] for name in wanted)) or measured
 
-    rows = names("condition", conditions, registry.conditions)
-    measures = names("metric", metrics, registry.metrics)
+    rows = names("condition", conditions)
+    measures = names("metric", metrics)
     present = {
-        dataset: {name for metric in measures for name in registry.means(dataset, metric)} & set(rows)
-        for dataset in names("dataset", datasets, registry.datasets)
+        dataset: {name for metric in measures for name in trials.means(dataset, metric)} & set(rows)
+        for dataset in names("dataset", datasets)
     }
     shown = set().union(*present.values())
     if not shown:
@@ -49,9 +50,9 @@ def select(
     return Selection([name for name in rows if name in shown], [name for name in present if present[name]], measures)
 
 
-def metric_heading(registry: Trials, name: str) -> str:
+def metric_heading(trials: Trials, name: str) -> str:
     """Label, unit, and an arrow that points the better way."""
-    metric = registry.metric(name)
+    metric = trials.metric(name)
     arrow = {"maximize": " ↑", "minimize": " ↓", "none": ""}[metric.direction]
     return metric.label + (f" ({metric.unit})" if metric.unit else "") + arrow
 
