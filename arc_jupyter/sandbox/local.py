@@ -112,11 +112,12 @@ class Bubblewrap:
             for device in Path("/dev").glob("nvidia*"):
                 yield from ("--dev-bind", str(device), str(device))
         views: dict[Path, tuple[str, ...]] = {path: ("--ro-bind", str(path)) for path in shown if path.exists()}
-        for folder in list(views):
+        for folder, real in [(folder, folder.resolve()) for folder in views]:
             for path in private:
-                if path.is_relative_to(folder.resolve()):
-                    mask = ("--tmpfs",) if path.is_dir() else ("--ro-bind", os.devnull)
-                    views[folder / path.relative_to(folder.resolve())] = mask
+                if path.is_relative_to(real):
+                    views[folder / path.relative_to(real)] = (
+                        ("--tmpfs",) if path.is_dir() else ("--ro-bind", os.devnull)
+                    )
         # Parents come before their children, so the most specific rule wins.
         for path in sorted(views):
             covered = next((views[parent][0] for parent in path.parents if parent in views), "") == "--ro-bind"
@@ -212,8 +213,8 @@ async def _run_limited(
         start_new_session=True,
     )
     assert process.stdout
-    family: set[psutil.Process] = set()
-    watcher = asyncio.create_task(_watch(process, family, memory_mb * 2**20))
+    family = _Family(process)
+    watcher = asyncio.create_task(family.watch(memory_mb * 2**20))
     feeder = asyncio.create_task(_feed(process, job))
     try:
         async with asyncio.timeout(job.seconds):
@@ -225,7 +226,7 @@ async def _run_limited(
     finally:
         watcher.cancel()
         feeder.cancel()
-        _kill(process, family)
+        family.kill()
         with suppress(TimeoutError):
             await asyncio.wait_for(process.communicate(), 5)
     return code if code >= 0 else 128 - code
@@ -238,31 +239,47 @@ async def _feed(process: asyncio.subprocess.Process, job: Job) -> None:
             await process.stdin.drain()
 
 
-async def _watch(process: asyncio.subprocess.Process, family: set[psutil.Process], limit: int) -> None:
-    while process.returncode is None:
-        _update(process, family)
-        _enforce_memory(family, limit)
-        await asyncio.sleep(WATCH_SECONDS)
-    _kill(process, family)  # an orphan would hold the pipe open
+class _Family:
+    """A process and all that it starts. They are remembered, since an orphan cannot be found through its parent."""
 
+    def __init__(self, leader: asyncio.subprocess.Process) -> None:
+        self._leader = leader
+        self._members: set[psutil.Process] = set()
 
-def _update(process: asyncio.subprocess.Process, family: set[psutil.Process]) -> None:
-    """Members are remembered, since an orphan can no longer be found through its parent."""
-    family -= {member for member in family if not member.is_running()}
-    if process.returncode is None:
-        with suppress(psutil.NoSuchProcess):
-            leader = psutil.Process(process.pid)
-            family.update([leader, *leader.children(recursive=True)])
+    async def watch(self, memory_bytes: int) -> None:
+        known: list[int] = []
+        while self._leader.returncode is None:
+            await asyncio.sleep(WATCH_SECONDS)
+            # Finding children reads every process of the machine, which is wasted while none has begun or ended.
+            if (pids := psutil.pids()) != known or not all(member.is_running() for member in self._members):
+                known = pids
+                self._find_members()
+            self._hold_to(memory_bytes)
+        self.kill()  # an orphan would hold the pipe open
 
+    def kill(self) -> None:
+        self._find_members()
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._leader.pid, signal.SIGKILL)
+        for member in self._members:
+            with suppress(psutil.Error):
+                member.kill()
 
-def _enforce_memory(family: set[psutil.Process], limit: int) -> None:
-    # Resident sizes count shared pages once for each fork, but the exact figure is slow to get.
-    if sum(_memory(member, exact=False) for member in family) <= limit:
-        return
-    sizes = {member: _memory(member, exact=True) for member in family}
-    if sum(sizes.values()) > limit:
-        with suppress(psutil.NoSuchProcess):
-            max(sizes, key=sizes.__getitem__).kill()
+    def _find_members(self) -> None:
+        self._members = {member for member in self._members if member.is_running()}
+        if self._leader.returncode is None:
+            with suppress(psutil.NoSuchProcess):
+                leader = psutil.Process(self._leader.pid)
+                self._members.update([leader, *leader.children(recursive=True)])
+
+    def _hold_to(self, memory_bytes: int) -> None:
+        # Resident sizes count shared pages once for each fork, but the exact figure is slow to get.
+        if sum(_memory(member, exact=False) for member in self._members) <= memory_bytes:
+            return
+        sizes = {member: _memory(member, exact=True) for member in self._members}
+        if sum(sizes.values()) > memory_bytes:
+            with suppress(psutil.NoSuchProcess):
+                max(sizes, key=sizes.__getitem__).kill()
 
 
 def _memory(member: psutil.Process, *, exact: bool) -> int:
@@ -273,12 +290,3 @@ def _memory(member: psutil.Process, *, exact: bool) -> int:
                 return int(getattr(full, "pss", full.uss))
         return member.memory_info().rss
     return 0
-
-
-def _kill(process: asyncio.subprocess.Process, family: set[psutil.Process]) -> None:
-    _update(process, family)
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(process.pid, signal.SIGKILL)
-    for member in family:
-        with suppress(psutil.Error):
-            member.kill()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,7 @@ MAX_LEVELS = 50
 MAX_CLASSES = 1000
 _SECONDS_IN_A_DAY = 86_400
 _NATURAL_COPIES = 0.05
+_SPLITS_KEPT = 32
 # A stream of its own, so that a trial's default_rng(seed) is independent of its split.
 _SPLIT_STREAM = 0x5B117
 _LEAST_BLOCKS = 10
@@ -58,6 +60,8 @@ class LabelledTable:
             units,
             _in_order(labelled[time], name) if time else None,
         )
+        self.split = lru_cache(_SPLITS_KEPT)(self._splitter.split)
+        """Row numbers by part, for a seed. Every trial of that seed is scored by them."""
         if not all(len(rows) for rows in self.split(0).values()):
             counts = [f"{labelled[column].nunique()} values of {column}" for column in self.needed[1:]]
             has = ", ".join([str(len(labelled)), *counts])
@@ -76,9 +80,6 @@ class LabelledTable:
             codes = {label: code for code, label in table.value_labels[target].items()}
             frame = frame.assign(**{target: frame[target].astype(object).map(codes)})
         return cls(frame, supervised, name, curated=False)
-
-    def split(self, seed: int) -> dict[str, Array]:
-        return self._splitter.split(seed)
 
     def write(self, seed: int, folder: Path, *, tables: bool) -> None:
         """Everything that a trial may see, in files named after the attributes of `case`."""

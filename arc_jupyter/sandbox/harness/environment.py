@@ -3,13 +3,14 @@
 import json
 import os
 import platform
+import re
 import shutil
 import subprocess
 import sys
 import sysconfig
 from collections.abc import Callable
 from importlib import import_module
-from importlib.metadata import distributions
+from importlib.metadata import Distribution, distributions
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -17,10 +18,16 @@ from pathlib import Path
 def probe(*software: str) -> None:
     """Print what the environment holds, and which of these modules and programs it has."""
     # The first on the path is the one that gets imported, so it is written last.
-    listed = [distribution.metadata for distribution in distributions()][::-1]
-    packages = {about["Name"]: about["Version"] for about in listed if "Name" in about}
+    listed = [fields_of(distribution) for distribution in distributions()][::-1]
+    packages = {about["Name"]: about["Version"] for about in listed if len(about) == 2}
     found = [name for name in software if shutil.which(name) or (name.isidentifier() and find_spec(name))]
     print(json.dumps({"python": platform.python_version(), "packages": packages, "found": found}))
+
+
+def fields_of(distribution: Distribution) -> dict[str, str]:
+    """Its name and version. Parsing the whole of each package's metadata would take half of the probe's time."""
+    text = distribution.read_text("METADATA") or distribution.read_text("PKG-INFO") or distribution.read_text("") or ""
+    return dict(re.findall(r"(?m)^(Name|Version): *(.+?) *$", text.partition("\n\n")[0]))
 
 
 def install(*requirements: str) -> None:
