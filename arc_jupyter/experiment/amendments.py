@@ -72,6 +72,8 @@ def _weakened_data(plan: Sweep, amended: Sweep) -> Iterator[str]:
             yield f"{old.name} is the researcher's own data and cannot be replaced."
         if old.supervised and not new.supervised:
             yield f"{old.name} must stay supervised, so that its test labels stay withheld."
+        if overlap(old) and not overlap(new):
+            yield f"{old.name} must keep its `resampling`, on which the tests depend."
     splits: dict[str, set[tuple[str, str]]] = {}
     for old in plan.datasets:
         if old.supervised:
@@ -81,8 +83,6 @@ def _weakened_data(plan: Sweep, amended: Sweep) -> Iterator[str]:
         split = (new.supervised.group, new.supervised.time) if new.supervised else None
         if planned and split and not any(group in ("", split[0]) and time in ("", split[1]) for group, time in planned):
             yield f"{new.name} must keep the `group` and `time` by which {new.location} was planned to be split."
-        if overlap(old) and not overlap(new):
-            yield f"{old.name} must keep its `resampling`, on which the tests depend."
 
 
 def scaled_equally(plan: Sweep, amended: Sweep) -> bool:

@@ -168,6 +168,19 @@ def test_a_repair_cannot_give_up_the_split():
         amend(sweep(**BY_PATIENT), Amendment(datasets=sweep().datasets))
 
 
+def test_each_data_set_keeps_its_own_resampling_whatever_others_the_plan_has():
+    folds = Dataset(name="folds", label="Folds", resampling=Resampling(scheme="cross_validation", held_out=0.2))
+    fresh = Dataset(name="fresh", label="Fresh")
+    accuracy = Metric(name="accuracy", label="Accuracy", direction="maximize")
+
+    def plan_on(*datasets):
+        return sweep().model_copy(update={"datasets": list(datasets), "metrics": [accuracy]})
+
+    assert len(amend(plan_on(fresh, folds), Amendment(seed_count=3)).seeds) == 3
+    with pytest.raises(Unacceptable, match="folds must keep its `resampling`"):
+        amend(plan_on(folds, fresh), Amendment(datasets=[folds.model_copy(update={"resampling": None})]))
+
+
 def test_the_paper_is_told_how_the_split_was_made():
     assert "by patient id, which is not a feature" in how_split(sweep(**BY_PATIENT))
     assert "all rows before a fixed cut" in how_split(sweep(**BY_DATE))
