@@ -16,6 +16,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from arc_jupyter.errors import BadInput
+from arc_jupyter.experiment.source import imported_modules
 from arc_jupyter.privacy.code import source_paths
 
 MAX_MODULE_BYTES = 20_000_000
@@ -45,14 +46,14 @@ def local_modules(cells: Sequence[str], folder: Path) -> dict[str, str]:
     roots = [folder, *(folder / added for tree in trees for added in _added_to_path(tree))]
     modules: dict[str, str] = {}
     seen: set[str] = set()
-    waiting = [name for tree in trees for name in _imported(tree)]
+    waiting = [name for tree in trees for name in imported_modules(tree)]
     found = [(folder, folder / path) for cell in cells for path in _RUN.findall(cell) if not path.startswith("/")]
     size = 0
     while waiting or found:
         for root, path in found:
             if path.is_file():
                 source = modules[path.relative_to(root).as_posix()] = _read(path)
-                waiting += [name for tree in _trees([source]) for name in _imported(tree)]
+                waiting += [name for tree in _trees([source]) for name in imported_modules(tree)]
                 size += len(source)
         if size > MAX_MODULE_BYTES:
             raise BadInput(
@@ -72,7 +73,9 @@ def needed_packages(cells: Sequence[str], modules: dict[str, str], folder: Path)
     """
     local = {path.partition("/")[0].removesuffix(".py") for path in modules}
     trees = _trees([*map(as_python, cells), *modules.values()])
-    imported = {name for tree in trees for name in _imported(tree)} - local - {"arc_jupyter", *sys.stdlib_module_names}
+    imported = (
+        {name for tree in trees for name in imported_modules(tree)} - local - {"arc_jupyter", *sys.stdlib_module_names}
+    )
     installed = _distributions()
     # A namespace such as `google` is shared by packages that have nothing to do with this notebook.
     needed = [installed[name][0] for name in imported if len(set(installed.get(name, ()))) == 1]
@@ -111,14 +114,6 @@ def _trees(sources: Iterable[str]) -> Iterator[ast.Module]:
             yield ast.parse(source)
         except (SyntaxError, ValueError):
             continue
-
-
-def _imported(tree: ast.Module) -> Iterator[str]:
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            yield from (alias.name.partition(".")[0] for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-            yield node.module.partition(".")[0]
 
 
 def _added_to_path(tree: ast.Module) -> Iterator[Path]:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -34,13 +35,16 @@ _MARGIN = 0.02
 _CLEARLY_LEARNT = 0.3
 
 
+def _failure(kind: FailureClass, cause: str, same_as: str = "", **about: Any) -> Failure:
+    """Its signature is its class and its cause, or `same_as` where the cause's words vary from run to run."""
+    return Failure(kind=kind, signature=f"{kind}: {same_as or cause}", cause=cause, **about)
+
+
 def setup_failure(phase: int, log: str) -> Failure:
     kind: FailureClass = "missing_dependency" if phase == 0 else "dataset_unavailable"
     last = _last_error(log)
     work = "The requirements could not be installed" if phase == 0 else "The data could not be prepared"
-    return Failure(
-        kind=kind, signature=f"{kind}: {_stable(last)}", cause=f"{work}: {last}", detail=log[-_DETAIL_CHARACTERS:]
-    )
+    return _failure(kind, f"{work}: {last}", _stable(last), detail=log[-_DETAIL_CHARACTERS:])
 
 
 def without_unplanned_data(result: TrialResult) -> TrialResult:
@@ -88,11 +92,12 @@ def _fault(result: TrialResult, plan: Sweep, project: Project) -> Failure | None
             kind, cause = "unstable_training", f"The curve of {diverged} diverged."
         case _:
             return None
-    return Failure(
-        kind=kind,
-        signature=f"{kind}: {place}{_stable(cause)}",
-        cause=f"{place}{cause}",
-        detail=f"{result.log[-400:]}\n{result.error}".strip()[-_DETAIL_CHARACTERS:],
+    detail = f"{result.log[-400:]}\n{result.error}".strip()[-_DETAIL_CHARACTERS:]
+    return _failure(
+        kind,
+        place + cause,
+        place + _stable(cause),
+        detail=detail,
         conditions=[result.condition],
         datasets=[result.dataset],
     )
@@ -149,20 +154,13 @@ def _absent(plan: Sweep, names: set[str], reason: str, detail: str = "") -> Iter
     by_role: dict[str, FailureClass] = {"baseline": "missing_baseline", "proposed": "missing_proposed"}
     absent: dict[FailureClass, list[str]] = defaultdict(list)
     for condition in plan.conditions:
-        if condition.name in names:
-            every = len(names) == len(plan.conditions)
-            absent["no_conditions" if every else by_role.get(condition.role, "too_few_conditions")].append(
-                condition.name
-            )
+        if len(names) == len(plan.conditions):
+            absent["no_conditions"].append(condition.name)
+        elif condition.name in names:
+            absent[by_role.get(condition.role, "too_few_conditions")].append(condition.name)
     for kind, conditions in absent.items():
         cause = f"There is no measurement, since {reason} {', '.join(conditions)}."
-        yield Failure(
-            kind=kind,
-            signature=f"{kind}: {cause}",
-            cause=cause,
-            detail=detail[-_DETAIL_CHARACTERS:],
-            conditions=conditions,
-        )
+        yield _failure(kind, cause, detail=detail[-_DETAIL_CHARACTERS:], conditions=conditions)
 
 
 def unfinished(results: Sequence[TrialResult]) -> list[TrialResult]:
@@ -190,64 +188,52 @@ def time_failures(plan: Sweep, results: Sequence[TrialResult]) -> list[Failure]:
     return failures
 
 
-def missing_metrics(plan: Sweep, results: Sequence[TrialResult]) -> list[Failure]:
+def missing_metrics(plan: Sweep, results: Sequence[TrialResult]) -> Iterator[Failure]:
     """Planned metrics that no finished trial reports. One that is not tested may apply to some conditions only."""
     reported: dict[str, set[str]] = defaultdict(set)
     for result in results:
         if result.status == "done":
             reported[result.condition] |= {row.metric for row in result.rows}
     needed = {(name, test.metric) for test in plan.tests for name in (test.condition, test.against)}
-    failures = []
     for metric in (metric.name for metric in plan.metrics):
         without = [name for name, metrics in reported.items() if metric not in metrics]
-        lacking = [name for name in without if len(without) == len(reported) or (name, metric) in needed]
-        if lacking:
-            cause = f"The planned metric {metric} is not reported."
-            failures.append(
-                Failure(kind="missing_metric", signature=f"missing_metric: {metric}", cause=cause, conditions=lacking)
+        if lacking := [name for name in without if len(without) == len(reported) or (name, metric) in needed]:
+            yield _failure(
+                "missing_metric", f"The planned metric {metric} is not reported.", metric, conditions=lacking
             )
-    return failures
 
 
-def missing_levels(plan: Sweep, results: Sequence[TrialResult]) -> list[Failure]:
+def missing_levels(plan: Sweep, results: Sequence[TrialResult]) -> Iterator[Failure]:
     """Factors that vary within a trial, and of which no finished trial names a level."""
     done = [result for result in results if result.status == "done"]
-    failures = []
     for factor in (factor for factor in plan.factors if factor.within_trial):
         own = [result for result in done if factor.applies_to(result.condition, result.dataset)]
         if own and not any(factor.name in row.levels for result in own for row in result.rows):
-            failures.append(
-                Failure(
-                    kind="missing_metric",
-                    signature=f"missing_metric: levels of {factor.name}",
-                    cause=f'No trial returns a dict for each level of {factor.name}, with "{factor.name}" set to it.',
-                    conditions=list(dict.fromkeys(result.condition for result in own)),
-                )
-            )
-    return failures
+            cause = f'No trial returns a dict for each level of {factor.name}, with "{factor.name}" set to it.'
+            conditions = list(dict.fromkeys(result.condition for result in own))
+            yield _failure("missing_metric", cause, f"levels of {factor.name}", conditions=conditions)
 
 
 def collapse_failures(flags: Iterable[CollapseFlag]) -> list[Failure]:
-    failures = []
-    for flag in flags:
-        if flag.effect in ("block", "block_comparison") and flag.check != "no_measurements":
-            kind: FailureClass = "saturation" if flag.check == "saturated" else "identical_conditions"
-            failures.append(
-                Failure(
-                    kind=kind,
-                    signature=f"{kind}: {flag.check} {' '.join(flag.conditions)}",
-                    cause=flag.message,
-                    conditions=flag.conditions,
-                    datasets=[flag.dataset] if flag.dataset else [],
-                )
-            )
-    return _merged(failures)
+    return _merged(
+        _failure(
+            "saturation" if flag.check == "saturated" else "identical_conditions",
+            flag.message,
+            f"{flag.check} {' '.join(flag.conditions)}",
+            conditions=flag.conditions,
+            datasets=[flag.dataset] if flag.dataset else [],
+        )
+        for flag in flags
+        if flag.effect in ("block", "block_comparison") and flag.check != "no_measurements"
+    )
 
 
 def chance_levels(experiment: Experiment) -> dict[str, float]:
     """The accuracy of always naming the commonest class, for each bundled or given table of classes."""
+    if not _accuracy(experiment.plan):
+        return {}
     levels = {}
-    for dataset in experiment.plan.datasets if _accuracy(experiment.plan) else []:
+    for dataset in experiment.plan.datasets:
         table = experiment.data[dataset.name].labelled
         if table and table.classes and dataset.origin != "download":
             levels[dataset.name] = float(np.bincount(table.labels).max() / len(table.labels))
@@ -255,7 +241,12 @@ def chance_levels(experiment: Experiment) -> dict[str, float]:
 
 
 def at_chance(registry: Trials, levels: dict[str, float]) -> list[Failure]:
-    """A baseline or an ablation may be meant to guess, so only the proposed conditions count, at their best level."""
+    """Classifiers that have learnt nothing.
+
+    A baseline or an ablation may be meant to guess, so only the proposed conditions count, at their best level.
+    """
+    if not levels:
+        return []
     plan = registry.plan
     best: dict[tuple[str, str], float] = {}
     for dataset in registry.datasets:
@@ -286,7 +277,7 @@ def at_chance(registry: Trials, levels: dict[str, float]) -> list[Failure]:
     if not (levels and names):
         return []
     cause = f"The accuracy of {', '.join(names)} is no better than chance."
-    return [Failure(kind="unstable_training", signature=f"unstable_training: {cause}", cause=cause, conditions=names)]
+    return [_failure("unstable_training", cause, conditions=names)]
 
 
 def _accuracy(plan: Sweep) -> str:

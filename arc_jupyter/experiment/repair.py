@@ -20,7 +20,7 @@ from arc_jupyter.schema.trials import SourceFile
 
 COLLAPSE: frozenset[FailureClass] = frozenset({"identical_conditions", "saturation"})
 _FAILURES_SHOWN = 8
-CYCLES = 3
+REPAIR_CYCLES = 3
 
 
 class CodeChange(Record):
@@ -49,7 +49,7 @@ class RepairAudit(Record):
 async def heal(context: ExperimentContext, run: Run) -> Run:
     """The most complete run that repair reaches. A clean run costs no model call."""
     best = run = await _finish(context, run)
-    for cycle in range(1, CYCLES + 1):
+    for cycle in range(1, REPAIR_CYCLES + 1):
         found = run.failures
         if not found:
             break

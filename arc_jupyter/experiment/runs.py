@@ -121,7 +121,7 @@ async def run_trials(
         setup,
         MeasuredRun(
             results=list(map(failures.without_unplanned_data, _without_private_output(context, setup, results))),
-            packages=prepared.packages,
+            packages=prepared.environment.packages,
             data_hashes=prepared.data_hashes,
             chance=failures.chance_levels(prepared),
             seconds=time.monotonic() - started,
@@ -167,6 +167,7 @@ async def rerun(context: ExperimentContext, before: Run, setup: Setup, affected:
     if not (affected and same_cases and old.metrics == new.metrics):
         return await run_trials(context, setup)
     names = {condition.name for condition in old.conditions if condition in new.conditions}
+    names &= {result.condition for result in before.done}
     names -= {*affected, *(r.condition for r in before.results if r.status != "done" or r.stopped_early)}
     probes = [trial for trial in trials_at_seeds(old, old.seeds[:1]) if trial.condition in names]
     earlier = {PlannedTrial.of(result): result for result in before.done}

@@ -49,6 +49,15 @@ def trees_of(files: Iterable[SourceFile]) -> dict[str, ast.Module]:
     return {path: tree for path, tree in parsed.items() if isinstance(tree, ast.Module)}
 
 
+def imported_modules(tree: ast.Module) -> Iterator[str]:
+    """By the first part of their names."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.partition(".")[0] for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+            yield node.module.partition(".")[0]
+
+
 def dotted(node: ast.AST) -> str:
     """`np.random.normal` for that expression. A part that is not a name is left empty."""
     if isinstance(node, ast.Attribute):

@@ -5,14 +5,13 @@ A study works on a copy, so the originals never change.
 
 import ast
 import shlex
-from collections.abc import Iterator
 from pathlib import Path
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.experiment.source import ENTRY, listing, module_name, outlines, parse, trees_of
+from arc_jupyter.experiment.source import ENTRY, imported_modules, listing, module_name, outlines, parse, trees_of
 from arc_jupyter.privacy.code import MAX_FILES, source_paths
 from arc_jupyter.privacy.secrets import masked
-from arc_jupyter.sandbox import harness
+from arc_jupyter.sandbox.backend import HARNESS
 from arc_jupyter.schema.trials import Project, SourceFile
 from arc_jupyter.settings import Settings
 
@@ -57,26 +56,21 @@ def _text(path: Path) -> str:
 
 def users_code(settings: Settings) -> Project:
     """The researcher's code. A command comes with a `trial` that runs it."""
-    if settings.code is None or settings.code_arguments is None or not is_command(settings):
-        return read_code(settings.code)
-    script = settings.code.expanduser()
-    names = {path: path.relative_to(script.parent).as_posix() for path in script_files(script, settings.code_arguments)}
-    names |= {path: f"own_{ENTRY}" for path, name in names.items() if name == ENTRY}
-    files = [SourceFile(path=name, text=_text(path)) for path, name in names.items()]
-    return _project([*files, SourceFile(path=ENTRY, text=trial_source(names[script], settings.code_arguments))])
+    if settings.code is None:
+        return Project(files=[])
+    path = settings.code.expanduser()
+    return _command_project(path, settings.code_arguments or "") if _is_command(settings) else read_code(path)
 
 
-def is_command(settings: Settings) -> bool:
+def _is_command(settings: Settings) -> bool:
     """Arguments may be left over from other code, so a folder or a file that defines `trial` has none."""
     if settings.code is None or settings.code_arguments is None or not settings.code.expanduser().is_file():
         return False
     return not has_own_trial(read_code(settings.code.expanduser()))
 
 
-def read_code(path: Path | None) -> Project:
+def read_code(path: Path) -> Project:
     """The code as a project. It has an `experiment.py` exactly if the researcher wrote `trial` themselves."""
-    if path is None:
-        return Project(files=[])
     if path.is_dir():
         project = read_folder(path)
     elif path.suffix == ".py" and path.is_file():
@@ -125,7 +119,7 @@ def abridged(files: list[SourceFile]) -> str:
 def describe_code(settings: Settings) -> str:
     """For the planner."""
     project = users_code(settings)
-    if settings.code and is_command(settings):
+    if settings.code and _is_command(settings):
         command = masked(f"{settings.code.name} {settings.code_arguments}".strip(), "command.sh")
         return f"{HOW_TO_PLAN.format(command=command)}\n\n{abridged([f for f in project.files if f.path != ENTRY])}"
     use = (
@@ -137,7 +131,17 @@ def describe_code(settings: Settings) -> str:
     return f"{use}\n\n{abridged(project.files)}"
 
 
-def script_files(script: Path, arguments: str) -> list[Path]:
+def _command_project(script: Path, arguments: str) -> Project:
+    names = {path: path.relative_to(script.parent).as_posix() for path in _script_files(script, arguments)}
+    names |= {path: f"own_{ENTRY}" for path, name in names.items() if name == ENTRY}
+    files = [SourceFile(path=name, text=_text(path)) for path, name in names.items()]
+    template = (HARNESS / "script_trial.py").read_text(encoding="utf-8")
+    filled = f"SCRIPT = {names[script]!r}\nARGUMENTS: list[str] = {shlex.split(arguments)!r}\n"
+    trial = template.replace('SCRIPT = ""\nARGUMENTS: list[str] = []\n', filled)
+    return _project([*files, SourceFile(path=ENTRY, text=trial)])
+
+
+def _script_files(script: Path, arguments: str) -> list[Path]:
     """The script, the modules beside it that it imports, the configuration that it is given, and its requirements."""
     folder, found = script.parent, {script: None}
     named = (Path(word.rpartition("=")[2]) for word in [*shlex.split(arguments), "requirements.txt"])
@@ -145,7 +149,11 @@ def script_files(script: Path, arguments: str) -> list[Path]:
     found |= dict.fromkeys(path for path in inside if _is_source(path))
     waiting = [script]
     while waiting:
-        for name in _imported(waiting.pop()):
+        importer = waiting.pop()
+        tree = parse(SourceFile(path=importer.name, text=_text(importer)))
+        if isinstance(tree, str):  # the run reports a syntax error, with its line
+            continue
+        for name in imported_modules(tree):
             module, package = folder / f"{name}.py", folder / name
             own = [module] if _is_source(module) else source_paths(package) if package.is_dir() else []
             new = [path for path in own if path not in found]
@@ -159,21 +167,3 @@ def _is_source(path: Path) -> bool:
         path.suffix in (".py", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".json") or path.name == "requirements.txt"
     )
     return is_kind and path.is_file() and not path.is_symlink()
-
-
-def _imported(path: Path) -> Iterator[str]:
-    try:
-        nodes = list(ast.walk(ast.parse(path.read_bytes())))
-    except (SyntaxError, ValueError):  # the run reports it, with its line
-        return
-    for node in nodes:
-        if isinstance(node, ast.Import):
-            yield from (alias.name.partition(".")[0] for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-            yield node.module.partition(".")[0]
-
-
-def trial_source(script: str, arguments: str) -> str:
-    text = Path(harness.__file__).with_name("script_trial.py").read_text(encoding="utf-8")
-    filled = f"SCRIPT = {script!r}\nARGUMENTS: list[str] = {shlex.split(arguments)!r}\n"
-    return text.replace('SCRIPT = ""\nARGUMENTS: list[str] = []\n', filled)

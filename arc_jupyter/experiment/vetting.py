@@ -83,7 +83,8 @@ async def smoke(context: ExperimentContext, setup: Setup) -> Run:
         found = [fault for fault in run.faults if not (run.done and fault.kind in _TOLERATED_IN_PART)]
         if not found:
             return run
-        if repairs == SMOKE_REPAIRS or signatures == (signatures := {failure.signature for failure in found}):
+        earlier, signatures = signatures, {failure.signature for failure in found}
+        if repairs == SMOKE_REPAIRS or signatures == earlier:
             raise dead_end("The smoke run still fails after repair.", found)
         repairs += 1
         patch, setup = await ask_for_patch(context, f"smoke-repair/{repairs}", setup, found)

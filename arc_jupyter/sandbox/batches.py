@@ -48,10 +48,6 @@ class Experiment:
     variables: Mapping[str, str]
 
     @property
-    def packages(self) -> list[str]:
-        return self.environment.packages
-
-    @property
     def data_hashes(self) -> dict[str, str]:
         return {name: data.sha256 for name, data in self.data.items() if data.sha256}
 

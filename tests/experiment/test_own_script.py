@@ -42,7 +42,7 @@ def test_a_script_runs_as_it_is_for_each_condition_level_and_seed(settings, tmp_
     results = run_trials(tmp_path / "study", users_code(settings), plan)
     values = sorted(row.value for result in results for row in result.rows)
     assert values == [120, 121, 140, 141, 220, 221, 240, 241]
-    assert all("KeyError" in result.log for result in results if result.condition == "absent")
+    assert ["KeyError" in result.log for result in results if result.condition == "absent"] == [True] * 4
 
 
 @pytest.mark.parametrize(
@@ -57,3 +57,10 @@ def test_the_plan_sets_options_however_they_are_spelt(monkeypatch, typed, params
     monkeypatch.setattr(script_trial, "ARGUMENTS", typed.split())
     condition, case = SimpleNamespace(name="mine", params=params), SimpleNamespace(name="all", params={})
     assert " ".join(script_trial.command_for(condition, case, 7, "add_argument('--seed')")) == expected
+
+
+def test_code_may_be_named_from_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "mine.py").write_text("def trial(*_): return {}")
+
+    assert [file.path for file in users_code(load_settings(code="~/mine.py")).files] == ["experiment.py"]

@@ -39,6 +39,16 @@ def test_unaffected_results_are_kept_only_if_the_new_code_reproduces_them(fixed,
     assert len(keys(study, evidence, "large")) == 3
 
 
+def test_after_a_failed_install_every_condition_runs_whichever_the_repair_names(new_study, model):
+    model.once("code-repair", patch(requirements=[], affects=["large"]))
+    study = new_study()
+    project = project_of(HONEST).model_copy(update={"requirements": ["not a package name"]})
+
+    evidence = study.stage_13(study.first_pass(plan_of(), project))
+
+    assert study.registry(evidence).conditions == ["small", "medium", "large"]
+
+
 def test_repair_has_three_cycles_and_each_sees_the_earlier_fixes(new_study, model):
     faults = [after_draws("if seed == 1:", f"    raise {kind}Error") for kind in ("Type", "Value", "Index")]
     model.once("code-repair", *(patch(code, fix=f"Fix {number}.") for number, code in enumerate(faults)))

@@ -203,7 +203,7 @@ def test_packages_and_data_arrive_over_a_network_that_the_trial_then_lacks(tmp_p
     prepared, (result,) = in_sandbox(tmp_path, work, **settings)
 
     assert values(result) == {"score": 42}
-    assert "tinytool==1.0" in prepared.packages
+    assert "tinytool==1.0" in prepared.environment.packages
     assert prepared.data_hashes == {"case": hashlib.sha256(b"2").hexdigest()}
     assert web.requests == []
 

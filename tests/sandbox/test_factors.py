@@ -62,8 +62,8 @@ def test_rows_that_do_not_fit_the_design_are_refused_with_the_cause(tmp_path):
     plan = make_plan(["stray", "all", "unnamed", "averaged", "ignored"], [folds], factors=[ALPHA])
     results = run_trials(tmp_path, source, plan)
     causes = ["levels are: 0.1, 0.2", "must be one level", "their level of alpha", "a dict for each split"]
-    assert all(cause in result.error for cause, result in zip(causes, results, strict=False))
-    assert "each level of alpha" in missing_levels(plan, results)[0].cause
+    assert all(cause in result.error for cause, result in zip(causes, results[:4], strict=True))
+    assert "each level of alpha" in next(missing_levels(plan, results)).cause
 
 
 def planned(**fields):
