@@ -72,7 +72,7 @@ def _yaml_rows(path: Path) -> list[dict[Any, Any]]:
 def _table_rows(path: Path) -> list[dict[Any, Any]]:
     """Cell by cell, since a row that has only a topic is a study, and no note below a table."""
     table = read_cells(path)
-    for name in table.select_dtypes(object):
+    for name in table.select_dtypes([object, "string"]):
         numbers, unread = to_numbers(table[name], table.attrs.get("decimal", ""))
         if numbers.notna().any() and not unread.any():
             table[name] = numbers

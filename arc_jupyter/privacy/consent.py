@@ -1,24 +1,36 @@
 """What models may see of the user's data, and of what code made of it."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cache, cached_property
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.evidence.readers.data_files import read_table
+from arc_jupyter.evidence.readers.data_files import files_under, is_documentation, read_table, read_tables
 from arc_jupyter.journal.files import digest
 from arc_jupyter.privacy.code import is_configuration
-from arc_jupyter.privacy.data_index import DataIndex, index_paths, index_table
 from arc_jupyter.privacy.errors import GAP, NUMBER, MessageFilter, without_colours
-from arc_jupyter.privacy.rows import Units, flattened, lists_values, named_subjects, row_level_reason, ticked_subjects
+from arc_jupyter.privacy.identifiers import identifier_columns
+from arc_jupyter.privacy.rows import (
+    Units,
+    flattened,
+    lists_values,
+    named_subjects,
+    row_level_reason,
+    ticked_subjects,
+    units_of,
+)
 from arc_jupyter.privacy.texts import PrivateText, TextIndex, is_private_word, private_text
 from arc_jupyter.schema.trials import SourceFile, TrialResult
 from arc_jupyter.settings import Settings
 
+_TEXT_BYTES_READ = 20_000_000
+_FEW_FILES = 12
+_FIELD_SEPARATOR = re.compile(r"""[\n\r\t,;|"<>{}\[\]]+|[.:!?]\s""")
 _MOST_CHARACTERS_SHOWN = 6_000
 _SMALLEST_SCAN = 16
 _POOL = (
@@ -28,6 +40,59 @@ _POOL = (
 _ARTIFACT_START = 2000
 _SANDBOX = Path(__file__).parents[1] / "sandbox"
 _PIECE_OF_CODE = re.compile(r"""'[^'\n]*'|"[^"\n]*"|#.*|\w+""")
+
+
+@dataclass(frozen=True)
+class DataIndex:
+    """What is known of a data file, which is read once for as long as it is unchanged."""
+
+    texts: TextIndex
+    units: list[Units]
+    is_binary: bool = False
+    """Not a table or a text, so it may be a photograph or a scan."""
+
+
+def _index_table(table: pd.DataFrame) -> DataIndex:
+    identifiers = identifier_columns(table)
+    texts = TextIndex()
+    texts.add_table(table, identifiers)
+    return DataIndex(texts, units_of(table, identifiers))
+
+
+def _index_paths(paths: Sequence[Path]) -> Iterator[DataIndex]:
+    for path in paths:
+        files = files_under(path)
+        if len(files) > _FEW_FILES:
+            # A scan or a recording for each subject is usually named after them.
+            yield _index_table(pd.DataFrame({"file name": [file.stem for file in files]}))
+        for file in files:
+            status = file.stat()
+            yield from _index_file(file.resolve(), status.st_mtime_ns, status.st_size)
+
+
+@lru_cache(maxsize=4096)
+def _index_file(path: Path, _modified: int, _size: int) -> list[DataIndex]:
+    try:
+        tables = read_tables(path)
+    except BadInput:
+        # A cell may still read what our reader refuses.
+        tables = []
+    if not tables and is_documentation(path):
+        return []  # the profile quotes it, so a caption may use its words
+    return [_index_table(table.frame) for table in tables] or [_index_text(path)]
+
+
+def _index_text(path: Path) -> DataIndex:
+    with path.open("rb") as file:
+        start = file.read(4096)
+        is_binary = b"\0" in start
+        text = "" if is_binary else (start + file.read(_TEXT_BYTES_READ)).decode(errors="replace")
+    texts = TextIndex()
+    boundaries = '"FeatureCollection"' in text and 'Point"' not in text
+    if not boundaries:
+        fields = [field for field in _FIELD_SEPARATOR.split(text) if any(map(str.isalpha, field))]
+        texts.add_texts(pd.Series(fields, dtype=object), PrivateText("rare", path.name))
+    return DataIndex(texts, [], is_binary)
 
 
 class DataConsent:
@@ -66,8 +131,8 @@ class DataConsent:
 
     @cached_property
     def _indexes(self) -> list[DataIndex]:
-        tables = [index_table(item) for item in self._data if isinstance(item, pd.DataFrame)]
-        return [*tables, *index_paths([item for item in self._data if isinstance(item, Path)])]
+        tables = [_index_table(item) for item in self._data if isinstance(item, pd.DataFrame)]
+        return [*tables, *_index_paths([item for item in self._data if isinstance(item, Path)])]
 
     @cached_property
     def _texts(self) -> list[TextIndex]:

@@ -7,6 +7,7 @@ from typing import Any
 from arc_jupyter.privacy.texts import TextIndex, is_number, library_words, ordinary_words, words_of
 
 GAP = "…"
+GAPS = re.compile(rf"{GAP}(?:[\s,.;:@/-]*{GAP})+")
 # Two digits or more, unless they belong to a name such as cp1252 or utf-16.
 NUMBER = re.compile(r"(?<!\w)(?<![A-Za-z]-)\d(?:[.,:/-]?\d)+")
 _LONGEST_MESSAGE = 600
@@ -53,7 +54,7 @@ class MessageFilter:
             quoted = piece[0][0] in "'\""
             return piece[0] if all(known(word, quoted) for word in words_of(piece[0])) else GAP
 
-        return re.sub(rf"{GAP}(?:[\s,.;:@/-]*{GAP})+", GAP, _PIECE.sub(kept, text))
+        return GAPS.sub(GAP, _PIECE.sub(kept, text))
 
     def error(self, output: Mapping[str, Any]) -> str:
         """Of a notebook's error output."""

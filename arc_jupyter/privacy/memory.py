@@ -1,16 +1,13 @@
 """What may pass from a study into the lessons and the wiki, which the prompts of other studies quote."""
 
-import re
 from functools import cached_property
 
 from arc_jupyter.privacy.code import study_redactor
 from arc_jupyter.privacy.consent import DataConsent
-from arc_jupyter.privacy.errors import GAP, NUMBER
+from arc_jupyter.privacy.errors import GAP, GAPS, NUMBER
 from arc_jupyter.privacy.secrets import Redactor
 from arc_jupyter.privacy.texts import WORD
 from arc_jupyter.settings import Settings
-
-_GAPS = re.compile(rf"{GAP}(?:[\s,.;:@/-]*{GAP})+")
 
 
 class MemoryFilter:
@@ -42,4 +39,4 @@ class MemoryFilter:
         if not (self._settings.share_data and self._settings.data):
             return text
         kept = WORD.sub(lambda word: GAP if self._consent.is_private_word(word[0]) else word[0], NUMBER.sub(GAP, text))
-        return GAP if self._consent.held_back_text([kept]) else _GAPS.sub(GAP, kept)
+        return GAP if self._consent.held_back_text([kept]) else GAPS.sub(GAP, kept)

@@ -70,7 +70,7 @@ def test_summaries_have_a_typed_column_for_each_factor():
     widths = table.query("metric == 'width' and condition == 'split' and alpha == 0.1 and noise == 'normal'")
     assert widths["size"].tolist() == SIZES
     assert widths["mean"].tolist() == pytest.approx([3.4, 3.0, 2.91], abs=0.01)
-    assert table.query("metric == 'seconds'")["alpha"].isna().all()
+    assert table.query("metric == 'seconds'")["alpha"].isna().unique().tolist() == [True]
 
 
 def test_comparisons_agree_with_single_ones_and_show_like_against_like():

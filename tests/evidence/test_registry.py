@@ -117,7 +117,7 @@ def test_the_saved_file_is_inert_in_a_spreadsheet_and_loads_exactly(tmp_path):
     registry = registry_of(rows({name: [0.1 + 0.2, -1e-300, math.nan] for name in names}))
     header, *lines = csv.reader(io.StringIO(registry.to_csv()))
     assert header[:5] == ["condition", "dataset", "seed", "metric", "value"]
-    assert not any(line[0][0] in "=+-@" for line in lines)
+    assert {line[0][0] for line in lines} == set("'N0a随")
     loaded = Trials.load(tmp_path, saved(registry, tmp_path))
     pd.testing.assert_frame_equal(loaded.to_frame(), registry.to_frame(), check_exact=True)
 

@@ -35,7 +35,7 @@ def registered(name, frame, names=(), *, planned=True, kinds=None, **fields):
         )
         for key in frame
     ]
-    levels = frame[list(names)].astype(str).replace(r"\W+", "_", regex=True)
+    levels = frame[list(names)].map(str).replace(r"\W+", "_", regex=True)
     rows = levels.agg(".".join, axis=1).str.lower().tolist() if names else list(map(str, range(len(frame))))
     return RegisteredResult(name=name, form="table", origin=origin(planned), columns=columns, rows=rows, **fields)
 

@@ -112,7 +112,7 @@ def test_the_analyst_sees_its_aggregates_and_is_told_what_was_held_back(watched)
 
 
 def test_the_author_of_the_notebook_is_sent_no_picture_with_identifiers(watched):
-    assert not any(call.material.get("pictures") for call in watched.model.asked("analysis-notebook"))
+    assert {bool(call.material.get("pictures")) for call in watched.model.asked("analysis-notebook")} == {False}
     assert watched.study.registry.held_back.keys() == {"rows", "first", "one", "by_subject", "bars"}
 
 

@@ -83,4 +83,6 @@ def test_a_coding_agent_gets_no_key_configuration_or_customisation(name, flag, t
         }
     assert "def half" in files["tools.py"]
     assert leaks({"agent": seen.read_text()}) == []
-    assert all(file.text == (code / file.path).read_text() for file in project.files if file.path != "experiment.py")
+    untouched = {file.path: file.text for file in project.files if file.path != "experiment.py"}
+    assert "tools.py" in untouched
+    assert untouched == {path: (code / path).read_text() for path in untouched}

@@ -12,12 +12,21 @@ import numpy as np
 import pandas as pd
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.evidence.readers.data_files import MOST_BYTES, READERS, UNREADABLE, read_tables, refusal, too_large
+from arc_jupyter.evidence.readers.data_files import (
+    JSON_SUFFIXES,
+    LABELLED_READERS,
+    MOST_BYTES,
+    UNREADABLE,
+    WORKBOOKS,
+    read_tables,
+    refusal,
+    too_large,
+)
 from arc_jupyter.evidence.readers.layout import ROWS_SAMPLED, find_separator, header_position
 from arc_jupyter.evidence.readers.spellings import decimal_mark, first_spellings, to_numbers
 
 ResultsSource = str | Path | pd.DataFrame
-_NOT_PLAIN = {".xlsx", ".xlsm", ".json", ".jsonl", ".ndjson", ".feather", ".gz", *READERS}
+_NOT_PLAIN = {".feather", ".gz", *WORKBOOKS, *JSON_SUFFIXES, *LABELLED_READERS}
 
 
 def read_cells(path: Path) -> pd.DataFrame:
@@ -38,7 +47,7 @@ def read_sheets(path: Path) -> dict[str, pd.DataFrame]:
             raise too_large(path)
         if path.suffix.lower() in (".parquet", ".pq"):
             return {"": with_named_index(pd.read_parquet(path))}
-        if path.suffix.lower() in (".xlsx", ".xlsm"):
+        if path.suffix.lower() in WORKBOOKS:
             return {name: _under_header(sheet, path, ".") for name, sheet in _sheets(path).items()}
         text = path.read_text(encoding="utf-8-sig")
         separator = find_separator(text) or ","
@@ -97,7 +106,7 @@ def _under_header(grid: pd.DataFrame, path: Path, decimal: str) -> pd.DataFrame:
 
 
 def tables_as_saved(sources: Sequence[ResultsSource], reserved: Collection[str] = ()) -> dict[str, pd.DataFrame]:
-    """Each under the name of its file, and of its sheet where a workbook has several."""
+    """With their own columns, none of which needs a role. Each is named after its file, and its sheet among several."""
     tables: dict[str, pd.DataFrame] = {}
     for label, cells in (table for source in sources for table in _tables_in(source)):
         stem = re.sub(r"\W+", "_", label.lower())

@@ -23,10 +23,11 @@ _DOCUMENTATION = re.compile(
 )
 _DELIMITED = {".csv", ".tsv"}
 _TEXT = {".txt", ".dat", ".data", ".tab", ".psv", ".asc", ".out", ".xy"}
-_JSON = {".json", ".jsonl", ".ndjson"}
-_WORKBOOKS = {".xlsx", ".xlsm"}
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+WORKBOOKS = {".xlsx", ".xlsm"}
 _ARROW = {".parquet": "pd.read_parquet", ".pq": "pd.read_parquet", ".feather": "pd.read_feather"}
-READERS = {
+# SPSS, Stata and SAS files, which have labels and declared missing codes.
+LABELLED_READERS = {
     ".sav": "read_sav",
     ".zsav": "read_sav",
     ".por": "read_por",
@@ -34,8 +35,8 @@ READERS = {
     ".sas7bdat": "read_sas7bdat",
     ".xpt": "read_xport",
 }
-_PACKAGES = dict.fromkeys(_WORKBOOKS, "openpyxl") | dict.fromkeys(_ARROW, "pyarrow")
-_PACKAGES |= dict.fromkeys(READERS, "pyreadstat")
+_PACKAGES = dict.fromkeys(WORKBOOKS, "openpyxl") | dict.fromkeys(_ARROW, "pyarrow")
+_PACKAGES |= dict.fromkeys(LABELLED_READERS, "pyreadstat")
 _READ_TEXT = f'Path({FILE}).read_text(encoding="utf-8-sig")'
 _IMPORTS = "import json\nfrom pathlib import Path\n"
 LOAD_JSON = f"{_IMPORTS}content = json.loads({_READ_TEXT})"
@@ -75,13 +76,13 @@ def read_tables(path: Path, most_cells: int | None = None) -> list[DataTable]:
     Callers share the result, and must not change it.
     """
     kind = _kind(path)
-    if kind not in {*_DELIMITED, *_TEXT, *_JSON, *_PACKAGES} or (kind in _TEXT and is_documentation(path)):
+    if kind not in {*_DELIMITED, *_TEXT, *JSON_SUFFIXES, *_PACKAGES} or (kind in _TEXT and is_documentation(path)):
         return []
     try:
         status = path.stat()
-        if kind in _JSON and status.st_size > MOST_JSON_BYTES:
+        if kind in JSON_SUFFIXES and status.st_size > MOST_JSON_BYTES:
             return []
-        if status.st_size > MOST_BYTES and not (most_cells and kind in {*_DELIMITED, *_TEXT, *READERS}):
+        if status.st_size > MOST_BYTES and not (most_cells and kind in {*_DELIMITED, *_TEXT, *LABELLED_READERS}):
             raise too_large(path)
         return _read_once(path.absolute(), most_cells, (status.st_mtime_ns, status.st_ctime_ns, status.st_size))
     except UNREADABLE as error:
@@ -131,17 +132,17 @@ def _is_spss(path: Path) -> bool:
 def _read_once(path: Path, most_cells: int | None, version: tuple[int, ...]) -> list[DataTable]:
     kind = _kind(path)
     found: Sequence[DataTable | None]
-    if kind in _WORKBOOKS:
+    if kind in WORKBOOKS:
         found = read_workbook(path, most_cells)
     elif kind in _ARROW:
         found = [DataTable.opened(f"data = {call(_ARROW[kind])}", path)]
-    elif kind in READERS:
+    elif kind in LABELLED_READERS:
         found = [_read_labelled(path, most_cells)]
-    elif kind in _JSON:
+    elif kind in JSON_SUFFIXES:
         found = [_read_json_table(path)]
     else:
         found = [read_text_table(path, certain=kind in _DELIMITED, most_cells=most_cells)]
-    spreadsheet = kind in {*_DELIMITED, *_TEXT, *_WORKBOOKS}
+    spreadsheet = kind in {*_DELIMITED, *_TEXT, *WORKBOOKS}
     return [tidy(_first_rows(table, most_cells), spreadsheet=spreadsheet) for table in found if table]
 
 
@@ -152,7 +153,7 @@ def _first_rows(table: DataTable, most_cells: int | None) -> DataTable:
 
 
 def _read_json_table(path: Path) -> DataTable | None:
-    """None if the file holds something else."""
+    """A list of records, one record to a line, or an object of columns or of records. None for anything else."""
     text = path.read_text(encoding="utf-8-sig")
     content, end = json.JSONDecoder().raw_decode(text.strip())
     if end < len(text.strip()):
@@ -203,7 +204,7 @@ def _is_flat(value: Any) -> bool:
 def _read_labelled(path: Path, most_cells: int | None) -> DataTable:
     import pyreadstat
 
-    reader = READERS[path.suffix.lower()]
+    reader = LABELLED_READERS[path.suffix.lower()]
 
     def opening(**options: Any) -> str:
         return f"import pyreadstat\ndata, meta = {call(f'pyreadstat.{reader}', **options)}"

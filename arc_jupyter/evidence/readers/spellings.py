@@ -44,14 +44,12 @@ _SERIAL_1970, _SERIAL_2050 = 25569, 54789
 
 def to_numbers(cells: pd.Series, decimal: str) -> tuple["pd.Series[float]", "pd.Series[bool]"]:
     """The cells as numbers, NaN for blanks; and which cells are neither. A percent sign is dropped, not applied."""
-    if pd.api.types.is_numeric_dtype(cells):
-        return cells.astype(float), pd.Series(False, index=cells.index)
     codes, distinct = distinct_texts(cells)
     if decimal == "." and all(map(_PLAIN_NUMBER.fullmatch, distinct)):
         parsed: list[float | None] = list(map(float, distinct))
     else:
         texts = list(map(bare, distinct))
-        mark = decimal_mark(texts) or decimal or unambiguous_mark(texts, str(cells.name))
+        mark = mark_in_column(texts, str(cells.name), decimal)
         parsed = [np.nan if text in NO_NUMBER else number(text, mark) for text in texts]
     numbers, unread = np.array(parsed, dtype=float), np.array([value is None for value in parsed], dtype=bool)
     return pd.Series(numbers[codes], index=cells.index), pd.Series(unread[codes], index=cells.index)
@@ -92,7 +90,10 @@ def decimal_mark(texts: Iterable[str]) -> str:
     return "." if votes > 0 else "," if votes < 0 else ""
 
 
-def unambiguous_mark(texts: Sequence[str], column: str) -> str:
+def mark_in_column(texts: Sequence[str], column: str, of_the_file: str) -> str:
+    """The decimal mark of bare texts. A comma that neither they nor the file explain is refused."""
+    if shown := decimal_mark(texts) or of_the_file:
+        return shown
     doubtful = next((text for text in texts if "," in text and number(text, ",") is not None), None)
     if doubtful:
         raise BadInput(

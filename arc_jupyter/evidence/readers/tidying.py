@@ -16,14 +16,13 @@ from arc_jupyter.evidence.readers.spellings import (
     case_has_meaning,
     date_options,
     day_comes_first,
-    decimal_mark,
     gap_words,
     is_date,
     is_number,
+    mark_in_column,
     number,
     numeric_date_options,
     respelled,
-    unambiguous_mark,
 )
 
 _TOTAL = re.compile(r"(?i)\s*(totals?|grand total|subtotal|sum|average|mean)\s*:?\s*")
@@ -31,6 +30,7 @@ _MOST_FOOTNOTES = 10
 _VALUES_TO_A_STRAY = 8
 _VALUES_SAMPLED = 200
 _CELL = "data[column]"
+_DATE_REMEDY = "Save the dates as year-month-day, such as 2024-01-31."
 
 
 def tidy(table: DataTable, *, spreadsheet: bool) -> DataTable:
@@ -148,7 +148,7 @@ def _as_numbers(table: DataTable, name: str, values: list[str]) -> str:
         return ""  # postcodes, telephone numbers, lists of numbers
     texts = list(map(bare, values))
     try:
-        mark = decimal_mark(texts) or table.decimal or unambiguous_mark(texts, name)
+        mark = mark_in_column(texts, name, table.decimal)
     except BadInput as doubt:
         table.doubts[name] = doubt
         table.note(name, "numbers left as text, since their comma could mark decimals or thousands")
@@ -203,7 +203,7 @@ def _read_dates(table: DataTable, texts: dict[str, list[str]]) -> None:
             table.note(name, "dates left as text, since the file does not show whether the day or the month is first")
             table.doubts[name] = BadInput(
                 f'In the column "{name}", dates such as {values[0]} could have the day or the month first.',
-                "Save the dates as year-month-day, such as 2024-01-31.",
+                _DATE_REMEDY,
             )
         elif way := _as_dates(table, name, values, order == {True} and can_be_read_either_way(values)):
             ways[name] = way
@@ -220,8 +220,7 @@ def _as_dates(table: DataTable, name: str, values: list[str], day_first: bool) -
         return _to_datetime(_as_text(table, name), options)
     table.note(name, "dates left as text, since some do not exist or are spelled in another order")
     table.doubts[name] = BadInput(
-        f'The column "{name}" holds dates, but some do not exist or are spelled in another order.',
-        "Save the dates as year-month-day, such as 2024-01-31.",
+        f'The column "{name}" holds dates, but some do not exist or are spelled in another order.', _DATE_REMEDY
     )
     return ""
 

@@ -10,7 +10,6 @@ from arc_jupyter.evidence.readers.results.names import is_outcome, usual_role
 from arc_jupyter.evidence.readers.results.table import Record
 from arc_jupyter.journal.files import read_text
 
-JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _MOST_DEPTH = 20
 _OF_ROWS = {"best", "mean", "avg", "average", "max"}
 SETTING_KEYS = {"config", "params", "parameters", "args", "hparams", "hyperparameters", "cfg"}

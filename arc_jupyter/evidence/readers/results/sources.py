@@ -14,7 +14,8 @@ import yaml
 from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.formatting import listed
 from arc_jupyter.evidence.readers.cells import read_cells, read_sheets, with_named_index
-from arc_jupyter.evidence.readers.results.json_records import JSON_SUFFIXES, SETTING_KEYS, flattened, load_json
+from arc_jupyter.evidence.readers.data_files import JSON_SUFFIXES
+from arc_jupyter.evidence.readers.results.json_records import SETTING_KEYS, flattened, load_json
 from arc_jupyter.evidence.readers.results.table import Hint, Known, Record, ResultsTable
 from arc_jupyter.evidence.readers.results.writers import json_results, mlflow_runs, recognise
 from arc_jupyter.evidence.readers.spellings import decimal_mark, is_number
