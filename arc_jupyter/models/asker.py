@@ -29,7 +29,7 @@ _GROUND_RULES = (
 _THINKING = re.compile(r"\A\s*+(?:<think>.*?(?:</think>|\Z)|(?![{`]).*?</think>)", re.DOTALL)
 _HARDWARE = re.compile(r'^<hardware>\n.*?\n</hardware>$|"hardware":(?:\{[^{}]*\}|"[^"]*")', re.DOTALL | re.MULTILINE)
 _ABSOLUTE_PATH = re.compile(r"(?<![\w.:/<])/[\w.-]+/[^\s\"']*")
-_WORD = re.compile(r"[\w.+-]+")
+_WORD_WITH_DIGIT = re.compile(r"(?<![\w.+-])[\w.+-]*?[\d²³¹⁰⁴-⁹₀-₉][\w.+-]*")
 
 
 @dataclass(frozen=True)
@@ -186,7 +186,7 @@ def prompt_hash(request: Request) -> str:
 
     def portable(text: str) -> str:
         text = _ABSOLUTE_PATH.sub("/", _HARDWARE.sub("", text))
-        return _WORD.sub(lambda word: "0" if any(map(str.isdigit, word[0])) else word[0], text)
+        return _WORD_WITH_DIGIT.sub("0", text)
 
     return digest(request.system, [portable(message.text) for message in request.messages], request.schema)[:16]
 

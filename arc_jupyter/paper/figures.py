@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from importlib.metadata import version
 from io import BytesIO
 from pathlib import Path
@@ -99,6 +100,7 @@ def png_files(document: Document) -> dict[str, bytes]:
     return {picture_path(spec, "png"): render_figure(spec, document.registry, document.root, "png") for spec in specs}
 
 
+@lru_cache(maxsize=64)
 def for_viewing(png: bytes, width: int = 1400, colours: int | None = None) -> bytes:
     """At a size that a model or a screen takes in whole."""
     opened, smaller = Image.open(BytesIO(png)), BytesIO()

@@ -2,7 +2,8 @@
 
 import re
 from base64 import b64decode, b64encode
-from functools import cached_property, lru_cache
+from collections.abc import Callable
+from functools import cache, cached_property, lru_cache
 from html import unescape
 from itertools import product
 from pathlib import Path
@@ -30,7 +31,7 @@ from arc_jupyter.schema.literature import Cards, CitationCheck, Paper
 from arc_jupyter.schema.manuscript import Manuscript
 from arc_jupyter.schema.plan import Plan
 from arc_jupyter.schema.results import Drawing, Origin
-from arc_jupyter.schema.trials import Project
+from arc_jupyter.schema.trials import Project, TrialResult
 from arc_jupyter.schema.writing import CitationReport
 from arc_jupyter.settings import load_settings
 from arc_jupyter.views.templating import fragment, viewed_as
@@ -189,12 +190,17 @@ class Page:
 
     def log(self, condition: str, dataset: str) -> str:
         """The end of what the first few seeds printed."""
-        store, lines = TrialStore(self.root, Journal(self.root)), []
+        lines = []
         for key in self._trial_keys.get((condition, dataset), [])[:_LOGGED_TRIALS]:
-            if trial := store.get(key):
+            if trial := self._trial(key):
                 lines += [f"seed {trial.seed}: {trial.status} in {trial.seconds:.2g} s, trials/{key}.json"]
                 lines += trial.log[-_LOG_TAIL:].splitlines()
         return "\n".join(lines) or "No log was kept for these trials."
+
+    @cached_property
+    def _trial(self) -> Callable[[str], TrialResult | None]:
+        """One trial can hold the rows of many levels."""
+        return cache(TrialStore(self.root, Journal(self.root)).get)
 
     @cached_property
     def _trial_keys(self) -> dict[Any, list[str]]:

@@ -82,9 +82,26 @@ class ContrastFamily:
         self._by_split = trials.by_split(dataset, metric, names) if splits_within_trials(design) else None
 
     def compare(self, condition: str, against: str) -> Comparison:
-        row = {name: column[0].item() for name, column in self.columns([(condition, against)]).items()}
-        fields: dict[str, Any] = {name: defined(v) if isinstance(v, float) else v for name, v in row.items()}
-        return Comparison(**fields)
+        pair = (condition, against)
+        if pair not in self._compared:
+            self._compared |= self._comparisons([pair])
+        return self._compared[pair]
+
+    @cached_property
+    def _compared(self) -> dict[tuple[str, str], Comparison]:
+        """It starts with the family's pairs, since testing them together takes as long as testing one."""
+        pairs = [(contrast.condition, contrast.against) for contrast in self._family if contrast.against]
+        return self._comparisons([*pairs, *((second, first) for first, second in pairs)]) if pairs else {}
+
+    def _comparisons(self, pairs: Sequence[tuple[str, str]]) -> dict[tuple[str, str], Comparison]:
+        columns: dict[str, list[Any]] = {
+            name: [defined(value) if isinstance(value, float) else value for value in column.tolist()]
+            for name, column in self.columns(pairs).items()
+        }
+        return {
+            pair: Comparison(**{name: column[row] for name, column in columns.items()})
+            for row, pair in enumerate(pairs)
+        }
 
     def columns(self, pairs: Sequence[tuple[str, str]]) -> dict[str, NDArray[Any]]:
         """The fields of `Comparison`, for many pairs at once."""

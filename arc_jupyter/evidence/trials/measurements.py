@@ -215,6 +215,10 @@ class Measurements:
         return frame.assign(**{factor.name: frames.typed(frame[factor.name], factor) for factor in self.plan.factors})
 
     def to_csv(self) -> str:
+        return self._csv
+
+    @cached_property
+    def _csv(self) -> str:
         return frames.to_csv(self._frame, self.plan.factors)
 
     @cached_property
