@@ -23,7 +23,7 @@ from arc_jupyter.api.starting import start_workflow
 from arc_jupyter.journal.recording import Recording, load_recording
 from arc_jupyter.models.provider import Request
 from arc_jupyter.schema.calls import Exchange, Reply
-from benchmarks.trials import HEAVY_TRIALS, bench_seconds, heavy, pool_seconds
+from benchmarks.trials import HEAVY_TRIALS, harness_seconds, heavy, pool_seconds
 from tests.support.model_server import serve_model
 
 REPEATS = 3
@@ -121,7 +121,7 @@ def measure_report(scratch: Path) -> None:
 
 def measure_trials() -> None:
     ratio = best_in_turns(
-        lambda _: asyncio.run(bench_seconds(heavy, HEAVY_TRIALS, "bubblewrap")),
+        lambda _: asyncio.run(harness_seconds(heavy, HEAVY_TRIALS, "bubblewrap")),
         lambda: pool_seconds(heavy, HEAVY_TRIALS),
     )
     show("Trials on two cores, over a bare pool of two", "1.02", ratio)

@@ -19,7 +19,7 @@ from arc_jupyter.evidence.trials.resampling import splits_within_trials
 from arc_jupyter.sandbox.scorers import SCORERS, Array
 from arc_jupyter.sandbox.splits import LabelledTable
 from arc_jupyter.sandbox.trials import PlannedTrial
-from arc_jupyter.schema.sweep import Factor, Level, Metric, Sweep
+from arc_jupyter.schema.sweep import Level, Metric, Sweep
 from arc_jupyter.schema.trials import Provenance, Row
 
 Status = Literal["done", "crashed", "timeout", "out_of_memory", "non_finite", "no_metrics", "not_run"]
@@ -82,9 +82,12 @@ def accepted_rows(
             returned += f" They are not in the files that the script wrote: {', '.join(report.results_files)}."
         planned = ", ".join(metric.name for metric in metrics)
         raise Refusal(f"trial() returned none of the planned metrics ({planned}).{returned} Printing does not count.")
-    factors = {factor.name: factor for factor in plan.factors_of(trial.condition, trial.dataset, within_trial=True)}
+    factors = {
+        factor.name: {setting_text(level): level for level in factor.levels}
+        for factor in plan.factors_of(trial.condition, trial.dataset, within_trial=True)
+    }
     for row in rows:
-        row.levels = {name: _planned_level(factors.get(name), name, level) for name, level in row.levels.items()}
+        row.levels = {name: _planned_level(factors.get(name, {}), name, level) for name, level in row.levels.items()}
     if len({(row.metric, row.split or "test", row.step, row.unit, *row.levels.items()) for row in rows}) < len(rows):
         levels = f", or their level of {' and '.join(factors)}" if factors else ""
         raise Refusal(f'trial() returned a metric twice. Give repeated values a "step" or a "unit" each{levels}.')
@@ -97,9 +100,8 @@ def accepted_rows(
     return rows
 
 
-def _planned_level(factor: Factor | None, name: str, level: Level) -> Level:
+def _planned_level(planned: dict[str, Level], name: str, level: Level) -> Level:
     """As the plan writes it, so that 1 - 0.9 is the level 0.1."""
-    planned = {setting_text(each): each for each in (factor.levels if factor else [])}
     if setting_text(level) not in planned:
         raise Refusal(f"trial() returned a level of {name} that the plan lacks. Its levels are: {', '.join(planned)}.")
     return planned[setting_text(level)]
