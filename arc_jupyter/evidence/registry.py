@@ -67,7 +67,7 @@ class Registry:
         """A value is a table of one row. What belongs to a whole table NAME, such as a fit's n, is NAME__overall."""
         tables: dict[str, pd.DataFrame] = {}
         if trials := self.trials:
-            tables = dict(zip(SWEEP_TABLES, (trials.to_frame(), trials.summaries(), trials.comparisons()), strict=True))
+            tables = {name: table.copy() for name, table in zip(SWEEP_TABLES, trials.tables(), strict=True)}
         for name, table in self.registered.items():
             tables[name] = table.frame
             if table.overall:

@@ -55,6 +55,10 @@ class Trials(KeyedTrials):
         rows = self._frame[self._frame["split"] == frames.split_name(split)]
         return Trials(rows.assign(split=""), self.plan, self.failures)
 
+    @remembered
+    def tables(self) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+        return self.to_frame(), self.summaries(), self.comparisons()
+
     def summaries(self) -> pd.DataFrame:
         """A row for each condition, dataset, level and metric, with the fields of `Summary` and the rank."""
         records = [
