@@ -118,7 +118,7 @@ def audit(
         findings=[claim.finding(document) for claim in claims],
         sources={source.name: source.text.removesuffix("\n").split("\n") for source in document.sources},
         marked=_marked_up(passages, [(claim.passage, claim.span) for claim in claims], {each.number for each in left}),
-        notes=notes,
+        notes=[*document.notes, *notes],
         unread=len(left),
         usage=usage,
     )

@@ -109,8 +109,10 @@ def _bibliographies(paper: Path, text: CitingText, named: str | Path | None) -> 
 
 
 def _entries(files: Sequence[Path], note: Note) -> list[Paper]:
-    problems: list[str] = []
-    papers = [paper for file in files for paper in read_entries(file, problems.append)]
+    """A paper may name a file that TeX provides, such as a list of journals' abbreviations, beside its own."""
+    present = [file for file in files if file.exists()] or files
+    problems = [f"{file} does not exist, so it was not read." for file in files if file not in present]
+    papers = [paper for file in present for paper in read_entries(file, problems.append)]
     if not papers:
         raise BadInput(" ".join(problems), "Correct the file and try again.")
     repeated = [key for key, count in Counter(paper.key for paper in papers).items() if count > 1]

@@ -25,6 +25,7 @@ _INHERITED = ("booktitle", "year", "date", "publisher", "volume")
 # We report each broken entry ourselves, with its file.
 logging.getLogger("bibtexparser").setLevel(logging.CRITICAL)
 
+_COMMENT_LINES = re.compile(r"(?:^[ \t]*%.*\n)+", re.MULTILINE)
 _RIS_TAG = re.compile(r"\ufeff?([A-Z][A-Z0-9]) {1,2}-(?: +(.*))?")
 _KINDS = {
     "article": ("JOUR", "EJOUR", "JFULL", "MGZN", "article-journal", "article-magazine"),
@@ -45,7 +46,7 @@ def parse_bibtex(text: str, origin: str, note: Note) -> list[Paper]:
     """The entries under their own keys. `note` hears of each one that cannot be used."""
     entries: list[Entry] = []
     strings: dict[str, str] = {}
-    for block in parse_string(text, parse_stack=[]).blocks:
+    for block in parse_string(_COMMENT_LINES.sub(_blank_unless_text, text), parse_stack=[]).blocks:
         if isinstance(block, String):
             strings[block.key.lower()] = _joined(block.value, strings)
         elif isinstance(block, Entry):
@@ -63,11 +64,17 @@ def parse_bibtex(text: str, origin: str, note: Note) -> list[Paper]:
         if parent := by_key.get(fields.get("crossref", "").lower()):
             inherited = {"booktitle": _fields(parent, strings).get("title", ""), **_fields(parent, strings)}
             fields = {name: inherited[name] for name in _INHERITED if name in inherited} | fields
-        if (paper := _from_bibtex(entry, fields)).title:
+        paper = _from_bibtex(entry, fields)
+        if paper.title or paper.volume or paper.doi or paper.arxiv_id:  # physics and chemistry cite without titles
             papers.append(paper)
         else:
             note(f"{origin}, line {(entry.start_line or 0) + 1}: {entry.key} has no title and was left out.")
     return papers
+
+
+def _blank_unless_text(lines: re.Match[str]) -> str:
+    """A line of a wrapped value may start with % too, and its closing brace is needed."""
+    return "\n" * lines[0].count("\n") if lines[0].count("{") == lines[0].count("}") else lines[0]
 
 
 def _fields(entry: Entry, strings: Mapping[str, str]) -> dict[str, str]:

@@ -217,6 +217,9 @@ async def check_citations(journal: Journal, settings: Settings, papers: Sequence
     async with open_web(journal, settings, _SECONDS) as web:
 
         async def check(paper: Paper) -> CitationCheck:
+            if not paper.title:
+                detail = "Could not check: the entry has no title."
+                return CitationCheck(key=paper.key, status="unchecked", detail=detail, conclusive=False)
             inquiry = _Inquiry(web, paper)
             async with lanes:
                 await inquiry.look_up()

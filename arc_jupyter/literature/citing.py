@@ -9,6 +9,7 @@ from arc_jupyter.errors import BadInput
 from arc_jupyter.literature.bibliographies import read_source
 from arc_jupyter.literature.text import from_latex, one_line
 from arc_jupyter.paper.markup import parse
+from arc_jupyter.paper.reading.latex import LatexFiles, prose_of
 from arc_jupyter.paper.source.front_matter import split_own_front_matter, texts_in
 from arc_jupyter.sentences import sentence_spans
 
@@ -16,11 +17,15 @@ _OPENING_CHARACTERS = 1500
 # A citation is held between two private-use characters, which no markup or sentence rule touches.
 _MARKED = re.compile("\ue000([^\ue000\ue001]*)\ue001")
 _TRAILING_CITATION = re.compile("\ue000[^\ue001]*\ue001(?! [a-z])")
-_CROSS_REFERENCE = re.compile(r"(?:fig|tbl|sec|eq|lst)[:-]")
+# Quarto's and pandoc-crossref's.
+_CROSS_REFERENCE = re.compile(r"(?:fig|tbl|sec|eq|lst|thm|lem|cor|prp|cnj|def|exm|exr|alg)[:-]", re.IGNORECASE)
+_NOTES = r"(?:\s*(?:\[[^\[\]]*\]|<[^<>]*>)){0,3}\s*"
+_KEYS = re.compile(rf"{_NOTES}\{{([^{{}}#]*)\}}")
+# biblatex's plural commands take any number of keys, each with its own notes.
 _CITE = re.compile(
-    r"\\(?!nocite|citestyle|setcite|citetext)[A-Za-z]*[cC]ite[A-Za-z]*\*?(?:\s*\[[^\[\]]*\]){0,2}\s*\{([^{}#]*)\}"
+    rf"\\[A-Za-z]*[cC]ites(?:{_KEYS.pattern})+"
+    rf"|\\(?!nocite|citestyle|setcite|citetext|bstctl)[A-Za-z]*[cC]ite[A-Za-z]*\*?{_KEYS.pattern}"
 )
-_INPUT = re.compile(r"\\(?:input|include|subfile)\s*\{([^{}#]+)\}")
 _BIBLIOGRAPHY = re.compile(r"\\(?:bibliography|addbibresource)(?:\[[^\[\]]*\])?\s*\{([^{}]+)\}")
 
 
@@ -81,22 +86,9 @@ def _read_markdown(path: Path) -> CitingText:
     return _citing_text(_markdown_paragraphs(body), files)
 
 
-def _with_inputs(path: Path, folder: Path, seen: set[Path]) -> str:
-    """The source without comments, and with each file that it includes in its place, once."""
-    seen.add(path.resolve())
-
-    def included(command: re.Match[str]) -> str:
-        name = command[1].strip()
-        file = folder / name if (folder / name).is_file() else folder / f"{name.removesuffix('.tex')}.tex"
-        return "" if file.resolve() in seen else _with_inputs(file, folder, seen)
-
-    source = re.sub(r"(?<!\\)%.*\n?", "", read_source(path))
-    preamble, start, body = source.rpartition(r"\begin{document}")
-    return preamble + start + _INPUT.sub(included, body)
-
-
 def _read_latex(path: Path) -> CitingText:
-    source = _with_inputs(path, path.parent, set())
+    expanded = LatexFiles(path, read_source).expanded()
+    source = expanded.text
     names = [
         name.strip().removesuffix(".bib") for listed in _BIBLIOGRAPHY.findall(source) for name in listed.split(",")
     ]
@@ -105,10 +97,10 @@ def _read_latex(path: Path) -> CitingText:
 
     def numbered(command: re.Match[str]) -> str:
         """Keys stay out of the conversion, which would take a ~ or -- in one for LaTeX."""
-        keys.append(command[1])
+        keys.append(",".join(_KEYS.findall(command[0])))
         return _marked([str(len(keys) - 1)])
 
-    body = _CITE.sub(numbered, re.sub("[\ue000\ue001]", "", source.rpartition(r"\begin{document}")[2]))
+    body = _CITE.sub(numbered, prose_of(expanded).text)
     body = re.sub(r"\\maketitle|\\(?:sub)*section\*?\{[^{}]*\}|\\caption\b", "\n\n", body)
     paragraphs = [
         _MARKED.sub(lambda mark: _marked(keys[int(mark[1])].split(",")), _prose(paragraph))

@@ -24,6 +24,7 @@ def read_library(paths: Iterable[Path], note: Note = warnings.warn) -> list[Pape
     files = [file for path in paths for file in _files(path.expanduser())]
     pdfs = [file.resolve() for file in files if file.suffix.lower() == ".pdf"]
     papers = [paper for file in files if file.suffix.lower() != ".pdf" for paper in read_entries(file, note)]
+    papers = _titled(papers, note)
     attached = {paper.file for paper in papers}
     unattached = {title_key(paper.title): paper for paper in papers if not paper.file}
     for pdf in pdfs:
@@ -39,13 +40,20 @@ def read_library(paths: Iterable[Path], note: Note = warnings.warn) -> list[Pape
 def papers_from_bibtex(text: str) -> list[Paper]:
     """Papers from pasted BibTeX. Any broken entry refuses the whole, so that the person can mend it at once."""
     problems: list[str] = []
-    papers = parse_bibtex(text, "The pasted text", problems.append)
+    papers = _titled(parse_bibtex(text, "The pasted text", problems.append), problems.append)
     if problems or not papers:
         raise BadInput(
             " ".join(problems) or "The pasted text holds no BibTeX entry.",
             "Paste entries such as @article{key, title = {…}, author = {…}, year = {…}}.",
         )
     return with_keys(deduplicate(paper.model_copy(update={"file": ""}) for paper in papers))
+
+
+def _titled(papers: list[Paper], note: Note) -> list[Paper]:
+    for paper in papers:
+        if not paper.title:
+            note(f"{paper.key} has no title and was left out.")
+    return [paper for paper in papers if paper.title]
 
 
 def _files(path: Path) -> list[Path]:

@@ -78,7 +78,7 @@ _UNIT = rf"§§?|(?i:{PLACE_ABBREVIATION}|(?:page|chapter|section|figure|table|e
 _PLACE = rf"(?:{_UNIT})\s?[\dA-Z][\w.]{{0,9}}(?:(?:--?|–|,\s?)\d[\w.]{{0,9}}){{0,5}}"
 CITATION = re.compile(
     rf"(?<!\^)\[\s*(?:(?P<lead>{_LEAD})\s)?{_KEY}(?:\s*[;,]\s*{_KEY})*\s*(?:,\s*(?P<place>{_PLACE}))?\]"
-    rf"|(?<![A-Za-z0-9_@]){_KEY}"
+    rf"|(?<![A-Za-z0-9_@/]){_KEY}"
 )
 
 

@@ -16,6 +16,8 @@ MAX_LENGTH = 4000
 MAX_DEPTH = 30
 
 _TOKEN = re.compile(r"\\[A-Za-z]+|\\.|.")
+_NUMBERING = re.compile(r"\\(?:label|tag\*?)\{[^{}]*\}|\\no(?:number|tag)\b|\\(?:begin|end)\{equation\*?\}")
+_OLD_FONT = re.compile(r"\{\\(rm|bf|it|cal)\b\s*([^{}]*)\}")
 _END = ""
 _CLOSERS = (_END, "}", "&", "\\\\", "\\end", "\\right")
 _SCRIPTS = {"^": "t", "_": "b"}
@@ -42,6 +44,13 @@ def to_typst(latex: str) -> str:
     if len(latex) > MAX_LENGTH:
         raise BadFormula(f"it is longer than {MAX_LENGTH} characters")
     return _Reader(latex).row_until(_END)
+
+
+def as_manuscript_formula(latex: str) -> str:
+    """A formula from a LaTeX paper or a notebook, in the spelling of a manuscript, which numbers it itself."""
+    latex = _OLD_FONT.sub(r"{\\math\1{\2}}", _NUMBERING.sub("", latex))
+    latex = re.sub(r"(\\(?:begin|end))\{(?:align|eqnarray)\*?\}", r"\1{aligned}", latex)
+    return " ".join(re.sub(r"(\\(?:begin|end))\{gather\*?\}", r"\1{gathered}", latex).split())
 
 
 def _glyph(character: str) -> str:

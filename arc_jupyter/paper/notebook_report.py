@@ -7,18 +7,39 @@ from dataclasses import dataclass, field
 from arc_jupyter.errors import ArcError
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.paper.document import exhibit_name, require_printable
-from arc_jupyter.paper.markup import literal, parse, references, walk
+from arc_jupyter.paper.markup import BACKSLASH, literal, parse, references, walk
+from arc_jupyter.paper.maths import as_manuscript_formula
 from arc_jupyter.paper.registered import registered_exhibits
 from arc_jupyter.paper.tables import build_table
 from arc_jupyter.schema.figures import ResultTableSpec
 from arc_jupyter.schema.manuscript import Manuscript, Section
 from arc_jupyter.schema.results import ExecutedNotebook, RegisteredResult
 
-_CODE_OR_MATHS = re.compile(r"(^```.*?^```|`[^`\n]+`|\$\$.*?\$\$|\$[^$\n]+\$)", re.DOTALL | re.MULTILINE)
+_CODE_OR_MATHS = re.compile(
+    r"^ *(?P<fence>```|~~~).*?^ *(?P=fence)|(?<=\n\n)(?: {4}[^\n]*\n?)+|`[^`\n]+`|\\\(.*?\\\)|^\\\[.*?\\\]|\\\$"
+    r"|\$\$(?P<displayed>.*?)\$\$|(?P<bare>^\\begin\{(?P<name>\w+\*?)\}.*?\\end\{(?P=name)\})"
+    r"|\$(?!\d[^$\\^_=]*\s\$)(?P<inline>(?:[^$\n]|\n(?!\n))+)\$(?!\d)",
+    re.DOTALL | re.MULTILINE,
+)
+_HELD = re.compile(r"\0(\d+)\0")
+_ALGEBRA = re.compile(r"[\\^_=<>|]|\A\s*\w\s*\Z")
 _PICTURE = re.compile(r"!\[[^\]\n]*\]\([^)\n]*\)|<img\b[^<>]*>")
-_LAYOUT = re.compile(r"<!--.*?-->|</?(?:div|span|font|center|p|br|hr|a|u|small|details|summary)\b[^<>]*>", re.DOTALL)
-_EMPHASIS = {"b|strong": "**", "i|em": "*"}
-_EQUATION = re.compile(r"^\\begin\{(equation|align|gather)(\*?)\}(.*?)\\end\{\1\2\}", re.DOTALL | re.MULTILINE)
+# In order: what Jupyter shows, and how a manuscript says it.
+_SPELLINGS = {
+    r"(?<![\w\\/])@|\$": r"\\\g<0>",
+    r"(?<!\\)\\(?=[A-Za-z]{2})": BACKSLASH,
+    r"</?(?:b|strong)>": "**",
+    r"</?(?:i|em)>": "*",
+    r"</?code>": "`",
+    r"<sub>([^\W_]+)</sub>": r"${}_{\\text{\1}}$",
+    r"<sup>(-?[^\W_]+)</sup>": r"${}^{\\text{\1}}$",
+    r"""<a\s[^<>]*?href=["'](http[^"']+)["'][^<>]*>([^<>]*[^<>\s]\s*)</a>""": r"[\2](<\1>)",
+    **{rf"\s*<h{level}\b[^<>]*>\s*": f"\n\n{'#' * level} " for level in range(1, 7)},
+    r"\s*<li\b[^<>]*>": "\n- ",
+    r"</h\d>|</?[uo]l>": "\n\n",
+    r"<br\b[^<>]*>": " ",
+    r"(?s:<!--.*?-->)|</?(?:div|span|font|center|p|hr|a|u|li|small|details|summary)\b[^<>]*>": "",
+}
 _PLACEMENT = re.compile(r"^\{\{\s*(?:table|figure)\s*:[^{}\n]*\}\}$", re.MULTILINE)
 _TYPED_NUMBER = re.compile(r"\A\d{1,2}(?:\.\d{1,2})*[.)]\s+|\A\d{1,2}(?:\.\d{1,2})+\s+")
 _DISCLOSURE = (
@@ -71,21 +92,24 @@ def notebook_manuscript(
 
 def _as_manuscript_markdown(source: str, place: str, note: Callable[[str], None]) -> str:
     """Jupyter's Markdown may hold HTML, pictures and bare equations, and an @ in it cites nothing."""
-    parts = _CODE_OR_MATHS.split(source)
-    for position in range(0, len(parts), 2):
-        text, pictures = _PICTURE.subn("", parts[position])
-        if pictures:
-            note(f"A picture in {place} is left out. Show it in a matplotlib figure, and register that.")
-        for tags, mark in _EMPHASIS.items():
-            text = re.sub(rf"</?(?:{tags})>", mark, text)
-        text = _LAYOUT.sub(lambda tag: " " if tag[0].startswith("<br") else "", text)
-        parts[position] = re.sub(r"(?<![\w\\/])@", r"\\@", _EQUATION.sub(_displayed, text))
-    return "".join(parts).strip()
+    source = source.replace("\0", "")
+    held = {match.start(): _as_manuscript_maths(match) for match in _CODE_OR_MATHS.finditer(source)}
+    text, pictures = _PICTURE.subn("", _CODE_OR_MATHS.sub(lambda match: f"\0{match.start()}\0", source))
+    if pictures:
+        note(f"A picture in {place} is left out. Show it in a matplotlib figure, and register that.")
+    for pattern, spelling in _SPELLINGS.items():
+        text = re.sub(pattern, spelling, text)
+    return _HELD.sub(lambda place: held[int(place[1])], text).strip()
 
 
-def _displayed(equation: re.Match[str]) -> str:
-    body = equation[3].strip()
-    return f"$$\n{body}\n$$" if equation[1] == "equation" else f"$$\n\\begin{{aligned}}{body}\\end{{aligned}}\n$$"
+def _as_manuscript_maths(match: re.Match[str]) -> str:
+    """Jupyter allows spaces inside dollar signs. Code, and sums of money, stay as they are."""
+    if displayed := match["displayed"] or match["bare"]:
+        return f"$${as_manuscript_formula(displayed)}$$"
+    if not _ALGEBRA.search(match["inline"] or ""):
+        return match[0]
+    without_bars = match["inline"].replace("\\|", "\\Vert ").replace("|", "\\vert ")  # a bar would end a table's cell
+    return f"${as_manuscript_formula(without_bars)}$"
 
 
 def _unmentioned(registry: Registry, text: str, note: Callable[[str], None]) -> dict[int, list[str]]:

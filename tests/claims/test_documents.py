@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from arc_jupyter import audit
 from arc_jupyter.assurance.claims.manuscripts import printed_passages
 from arc_jupyter.assurance.claims.passages import passages_of, shown
 from arc_jupyter.errors import BadInput
@@ -45,6 +46,49 @@ def test_latex_numbers_are_traced_into_wrapped_lines_and_included_files(tmp_path
     found = numbers_in(document)
     assert (found[0], found[-1], len(found)) == ((92.2, "", 7), (3.0, "table.tex", 5), 10)
     assert "random forest | **.912 | 2.4 | 0.853± 0.008 | 12.0" in shown(passages_of(document))
+
+
+PARTS = {
+    "whole.tex": r"\documentclass[border=9pt]{standalone}\begin{document}1\end{document}",
+    "s/part.tex": r"\input{near}",
+    "s/near.tex": "1\n\\endinput\n9",
+}
+
+
+@pytest.mark.parametrize(
+    ("preamble", "body", "text"),
+    [
+        ("", r"\input{whole} 2", "1 2"),
+        ("", r"\subfile{s/part} \import{s/}{part} \input s/near ", "1 1 1"),
+        (r"\newcommand{\tab}[1]{\input{s/#1}}", r"\tab{near}", "1"),
+        ("", r"1\IfFileExists{absent.tex}{\input{absent}}{}", "1"),
+        (r"\let\ifdraft\iffalse", r"\iffalse 9\else 1\fi \if0 9\fi \sout{9}", "1"),
+        ("", r"\url{x.org/a%20b}\verb|\input{x}| 1\end{document} \input{absent}", "1"),
+        (r"\newcommand{\n}[2][1]{#1 #2}\gdef\m{5}\providecommand{\m}{9}", r"\n{2} \n[3]{4} \m", "1 2 3 4 5"),
+        (r"\renewcommand\section{\@startsection{section}{9}}", r"\section{A} b", "A b"),
+        (r"\abstract{1}", "2", "1 2"),
+        ("", r"$F_{1,28} = 2^{\dagger}$", "F(1,28) = 2†"),
+        ("", r"\begin{tabular}{cc}\begin{tabular}[c]{c}a\\b\end{tabular}&1\end{tabular}", "a b | 1"),
+    ],
+)
+def test_what_latex_prints_is_read_and_nothing_else(preamble, body, text, tmp_path):
+    (tmp_path / "s").mkdir()
+    for name, content in {**PARTS, "paper.tex": rf"{preamble}\begin{{document}}{body}\end{{document}}"}.items():
+        (tmp_path / name).write_text(content)
+    assert " ".join(passage.text for passage in passages_of(read_document(tmp_path / "paper.tex"))) == text
+
+
+def test_a_file_that_the_preamble_lacks_is_named_and_stops_nothing(tmp_path):
+    (tmp_path / "paper.tex").write_text(r"\input{glyphtounicode}\begin{document}So t(28) = 1.20, p = .02.")
+    report = audit(tmp_path / "paper.tex")
+    assert [finding.claim for finding in report.with_verdict("unsupported")] == [".02"]
+    assert "glyphtounicode.tex is not in the paper's folder" in report.notes[0]
+
+
+def test_an_abstract_in_the_front_matter_and_a_table_after_the_references_are_read(tmp_path):
+    front = "---\ntitle    : Study 9\nabstract : |\n    We had 12.\nzip: 99\n---\n"
+    (tmp_path / "paper.Rmd").write_text(f"{front}Of 13.\n\n# References\n\nDoe (2019).\n\n|a|b|\n|-|-|\n|x|0.5|\n")
+    assert numbers_in(read_document(tmp_path / "paper.Rmd")) == [(12, "", 4), (13, "", 7), (0.5, "", 15)]
 
 
 def test_only_the_markdown_cells_of_a_notebook_are_read(tmp_path):

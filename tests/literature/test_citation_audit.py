@@ -76,14 +76,38 @@ def test_a_markdown_paper_is_audited_for_what_it_cites(services, write):
 
 
 def test_latex_citations_are_found_with_their_sentences(write):
-    write(
-        "part.tex", "As \\citet{a_b} show, e.g. Fig. 2, 5\\% is\nlost~\\citep[see][p.~3]{c, d}. Next.\n\\input{paper}"
-    )
+    write("part.tex", "As \\citet{a_b} show, e.g. Fig. 2, 5\\% is\nlost~\\citep[see][p.~3]{c, d}. Next.")
     body = "\\section{Start}\n% \\cite{hidden}\n\\input{part}\n\nA note.\\footnote{By \\cite{e}.}\\bibliography{refs}"
     text = read_citing_paper(write("paper.tex", "\\newcommand{\\see}[1]{\\cite{#1}}\\begin{document}" + body))
     assert list(text.sentences) == ["a_b", "c", "d", "e"]
     assert text.sentences["d"] == ["As [@a_b] show, e.g. Fig. 2, 5% is lost [@c][@d]."]
     assert [file.name for file in text.bibliographies] == ["refs.bib"]
+
+
+def test_only_citations_that_latex_prints_are_found(write):
+    write("setup.tex", r"\input{glyphtounicode}\addbibresource{refs.bib}\newcommand{\svm}{SVM~\cite{a}}")
+    write("part.tex", r"\documentclass[paper]{subfiles}\begin{document}\parencites[3]{b}[4]{c}\end{document}")
+    body = r"""\svm{} \subfile{part} \url{x.org/a%20b} \cite<see>[p.~3]{d} \\% \cite{no}
+    \iffalse \cite{no} \fi \verb|\cite{no}| \bstctlcite{no}"""
+    paper = write("paper.tex", rf"\input{{setup}}\begin{{document}}{body}\end{{document}} \cite{{no}}")
+    text = read_citing_paper(paper)
+    assert (list(text.sentences), [file.name for file in text.bibliographies]) == (list("abcd"), ["refs.bib"])
+    write("part.tex", r"\input{paper}")
+    with pytest.raises(BadInput, match="includes itself"):
+        read_citing_paper(paper)
+
+
+def test_a_cross_reference_or_an_address_is_no_citation(write):
+    text = read_citing_paper(write("paper.qmd", "@Fig-a and @thm-b follow [@c]; see https://x.org/@bob."))
+    assert list(text.sentences) == ["c"]
+
+
+def test_remarks_a_missing_title_and_a_file_of_texs_own_cost_no_reference(write):
+    write("refs.bib", "@article{a,\n% don't use\ntitle={Half\n% of all}}\n@article{b, journal={PRL}, volume=3}")
+    audit = audit_references(write("paper.tex", r"\cite{a,b}\bibliography{IEEEabrv,refs}"), offline=True)
+    assert actions(audit) == {"a": "KEEP", "b": "KEEP"}
+    assert (audit.citations[0].title, len(audit.unchecked)) == ("Half % of all", 2)
+    assert "IEEEabrv.bib does not exist" in audit.notes[0]
 
 
 @given(st.lists(st.sampled_from([*"{}[]$%\\ \n.@A\ue000\ue001", "\\cite{k}", "\\frac", "[@k]", "---\n", "\\title{"])))

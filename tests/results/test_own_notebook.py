@@ -20,6 +20,10 @@ from tests.support.notebooks import markdown, notebook_of, save_notebook
 from tests.support.studies import arc
 
 TEETH = pd.DataFrame({"genus": ["Homo", "Pan"] * 20, "age": range(20, 60), "weight": range(700, 740)})
+JUPYTERS_OWN = r"""
+<h3>Model</h3> It cost $5 and $ a = b $ of CO<sub>2</sub>, in C:\Users. <ul><li>Listed</li></ul>
+
+$$\begin{align} y &= x_{\rm ols} \nonumber \\ z &= y \tag{1} \end{align}$$"""
 CELLS = [
     markdown("# Teeth\nWe saw <b>{{n}}</b> skulls, as @curator said. The first was {{rows.homo.20.weight}} g."),
     """
@@ -30,7 +34,7 @@ CELLS = [
     register("n", len(teeth))
     register("rows", teeth)
     """,
-    markdown("## 1. Ages\n*Pan* averages {{ages.pan:1}} years, with $n = {{n}}$ and p = {{test.p}}."),
+    markdown("## 1. Ages\n*Pan* averages {{ages.pan:1}} years, with $n = {{n}}$ and p = {{test.p}}." + JUPYTERS_OWN),
     """
     register("ages", by_genus(teeth), caption="Mean age.")
     register("test", {"p": 1 / teeth.age.sum()})
@@ -85,6 +89,7 @@ def test_a_notebook_becomes_a_pdf_with_its_text_tables_and_figures(original):
     assert "Pan averages 40.0 years" in text
     assert "and p < 0.001." in text
     assert all(part in text for part in ("1 Ages", "Table 1", "Mean age.", "Homo 39", "Skulls by age"))
+    assert all(part in text for part in ("1.1 Model It cost $5 and", "in C:\\Users.", "• Listed", "ols"))
     assert "import pandas" not in text
     assert "Exploratory" not in text
 

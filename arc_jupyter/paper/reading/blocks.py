@@ -96,6 +96,8 @@ class PaperSource:
 class ParsedPaper:
     sources: list[PaperSource] = field(default_factory=list)
     blocks: list[Block] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """Of files that it names and that were not read."""
 
     def add_source(self, name: str, text: str) -> Traced:
         start = self.sources[-1].start + len(self.sources[-1].text) + 1 if self.sources else 0

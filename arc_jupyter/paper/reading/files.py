@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 from arc_jupyter.errors import BadInput
 from arc_jupyter.journal.files import read_text
 from arc_jupyter.paper.pandoc import word_as_markdown
-from arc_jupyter.paper.reading.blocks import Block, Heading, ParsedPaper
+from arc_jupyter.paper.reading.blocks import Block, Heading, ParsedPaper, ParsedTable
 from arc_jupyter.paper.reading.latex import read_latex
 from arc_jupyter.paper.reading.markdown import MARKDOWN_SUFFIXES, markdown_blocks
 from arc_jupyter.paper.reading.pdf import read_pdf
@@ -56,10 +56,13 @@ def _markdown_paper(text: str) -> ParsedPaper:
 
 
 def _without_references(blocks: list[Block]) -> Iterator[Block]:
+    """Journals ask for tables and captions after the references, often under no heading."""
     skipping = False
     for block in blocks:
         if isinstance(block, Heading):
             skipping = block.text.text.lower().strip("0123456789. ") in ("references", "bibliography")
+        elif isinstance(block, ParsedTable) or block.caption:
+            skipping = False
         if not skipping:
             yield block
 

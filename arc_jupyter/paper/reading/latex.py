@@ -1,8 +1,10 @@
 """LaTeX as plain text: a whole paper with its included files and simple macros, or a formula in Markdown."""
 
+import os
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from arc_jupyter.errors import BadInput
 from arc_jupyter.paper.reading.blocks import (
@@ -24,6 +26,8 @@ _BRACE = re.compile(r"\\.|[{}]", re.DOTALL)
 _OPTION = re.compile(r"[ \t]*\[[^\[\]\n]{0,200}\]")
 _TRIM = re.compile(r"\([lr]{1,2}\)")
 _SUBSCRIPT_SPREAD = re.compile(r"\{\d*\.\d+\}")
+_RAISED_MARK = re.compile(r"\^(?=[*†‡])")
+_DEGREES = re.compile(r"(?<=\b[Ft])_\{([\d., ]+)\}(?=[$\s]*=)")
 _SPACE = re.compile(r"\s{0,80}")
 _ALGEBRA = re.compile(
     r"\\(?:[dt]?frac|sum|prod|int|sqrt|log|ln|exp|mathcal|mathbb|[lr]?[Vv]ert|nabla|partial|[lc]?dots|in|to)(?![a-z])"
@@ -37,6 +41,7 @@ _SYMBOLS = (
     | {"textgreater": ">", "uparrow": "↑", "downarrow": "↓", "rightarrow": "→", "to": "→", "Delta": "Δ", "mu": "µ"}
     | {"percent": "%", "second": "s", "milli": "m", "micro": "µ", "minute": "min", "hour": "h", "textminus": "−"}
     | {"textendash": "–", "par": "\n\n", "item": "\n\n", "tabularnewline": ROW, "\\": ROW, "ell": "l"}
+    | {"dagger": "†", "dag": "†", "ddagger": "‡", "ast": "*", "star": "*"}
     | dict.fromkeys(("textbf", "mathbf", "bm", "boldsymbol", "bfseries", "bf", "boldmath"), BOLD)
     | dict.fromkeys((";", ":", " ", "\n", "quad", "qquad", "newline", "xspace"), " ")
     | {",": "\N{THIN SPACE}"}
@@ -50,27 +55,48 @@ _DROPPED_ARGUMENTS = (
     | dict.fromkeys(("cmidrule", "cline", "rowcolor", "cellcolor", "color", "textcolor", "colorbox", "href"), 1)
     | dict.fromkeys(("author", "date", "thanks", "phantom", "hphantom", "scalebox", "rotatebox", "sisetup"), 1)
     | dict.fromkeys(("usepackage", "documentclass", "captionsetup", "parbox", "tnote", "textsuperscript"), 1)
+    | {"raisebox": 1, "sout": 1, "specialrule": 3, "input": 1, "IfFileExists": 1}
     | dict.fromkeys(("resizebox", "setlength", "addtolength", "multirow", "rule", "setcounter", "fontsize"), 2)
     | dict.fromkeys(("addlinespace", "toprule", "midrule", "bottomrule", "item", "makecell", "shortstack"), 0)
 )
 _LEVELS = {"title": 0, "chapter": 1, "section": 2, "subsection": 3, "subsubsection": 4, "paragraph": 5}
-_TABLES = {"tabular": 1, "tabular*": 2, "tabularx": 2, "tabulary": 2, "longtable": 1, "tblr": 1, "NiceTabular": 1}
+_TABLES = {"tabular": 1, "longtable": 1, "tblr": 1, "NiceTabular": 1}
+_TABLES |= dict.fromkeys(("tabular*", "tabularx", "tabulary", "xltabular"), 2)
 _CROSS_REFERENCES = ("ref", "eqref", "cref", "Cref", "autoref", "pageref")
 
 MOST_FILES = 500
 MOST_MACRO_LEVELS = 8
 MOST_EXPANDED_CHARACTERS = 2_000_000
 
-_COMMENT = re.compile(r"(\\[\\%])|(?<![^\n])[ \t]*%.*\n?|%.*")
-_INPUT = re.compile(r"\\(?:input|include|subfile)\s*\{([^{}]+)\}")
+_COMMENT = re.compile(
+    r"(?P<kept>\\[\\%]|\\(?:url|href)\{[^{}]*\})"
+    r"|(?P<verbatim>\\verb\*?(?P<mark>[^\w\s*]).*?(?P=mark)"
+    r"|\\begin\{(?P<name>verbatim|lstlisting|minted|thebibliography)\*?\}(?s:.*?)(?:\\end\{(?P=name)\*?\}|\Z))"
+    r"|(?<![^\n])[ \t]*%.*\n?|%.*"
+)
+_SWITCHED_OFF = re.compile(
+    r"(?P<kept>\\let\s*\\\w+[\s=]*\\iffalse)|\\if(?:false| ?0(?=\s))\b.*?(?:\\(?:else|fi)\b|\Z)"
+    r"|\\begin\{comment\}.*?(?:\\end\{comment\}|\Z)|(?:\\end\{document\}(?!\})|^\\endinput\b).*",
+    re.DOTALL | re.MULTILINE,
+)
+_INPUT = re.compile(
+    r"\\(?:input|include|(?P<subfile>subfile)|(?:sub)?import\*?\s*\{(?P<folder>[^{}]*)\})\s*\{(?P<name>[^{}]+)\}"
+    r"|\\input +(?P<bare>[\w./-]+)"
+)
+_BODY = re.compile(r"\\begin\{document\}")
+_PART_PREAMBLE = re.compile(r"\\documentclass\b.*?(?:\\begin\{document\}|\Z)", re.DOTALL)
+# Some classes take the abstract in the preamble.
+_PROSE = re.compile(r"\\begin\{(?:document|abstract)\}|\\abstract\s*\{")
 _UNREAD = re.compile(
-    r"\\begin\{(verbatim|lstlisting|minted|comment|tikzpicture|algorithmic|thebibliography|equation|align|gather"
-    r"|multline|eqnarray)(\*?)\}.*?(?:\\end\{\1\2\}|\Z)|\\iffalse\b.*?(?:\\fi\b|\Z)",
+    r"\\begin\{(tikzpicture|algorithmic|equation|align|gather|multline|eqnarray)(\*?)\}.*?(?:\\end\{\1\2\}|\Z)",
     re.DOTALL,
 )
 _DEFINITION = re.compile(
-    r"\\(?:(?:new|renew|provide)command\*?|DeclareRobustCommand|def)\s*\{?\\([A-Za-z]+)\}?(?:\[(\d)\]|((?:#\d)*))"
+    r"\\(?P<verb>(?:new|renew|provide)command\*?|DeclareRobustCommand|[egx]?def)\s*\{?\\(?P<name>[A-Za-z]+)\}?"
+    r"(?:\[(?P<count>\d)\](?:\[(?P<default>[^\[\]]*)\])?|(?P<parameters>(?:#\d)*))"
 )
+_INTERNAL = re.compile(r"\\@[a-z]")
+_CELL_OR_END = re.compile(r"(?<!\\)&|\\begin\{tabular|(?P<end>\\end\{tabular\})")
 _LIVE_DEFINITION = re.compile(r"^\\arcdefine\{([^{}\n]+)\}\{(.*)\}[ \t]*$", re.MULTILINE)
 _LIVE_NUMBER = re.compile(r"\\arcvalue\s*\{([^{}]+)\}")
 _COMMAND = re.compile(r"\\([A-Za-z]+)")
@@ -80,6 +106,13 @@ _PART = re.compile(
     f"|{TABLE}([^{END_TABLE}]*){END_TABLE}?|\n[ \t]*\n"
 )
 _STRUCTURE = re.compile(f"[{CELL}-{FLOAT}]")
+
+
+class _Macro(NamedTuple):
+    body: str
+    parameters: int = 0
+    default: str | None = None
+    """Of the first argument, if that is optional."""
 
 
 class _Arguments:
@@ -100,6 +133,11 @@ class _Arguments:
 
     def after_options(self, at: int) -> int:
         return self._skip(_TRIM, self._skip(_OPTION, self._skip(_OPTION, at)))
+
+    def option(self, at: int, default: str) -> Traced:
+        if end := self._skip(_OPTION, at) - at:
+            return self.source[self.source.text.index("[", at) + 1 : at + end - 1]
+        return Traced.standing_for(default, self.source.origins[at - 1])
 
     def opening(self, at: int) -> int:
         return self._skip(_SPACE, self.after_options(at))
@@ -162,8 +200,8 @@ class _Renderer:
         if name == "multicolumn":
             (count, _), at = take(at, 2)
             return SPAN * (int(count.text) - 1 if re.fullmatch(r"\d\d?", count.text) else 0), at
-        if name in ("SI", "qty", "SIrange", "qtyrange", "numrange", "num", "footnote"):
-            closer = "–" if "range" in name else "" if name == "num" else " "
+        if name in ("SI", "qty", "SIrange", "qtyrange", "numrange", "num", "tablenum", "footnote"):
+            closer = "–" if "range" in name else "" if "num" in name else " "
             return " " if name == "footnote" else "", self._close_with(at, closer)
         if name in ("makecell", "shortstack", "thead"):
             self.in_cell_until = self.arguments.closing.get(self.arguments.opening(at), 0)
@@ -177,6 +215,10 @@ class _Renderer:
         return self.arguments.after_options(at) if self.source.text.startswith("[", at) else at
 
     def _environment(self, name: str, begins: bool, at: int) -> tuple[str, int]:
+        if name == "tabular" and begins and (next_ := _CELL_OR_END.search(self.source.text, at)) and next_["end"]:
+            self.in_cell_until = next_.end()  # one column: the lines of a cell in another table
+        if name in _TABLES and at <= self.in_cell_until:
+            return "", self.arguments.take(at, begins)[1]
         if name in _TABLES:
             return (TABLE, self.arguments.take(at, _TABLES[name])[1]) if begins else (END_TABLE, at)
         if begins:
@@ -188,7 +230,8 @@ class _Renderer:
 
 
 def render(source: Traced) -> Traced:
-    return _Renderer(source).render()
+    with_degrees = source.sub(_DEGREES, lambda match: f"({match[1]})")
+    return _Renderer(with_degrees).render().sub(_RAISED_MARK, "")
 
 
 def formula(source: Traced) -> Traced:
@@ -198,36 +241,95 @@ def formula(source: Traced) -> Traced:
     return source
 
 
-def with_included(path: Path, read_text: Callable[[Path], str], document: ParsedPaper | None = None) -> Traced:
-    """Without comments. For a `document`, which is given each file as a source, only what is read for claims."""
-    sources = document or ParsedPaper()
+class LatexFiles:
+    """A paper's files as one source, less what TeX skips: comments, text that is switched off, and all after an end."""
 
-    def load(file: Path, including: tuple[Path, ...]) -> Traced:
-        if file in including or len(sources.sources) >= MOST_FILES or len(including) > 20:
+    def __init__(self, main: Path, read_text: Callable[[Path], str], *, verbatim: bool = False) -> None:
+        """With `verbatim`, listings and a typed bibliography are kept."""
+        self.main = main
+        self.read_text = read_text
+        self.verbatim = verbatim
+        self.document = ParsedPaper()
+
+    def as_written(self) -> Traced:
+        return self._checked(self._load(self.main, (self.main.parent,), ()))
+
+    def expanded(self) -> Traced:
+        """A macro's text stands at the place where it is used. It may name a file, which may define others."""
+        source = self._load(self.main, (self.main.parent,), ())
+        macros = {"jobname": _Macro(self.main.stem)}
+        for _ in range(MOST_MACRO_LEVELS):
+            source = _without_definitions(_with_live_numbers(source), macros)
+            if not macros.keys() & set(_COMMAND.findall(source.text)):
+                break
+            source = self._with_inputs(Traced.join(_expand_once(source, macros)), (self.main.parent,), (self.main,))
+        return self._checked(source)
+
+    def _load(self, file: Path, folders: tuple[Path, ...], including: tuple[Path, ...]) -> Traced:
+        if file in including or len(self.document.sources) >= MOST_FILES or len(including) > 20:
             raise BadInput(f"{file.name} includes itself, or too many other files.", "Check its \\input commands.")
-        name = file.relative_to(path.parent).as_posix() if including and file.is_relative_to(path.parent) else file.name
-        source = sources.add_source(name if including else "", read_text(file))
-        source = source.sub(_COMMENT, lambda match: match[1] or "")
-        source = source.sub(_UNREAD, "") if document else source
-        return source.sub(_INPUT, lambda match: load(_included(path.parent, match[1]), (*including, file)))
+        name = file.relative_to(self.main.parent).as_posix() if file.is_relative_to(self.main.parent) else file.name
+        source = self.document.add_source(name if including else "", self.read_text(file))
+        source = source.sub(_COMMENT, lambda match: match["kept"] or (self.verbatim and match["verbatim"]) or "")
+        source = source.sub(_SWITCHED_OFF, lambda match: match["kept"] or "")
+        return self._with_inputs(source, folders, (*including, file))
 
-    return load(path, ())
+    def _with_inputs(self, source: Traced, folders: tuple[Path, ...], including: tuple[Path, ...]) -> Traced:
+        """A command whose file is in none of the `folders` stays. A subfile or import adds its folder to them."""
+
+        def included(command: re.Match[str]) -> Traced | str:
+            name = _file_name(command)
+            files = (folder / f"{name}{suffix}" for folder in folders for suffix in (".tex", ""))
+            # TeX's own files have no folder in their names. Any other is asked for, and its reader says what is wrong.
+            asked = self.main.parent / _as_file(name) if "/" in name and not _is_optional(name, source) else None
+            if (file := next(filter(os.path.isfile, files), asked)) is None:
+                return command[0]
+            own = (file.parent,) if command["subfile"] or command["folder"] else ()
+            return self._load(file, (*own, *folders), including)
+
+        return source.sub(_INPUT, included)
+
+    def _checked(self, source: Traced) -> Traced:
+        """Without the preambles of its parts. A file that the preamble lacks may be TeX's own; the text's may not."""
+        start = body.end() if (body := _BODY.search(source.text)) else 0
+        if body:
+            source = Traced.join([source[:start], source[start:].sub(_PART_PREAMBLE, "")])
+        for command in _INPUT.finditer(source.text):
+            name = _file_name(command)
+            file = _as_file(name)
+            if command.start() >= start and not _is_optional(name, source):
+                raise BadInput(
+                    f"{self.main.parent / file} cannot be read, and {self.main.name} includes it.",
+                    "Put it there, or correct its name. Names start from the folder of the main file.",
+                )
+            self.document.notes.append(f"{file} is not in the paper's folder, so it was not read.")
+        return source
+
+
+def _file_name(command: re.Match[str]) -> str:
+    return str(Path(command["folder"] or "", (command["name"] or command["bare"]).strip().replace('"', "")))
+
+
+def _as_file(name: str) -> str:
+    return name if Path(name).suffix else f"{name}.tex"
+
+
+def _is_optional(name: str, source: Traced) -> bool:
+    """A macro has yet to complete the name, or the paper asks first whether the file exists."""
+    return "\\" in name or "#" in name or f"Exists{{{name}" in source.text
+
+
+def prose_of(source: Traced) -> Traced:
+    """Without the preamble."""
+    return source[start.start() :] if (start := _PROSE.search(source.text)) else source
 
 
 def read_latex(path: Path, read_text: Callable[[Path], str]) -> ParsedPaper:
-    document = ParsedPaper()
-    source = _expand(_with_live_numbers(with_included(path, read_text, document)))
-    body = source[max(source.text.find("\\begin{document}"), 0) :]
-    body = body[: end if (end := body.text.find("\\end{document}")) >= 0 else None]
+    files = LatexFiles(path, read_text)
+    body = prose_of(files.expanded()).sub(_UNREAD, "")
     text = render(body.sub(_MATHS, lambda m: formula(body.group(m, m.lastindex)) if m.lastindex else m[0]))
-    for part in text.split(re.compile(FLOAT)):
-        document.blocks += _blocks(part)
-    return document
-
-
-def _included(folder: Path, name: str) -> Path:
-    file = folder / name.strip()
-    return file if file.suffix == ".tex" or file.is_file() else folder / f"{name.strip()}.tex"
+    files.document.blocks = [block for part in text.split(re.compile(FLOAT)) for block in _blocks(part)]
+    return files.document
 
 
 def _with_live_numbers(source: Traced) -> Traced:
@@ -238,29 +340,30 @@ def _with_live_numbers(source: Traced) -> Traced:
     return source.sub(_LIVE_DEFINITION, "").sub(_LIVE_NUMBER, lambda match: values.get(match[1], ""))
 
 
-def _expand(source: Traced) -> Traced:
-    """A macro's text stands at the place where it is used."""
-    arguments, macros, kept, at = _Arguments(source), {}, [], 0
+def _without_definitions(source: Traced, macros: dict[str, _Macro]) -> Traced:
+    """Adds them to `macros`, but for one made of TeX's internals, which restyles a command and holds no text."""
+    arguments, kept, at = _Arguments(source), [], 0
     while match := _DEFINITION.search(source.text, at):
         kept.append(source[at : match.start()])
         (body,), at = arguments.take(match.end(), 1)
-        macros[match[1]] = (int(match[2] or len(match[3]) // 2), body.text.replace("\\xspace", ""))
-    source = Traced.join([*kept, source[at:]])
-    for _ in range(MOST_MACRO_LEVELS):
-        if not macros.keys() & set(_COMMAND.findall(source.text)):
-            break
-        source = Traced.join(_expand_once(source, macros))
-    return source
+        if not (_INTERNAL.search(body.text) or ("provide" in match["verb"] and match["name"] in macros)):
+            count = int(match["count"] or len(match["parameters"]) // 2)
+            macros[match["name"]] = _Macro(body.text.replace("\\xspace", ""), count, match["default"])
+    return Traced.join([*kept, source[at:]])
 
 
-def _expand_once(source: Traced, macros: dict[str, tuple[int, str]]) -> Iterator[Traced]:
+def _expand_once(source: Traced, macros: dict[str, _Macro]) -> Iterator[Traced]:
     arguments, done, size = _Arguments(source), 0, len(source.text)
     for match in _COMMAND.finditer(source.text):
         if match[1] not in macros or match.start() < done:
             continue
         yield source[done : match.start()]
-        count, body = macros[match[1]]
-        given, done = arguments.take(match.end(), count)
+        body, count, default = macros[match[1]]
+        optional = [] if default is None else [arguments.option(match.end(), default)]
+        given, done = arguments.take(match.end(), count - len(optional))
+        given = optional + given
+        if optional:
+            done = max(done, arguments.after_options(match.end()))
         for index, piece in enumerate(re.split(r"#([1-9])", body)):
             if index % 2:
                 part = Traced.join(given[int(piece) - 1 : int(piece)])

@@ -22,7 +22,10 @@ from arc_jupyter.paper.reading.blocks import (
 MARKDOWN_SUFFIXES = (".md", ".markdown", ".qmd", ".rmd", ".txt")
 
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["inline", "reference"])
-_UNREAD = re.compile(r"<!--.*?(?:-->|\Z)|\A---\n\w+:.*?\n---\n", re.DOTALL)
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+_FRONT_MATTER = re.compile(r"\A---[ \t]*\n[\w-]+ *:.*?\n(?:---|\.\.\.)[ \t]*\n", re.DOTALL)
+_ABSTRACT = re.compile(r"^abstract *:[ \t]*(?:[|>][-+]?\s*)?(.*(?:\n+[ \t].*)*\n)", re.MULTILINE)
+_INDENT = re.compile(r"^[ \t]+", re.MULTILINE)
 _HARD_SPACE = re.compile("\N{NO-BREAK SPACE}")
 _CAPTION = re.compile(rf"[\s{BOLD}]*(?:(Table|Tab\.|Figure|Fig\.)\s*[A-Z]?[\dIVX]*\s*[.:—–|{BOLD}]|:\s)", re.IGNORECASE)
 _MATHS = re.compile(r"(?<!\\)\$\$([^$]+)\$\$|(?<!\\)\$(?!\s)([^$]*[^$\s\\])\$(?!\d)")
@@ -46,7 +49,13 @@ _ENTITY = re.compile(r"&#?\w{1,8};")
 
 
 def markdown_blocks(source: Traced) -> list[Block]:
-    return with_captions(list(_blocks(source.sub(_UNREAD, "").sub(_HARD_SPACE, " "))))
+    def abstract(front: re.Match[str]) -> Traced:
+        """It is all of the front matter that makes claims."""
+        found = _ABSTRACT.search(front[0])
+        parts = [source.group(found, 1).sub(_INDENT, ""), source[front.end() - 1 : front.end()]] if found else []
+        return Traced.join(parts)
+
+    return with_captions(list(_blocks(source.sub(_FRONT_MATTER, abstract).sub(_COMMENT, "").sub(_HARD_SPACE, " "))))
 
 
 def _blocks(source: Traced) -> Iterator[Block]:

@@ -12,8 +12,9 @@ from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.keys import slug
 from arc_jupyter.journal.files import read_text
 from arc_jupyter.paper.markup import literal
+from arc_jupyter.paper.maths import as_manuscript_formula
 from arc_jupyter.paper.pandoc import PandocFailed, pipe_table, run_pandoc, table_rows
-from arc_jupyter.paper.reading.latex import with_included
+from arc_jupyter.paper.reading.latex import LatexFiles
 from arc_jupyter.paper.source.front_matter import dump_yaml
 
 _AROUND = {"Emph": "*", "Strong": "**"}
@@ -33,7 +34,8 @@ _MARKED_WORDS = re.compile(r"\\(?!todo)[A-Za-z]+\{([^{}\\]*)\}")
 
 def latex_as_markdown(path: Path) -> str:
     """With its included files, and its macros expanded. A command that has no equal here stays, as a comment."""
-    source = _TYPE_SETTING.sub("", with_included(path, read_text).text)
+    source = _TYPE_SETTING.sub("", LatexFiles(path, read_text, verbatim=True).as_written().text)
+    source += "\n\\end{document}" if "\\begin{document}" in source else ""
     try:
         tree = json.loads(run_pandoc("--from=latex+raw_tex", "--to=json", source=source.encode(), folder=path.parent))
     except PandocFailed as error:
@@ -176,9 +178,7 @@ class _Writer:
 
 
 def _formula(source: str, *, displayed: bool) -> str:
-    formula, label = " ".join(_LABEL.sub("", source).split()), _LABEL.search(source)
-    formula = re.sub(r"\\(?:begin|end)\{equation\*?\}", "", formula).strip()
-    formula = re.sub(r"(\\(?:begin|end))\{align\*?\}", r"\1{aligned}", formula)
+    formula, label = as_manuscript_formula(source), _LABEL.search(source)
     if not displayed:
         return f"${formula}$"
     return f"\n$${formula}$${f' {{#equation:{_name(label[1])}}}' if label else ''}\n"
