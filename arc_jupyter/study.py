@@ -9,17 +9,16 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 from pydantic import BaseModel
 
 from arc_jupyter.errors import BadInput, about_study, for_study
-from arc_jupyter.journal.bridge import run_sync
 from arc_jupyter.journal.decisions import Actor, Answer, Decision
 from arc_jupyter.journal.history import History
 from arc_jupyter.journal.live import request_stop
-from arc_jupyter.journal.locating import locate_study
+from arc_jupyter.journal.location import following, locate_study
 from arc_jupyter.journal.manifest import read_manifest
-from arc_jupyter.journal.moving import following
 from arc_jupyter.journal.progress import Listener, unheard
 from arc_jupyter.journal.recording import FIXED_IN_REPLAY
 from arc_jupyter.journal.status import Status, read_status
 from arc_jupyter.journal.steps import Journal
+from arc_jupyter.journal.waits import run_sync
 from arc_jupyter.models.provider import Provider
 from arc_jupyter.pipeline.results import StageResult
 from arc_jupyter.schema.evidence import Evidence
@@ -28,9 +27,9 @@ from arc_jupyter.workflows.catalog import process_for
 from arc_jupyter.workflows.opening import notice_for, open_study
 
 if TYPE_CHECKING:
-    from arc_jupyter.analysis.attaching import Attachment
+    from arc_jupyter.analysis.attachment import Attachment
     from arc_jupyter.evidence.registry import Registry
-    from arc_jupyter.pipeline.manuscript.exporting import ExportReport
+    from arc_jupyter.pipeline.manuscript.export import ExportReport
     from arc_jupyter.pipeline.manuscript.file import ManuscriptFile
     from arc_jupyter.pipeline.session import Session
     from arc_jupyter.pipeline.verification import Verification
@@ -115,7 +114,7 @@ class Study:
 
     def latest(self, kind: type[M]) -> M | None:
         """The current output of the last stage that gives this type."""
-        from arc_jupyter.pipeline.inputs import latest_output
+        from arc_jupyter.pipeline.contract import latest_output
 
         return latest_output(self._session().process, History(self.directory), kind)
 
@@ -170,25 +169,25 @@ class Study:
         `text`. guide: redo this stage with `text`. edit: take `edited` as its output, and wait again.
         rollback: return to the stage `to`. abort: end the study.
         """
-        from arc_jupyter.pipeline.answering import answer_decision
+        from arc_jupyter.pipeline.answers import answer_decision
 
         return answer_decision(self._session(), decision_id, action, text, edited=edited, to=to, by=by)
 
     def edit(self, stage: str | int, edited: BaseModel | Mapping[str, Any], *, by: Actor = "human") -> Answer:
         """Replace a finished stage's output, after checking it. Later stages become stale."""
-        from arc_jupyter.pipeline.answering import intervene
+        from arc_jupyter.pipeline.answers import intervene
 
         return intervene(self._session(), stage, "", edited, by)
 
     def rerun(self, stage: str | int, guidance: str = "", *, by: Actor = "human") -> Answer:
         """Open a new attempt at a stage, for the next `step` or `run`. Earlier attempts are kept."""
-        from arc_jupyter.pipeline.answering import intervene
+        from arc_jupyter.pipeline.answers import intervene
 
         return intervene(self._session(), stage, guidance, None, by)
 
     def return_to_recording(self) -> Path:
         """Take back the answer that led a replay off its recording. Returns the folder in which it is kept."""
-        from arc_jupyter.pipeline.rewinding import return_to_recording
+        from arc_jupyter.pipeline.answers import return_to_recording
 
         return return_to_recording(self.directory)
 
@@ -202,7 +201,7 @@ class Study:
         self, notebook: str | Path, *, data: str | Path | Sequence[str | Path] = (), on_event: Listener | None = None
     ) -> "Attachment":
         """Run your notebook afresh on the study's data, and on `data`, and add what it registers. Redoes no stage."""
-        from arc_jupyter.analysis.attaching import attach_notebook
+        from arc_jupyter.analysis.attachment import attach_notebook
 
         session, path = self._session(), Path(notebook).expanduser()
         further = map(Path, [data] if isinstance(data, str | Path) else data)
@@ -222,7 +221,7 @@ class Study:
 
         No model is asked, unless `read` has the reviewer read the new sentences first.
         """
-        from arc_jupyter.pipeline.manuscript.exporting import export_study, read_new_sentences
+        from arc_jupyter.pipeline.manuscript.export import export_study, read_new_sentences
 
         with about_study(self.directory):
             if read:
@@ -233,7 +232,7 @@ class Study:
 
     def branch(self, directory: str | Path, *, after: str | int) -> "Study":
         """A second study in a new folder, with this one's work up to the stage `after`. Runs nothing."""
-        from arc_jupyter.pipeline.branching import branch_study
+        from arc_jupyter.pipeline.branches import branch_study
 
         branch_study(self._session(), Path(directory).expanduser().absolute(), after)
         return Study(directory, model=self._model)

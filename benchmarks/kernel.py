@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from arc_jupyter.analysis.reading import read_cell
+from arc_jupyter.analysis.results import read_cell
 from arc_jupyter.journal.steps import Journal
 from arc_jupyter.sandbox.kernel.cells import Kernel
 from arc_jupyter.sandbox.session import open_sandbox

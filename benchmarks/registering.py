@@ -5,8 +5,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from arc_jupyter.analysis.executing import NotebookJob, run_notebook, store_run
-from arc_jupyter.analysis.reading import read_cell
+from arc_jupyter.analysis.execution import NotebookJob, run_notebook, store_run
+from arc_jupyter.analysis.results import read_cell
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.privacy.consent import DataConsent
 from arc_jupyter.schema.results import Origin

@@ -13,7 +13,7 @@ import pandas as pd
 
 from arc_jupyter.evidence.readers.results.importing import import_results
 from arc_jupyter.evidence.trials.measured import Trials
-from arc_jupyter.schema.sweep import Condition, Dataset, Metric, Sweep
+from arc_jupyter.schema.plan import Condition, Dataset, Metric, Sweep
 from arc_jupyter.skills.sweep_listing import briefing
 
 SECONDS, MEGABYTES = 5, 1024

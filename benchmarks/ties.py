@@ -22,7 +22,7 @@ from arc_jupyter.evidence.statistics import ALPHA, estimate
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.evidence.trials.resampling import least_seeds, most_degrees, overlap
 from arc_jupyter.sandbox.splits import LabelledTable
-from arc_jupyter.schema.sweep import Condition, Dataset, Metric, Resampling, Supervised, Sweep
+from arc_jupyter.schema.plan import Condition, Dataset, Metric, Resampling, Supervised, Sweep
 
 SIMULATIONS, ROWS, FEATURES, FRESH_SEEDS = 2000, 150, 5, 10
 ROWS_OF_A_UNIT, THROUGH_THE_REGISTRY = 3, 5

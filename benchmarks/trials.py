@@ -15,8 +15,8 @@ from tempfile import TemporaryDirectory
 
 from arc_jupyter.journal.steps import Journal
 from arc_jupyter.sandbox.session import open_sandbox
-from arc_jupyter.schema.sweep import Condition, Dataset, Metric, Sweep
-from arc_jupyter.schema.trials import Project, SourceFile
+from arc_jupyter.schema.evidence import Project, SourceFile
+from arc_jupyter.schema.plan import Condition, Dataset, Metric, Sweep
 from arc_jupyter.settings import load_settings
 
 Trial = Callable[[object, object, int], dict[str, float]]

@@ -6,13 +6,19 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
 
-from arc_jupyter.analysis.debating import ResultsDebate
-from arc_jupyter.analysis.documents import as_notebook, cells_of, tried_notebook
-from arc_jupyter.analysis.editing import DraftCell, Turn, edited
-from arc_jupyter.analysis.executing import CellFailed, NotebookJob, NotebookRun, run_notebook, store_run
-from arc_jupyter.analysis.inspecting import NOTEBOOK, Inspection
-from arc_jupyter.analysis.mending import MendLog
-from arc_jupyter.analysis.running import CellResult, NotebookRunner
+from arc_jupyter.analysis.debate import ResultsDebate
+from arc_jupyter.analysis.draft import (
+    CellResult,
+    DraftCell,
+    NotebookRunner,
+    Turn,
+    as_notebook,
+    cells_of,
+    edited,
+    tried_notebook,
+)
+from arc_jupyter.analysis.execution import CellFailed, NotebookJob, NotebookRun, run_notebook, store_run
+from arc_jupyter.analysis.inspection import NOTEBOOK, Inspection, MendLog
 from arc_jupyter.errors import StageFailed, Unacceptable
 from arc_jupyter.evidence.expectations import collapsed_estimates
 from arc_jupyter.evidence.notebooks import differences

@@ -1,16 +1,15 @@
-"""A study's analysis notebook: what its analyst is told, and what it adds to the evidence."""
+"""A study's analysis notebook: what its analyst is told, and what it adds to the evidence, at first and on request."""
 
 import asyncio
 from collections.abc import Mapping
 from functools import partial
 
-from arc_jupyter.analysis.agent import Analyst
-from arc_jupyter.analysis.debating import debate_results
-from arc_jupyter.analysis.documents import as_notebook
-from arc_jupyter.analysis.executing import NotebookJob
-from arc_jupyter.analysis.files import SWEEP_ROWS, notebook_files
-from arc_jupyter.analysis.inspecting import NOTEBOOK
-from arc_jupyter.evidence.notebooks import attached_places
+from arc_jupyter.analysis.agent import Analyst, Continuation
+from arc_jupyter.analysis.debate import debate_results
+from arc_jupyter.analysis.draft import as_notebook
+from arc_jupyter.analysis.execution import SWEEP_ROWS, NotebookJob, notebook_files
+from arc_jupyter.analysis.inspection import NOTEBOOK
+from arc_jupyter.evidence.notebooks import attached_places, stored_results
 from arc_jupyter.evidence.readers.data_files import reading_requirements
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.experiment.context import ExperimentContext
@@ -26,6 +25,8 @@ _ROWS = (
     f"pd.read_csv({SWEEP_ROWS!r}) has a row for each measured value: condition, dataset, seed, metric, value, split, "
     "step, unit, provenance, trial, and a column for each factor, which is empty where the factor does not apply."
 )
+
+_TURNS_TO_CONTINUE = 4
 
 
 async def assignment(
@@ -102,3 +103,40 @@ def after_labels_were_seen(context: ExperimentContext, swept: Evidence) -> Evide
     sentence = "These trials were run after a notebook had seen the data, so their test labels were not withheld."
     context.asker.journal.note(sentence)
     return seen.model_copy(update={"results": stored_file(context.root, path), "history": [*swept.history, sentence]})
+
+
+def own_notebook(evidence: Evidence | None) -> ExecutedNotebook | None:
+    """The one that the study's analyst wrote."""
+    notebooks = evidence.notebooks if evidence else []
+    return next((notebook for notebook in notebooks if notebook.name == NOTEBOOK and notebook.needs_sandbox), None)
+
+
+async def with_further_analysis(
+    context: ExperimentContext,
+    evidence: Evidence | None,
+    plan: Plan | None,
+    brief: Mapping[str, object],
+    *,
+    new_rows: bool = False,
+) -> Evidence:
+    """`brief` holds the `request`. With `new_rows` the sweep has grown, so what the notebook made of it may change."""
+    earlier = own_notebook(evidence)
+    registered = stored_results(context.root, earlier) if earlier else []
+    names = {result.name for result in registered}
+    # An analysis that was given up stays so: it could not be called planned once the other results are known.
+    carried_out = [item for item in (evidence.analyses if evidence else []) if {item.name, item.key} - {""} <= names]
+    plan = (plan or Plan(summary=evidence.summary if evidence else "")).model_copy(update={"analyses": carried_out})
+    swept = evidence if evidence and evidence.plan else None
+    job, brief = await assignment(context, plan, swept, brief, earlier.cells_tried if earlier else 0)
+    others = [notebook for notebook in (evidence.notebooks if evidence else []) if notebook is not earlier]
+    job.taken = {**job.taken, **{name: notebook.name for notebook in others for name in notebook.names}}
+    job.planned = names & planned_names(evidence.analyses if evidence else [])
+    finished = await Analyst(
+        context, job, carried_out, brief, Continuation(registered, _TURNS_TO_CONTINUE, new_rows)
+    ).work(earlier)
+    notebook = finished.notebook
+    evidence = evidence or Evidence(isolation=notebook.isolation, packages=notebook.packages)
+    kept = [flag for flag in evidence.flags if flag.check == "not_carried_out" or flag.check not in NOTEBOOK_CHECKS]
+    return evidence.model_copy(
+        update={"notebooks": [notebook, *others], "labels_seen": True, "flags": [*kept, *finished.flags]}
+    )

@@ -21,9 +21,9 @@ from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.readers.cells import ResultsSource, tables_as_saved
 from arc_jupyter.evidence.readers.results.importing import import_results
 from arc_jupyter.evidence.registry import Registry
-from arc_jupyter.journal.bridge import run_sync
 from arc_jupyter.journal.files import digest, read_text
 from arc_jupyter.journal.steps import Journal, usage_of
+from arc_jupyter.journal.waits import run_sync
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.models.pool import ModelPool
 from arc_jupyter.models.provider import Provider

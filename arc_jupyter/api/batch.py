@@ -21,7 +21,7 @@ from arc_jupyter.evidence.readers.cells import read_cells
 from arc_jupyter.evidence.readers.spellings import to_numbers
 from arc_jupyter.journal.files import digest, read_record, write_whole
 from arc_jupyter.journal.generated import regenerating
-from arc_jupyter.journal.locating import holds_study
+from arc_jupyter.journal.location import holds_study
 from arc_jupyter.journal.manifest import FORMAT_VERSION
 from arc_jupyter.journal.recording import is_bundled
 from arc_jupyter.schema.analysis import Analysis

@@ -18,10 +18,10 @@ from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.readers.results.importing import results_of
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.experiment.user_code import users_code
-from arc_jupyter.journal.bridge import run_sync
 from arc_jupyter.journal.files import digest
 from arc_jupyter.journal.generated import write_generated
 from arc_jupyter.journal.steps import Journal
+from arc_jupyter.journal.waits import run_sync
 from arc_jupyter.literature.bibliographies import Note
 from arc_jupyter.literature.citing import CitingText, read_citing_paper
 from arc_jupyter.literature.library import BIBLIOGRAPHY_SUFFIXES, read_entries, read_library

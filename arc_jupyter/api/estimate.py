@@ -6,7 +6,7 @@ from math import ceil
 from typing import Any, NamedTuple
 
 from arc_jupyter.analysis.agent import TURNS_AFTER_DEBATE
-from arc_jupyter.analysis.debating import ROLES
+from arc_jupyter.analysis.debate import ROLES
 from arc_jupyter.errors import BadInput
 from arc_jupyter.journal.manifest import read_manifest
 from arc_jupyter.models.prices import cost_of

@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.journal.bridge import run_sync
 from arc_jupyter.journal.files import digest
-from arc_jupyter.journal.steps import together, usage_of
-from arc_jupyter.journal.unfinished import unfinished_usage
+from arc_jupyter.journal.steps import unfinished_usage, usage_of
+from arc_jupyter.journal.waits import run_sync, together
 from arc_jupyter.memory.lessons import LessonStore
 from arc_jupyter.memory.meta.proposals import Proposals
 from arc_jupyter.memory.meta.signals import find_troubles, known_studies

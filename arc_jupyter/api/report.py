@@ -18,7 +18,7 @@ from arc_jupyter.evidence.readers.results.sources import is_results_file
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.journal.files import digest, file_digest
 from arc_jupyter.journal.history import History
-from arc_jupyter.journal.locating import holds_study
+from arc_jupyter.journal.location import holds_study
 from arc_jupyter.journal.manifest import read_manifest
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.settings import Settings, load_settings
@@ -82,7 +82,7 @@ def _one_source(results: Results, root: Path, settings: Settings) -> Path | pd.D
 
 
 def _open_notebook_report(path: Path, root: Path, title: str, settings: dict[str, Any]) -> Study:
-    from arc_jupyter.analysis.attaching import read_notebook
+    from arc_jupyter.analysis.attachment import read_notebook
 
     read_notebook(path)
     inputs = {"notebook": Path(os.path.relpath(path.resolve(), root.resolve())).as_posix(), "title": title}
@@ -90,7 +90,7 @@ def _open_notebook_report(path: Path, root: Path, title: str, settings: dict[str
 
 
 def _ran_this_notebook(study: Study, path: Path, evidence: Evidence) -> bool:
-    from arc_jupyter.analysis.attaching import own_job
+    from arc_jupyter.analysis.attachment import own_job
 
     job, ran = own_job(path.resolve(), study.settings.data, None, study.directory), evidence.notebooks[0]
     return (ran.run_key, ran.cells) == (job.key, job.cells)

@@ -18,8 +18,8 @@ from arc_jupyter.journal.history import History
 from arc_jupyter.models.provider import Provider
 from arc_jupyter.paper.reading.files import read_document
 from arc_jupyter.paper.source.problems import problems_for_models
-from arc_jupyter.pipeline.inputs import latest_output
-from arc_jupyter.pipeline.manuscript.checking import CurrentPaper
+from arc_jupyter.pipeline.contract import latest_output
+from arc_jupyter.pipeline.manuscript.current import CurrentPaper
 from arc_jupyter.pipeline.manuscript.store import read_manuscript
 from arc_jupyter.pipeline.session import Session
 from arc_jupyter.schema.claims import Readings

@@ -7,7 +7,7 @@ from typing import Any
 from arc_jupyter.errors import BadInput
 from arc_jupyter.journal.files import digest, read_text, write_whole
 from arc_jupyter.journal.history import History
-from arc_jupyter.journal.locating import holds_study
+from arc_jupyter.journal.location import holds_study
 from arc_jupyter.models.provider import Provider
 from arc_jupyter.settings import load_settings
 from arc_jupyter.study import Study

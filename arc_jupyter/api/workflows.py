@@ -7,15 +7,15 @@ from arc_jupyter.api.starting import LONGEST_PROSE, read_prose, start_workflow, 
 from arc_jupyter.assurance.reviewer import executors_of
 from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.readers.results.importing import results_of
-from arc_jupyter.journal.addresses import given_addresses, hand_over_addresses
 from arc_jupyter.journal.history import History
-from arc_jupyter.journal.locating import holds_study
+from arc_jupyter.journal.location import holds_study
 from arc_jupyter.literature.library import read_library
 from arc_jupyter.models.provider import Provider
 from arc_jupyter.paper.markup import citations
 from arc_jupyter.paper.source.own_draft import OwnDraft, read_own_draft
 from arc_jupyter.paper.source.reading import read_source
-from arc_jupyter.pipeline.plan_checks import plan_faults
+from arc_jupyter.pipeline.stages.design import plan_faults
+from arc_jupyter.sandbox.data import given_addresses, hand_over_addresses
 from arc_jupyter.schema.plan import Plan
 from arc_jupyter.settings import Settings, load_settings
 from arc_jupyter.study import Study
@@ -171,7 +171,7 @@ def _of_notebook(path: Path, settings: Settings) -> tuple[dict[str, Any], dict[s
     """Its cells and the modules that they import are copied, without outputs. Its Markdown is a narrative."""
     import nbformat  # slow to import
 
-    from arc_jupyter.analysis.attaching import own_job
+    from arc_jupyter.analysis.attachment import own_job
 
     job = own_job(path, settings.data, None, path.parent)
     files = {name: source.encode() for name, source in job.modules.items()}

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from arc_jupyter.errors import Unacceptable
 from arc_jupyter.journal.files import digest, read_record
-from arc_jupyter.journal.steps import together
+from arc_jupyter.journal.waits import together
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.pipeline.material import code_listing, run_notes
 from arc_jupyter.schema.base import Record, Text

@@ -11,11 +11,11 @@ from pydantic import BaseModel, Field, ValidationError
 from arc_jupyter.api.starting import start_workflow
 from arc_jupyter.arc_bench.grading import GradedLeaf, grade, scores_of, zero_grades
 from arc_jupyter.errors import BadInput, StageFailed
-from arc_jupyter.journal.bridge import run_sync
 from arc_jupyter.journal.files import write_whole
 from arc_jupyter.journal.history import History
 from arc_jupyter.journal.manifest import FORMAT_VERSION
 from arc_jupyter.journal.steps import Journal, read_steps, usage_of
+from arc_jupyter.journal.waits import run_sync
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.models.pool import ModelPool
 from arc_jupyter.schema.base import Record

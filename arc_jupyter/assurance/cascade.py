@@ -7,7 +7,7 @@ from arc_jupyter.assurance.ledger import downgraded, judge_claims, ledger_inputs
 from arc_jupyter.assurance.paper_audit import audit_method, audit_paper, method_inputs, paper_hashes
 from arc_jupyter.assurance.records import is_finished, refreshed
 from arc_jupyter.assurance.submission import Submission
-from arc_jupyter.journal.steps import both, together
+from arc_jupyter.journal.waits import both, together
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.schema.review import AuditRecord, Audits, LedgerEntry
 from arc_jupyter.settings import Settings

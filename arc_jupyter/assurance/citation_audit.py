@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from arc_jupyter.journal.steps import Journal, both
+from arc_jupyter.journal.steps import Journal
+from arc_jupyter.journal.waits import both
 from arc_jupyter.literature.appraisal import RELEVANT, judge_support, rate_relevance
 from arc_jupyter.literature.citations import SAME_WORK, check_citations, share_authors
 from arc_jupyter.literature.citing import CitingText

@@ -32,10 +32,10 @@ from arc_jupyter.privacy.consent import DataConsent, data_consent
 from arc_jupyter.schema.base import Record, Text
 from arc_jupyter.schema.calls import Role
 from arc_jupyter.schema.claims import Opinion, Reading
+from arc_jupyter.schema.evidence import SourceFile
 from arc_jupyter.schema.figures import FigureSpec, TableSpec
 from arc_jupyter.schema.literature import Card
 from arc_jupyter.schema.manuscript import Section
-from arc_jupyter.schema.trials import SourceFile
 from arc_jupyter.schema.writing import Finding
 from arc_jupyter.settings import Settings
 from arc_jupyter.skills.results_listing import results_excerpt

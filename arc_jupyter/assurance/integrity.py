@@ -11,8 +11,8 @@ from arc_jupyter.errors import reject_if
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.schema.base import Record, Text
+from arc_jupyter.schema.evidence import SourceFile
 from arc_jupyter.schema.review import AuditFinding, AuditRecord
-from arc_jupyter.schema.trials import SourceFile
 from arc_jupyter.settings import Settings
 
 _TRUTH = re.compile(r"y_?(?:true|test|val|gold)|(?:true|gold|test)_(?:y|labels?|targets?)|ground_?truth|gt")

@@ -14,10 +14,10 @@ from arc_jupyter.paper.document import Document, exhibits_of
 from arc_jupyter.paper.markdown_source import MarkdownWriter
 from arc_jupyter.paper.markup import fill
 from arc_jupyter.privacy.code import may_review, without_secrets
+from arc_jupyter.schema.evidence import SourceFile
 from arc_jupyter.schema.manuscript import Manuscript, Section
 from arc_jupyter.schema.results import ExecutedNotebook
 from arc_jupyter.schema.review import Scope
-from arc_jupyter.schema.trials import SourceFile
 from arc_jupyter.sentences import sentence_spans
 from arc_jupyter.settings import Settings
 from arc_jupyter.skills.results_listing import results_excerpt

@@ -18,9 +18,9 @@ from typer import Option
 from arc_jupyter.cli.options import Given, takes_settings
 from arc_jupyter.cli.progress import console
 from arc_jupyter.errors import ArcError
-from arc_jupyter.journal.bridge import run_sync
 from arc_jupyter.journal.progress import Event
 from arc_jupyter.journal.steps import Journal
+from arc_jupyter.journal.waits import run_sync
 from arc_jupyter.literature.library import read_library
 from arc_jupyter.literature.search import SEARCHES
 from arc_jupyter.literature.services import crossref

@@ -18,7 +18,7 @@ from arc_jupyter.errors import ArcError, AwaitingDecision, as_argument, for_stud
 from arc_jupyter.journal.generated import KEPT
 from arc_jupyter.journal.history import History
 from arc_jupyter.journal.live import Tracker
-from arc_jupyter.journal.locating import holds_study
+from arc_jupyter.journal.location import holds_study
 from arc_jupyter.journal.progress import Event, step_label
 from arc_jupyter.journal.status import Status
 

@@ -19,15 +19,14 @@ import typer
 from typer import Argument, Option
 
 from arc_jupyter.errors import ArcError, BadInput, as_argument, for_study
-from arc_jupyter.journal.bridge import run_sync
 from arc_jupyter.journal.decisions import read_answers
 from arc_jupyter.journal.files import read_record, write_whole
 from arc_jupyter.journal.history import History, stage_number
 from arc_jupyter.journal.live import study_lock
 from arc_jupyter.journal.progress import Event, Listener, unheard
-from arc_jupyter.journal.recording import Recording, folder_of, is_bundled, load_recording
-from arc_jupyter.journal.replay import Replayer
+from arc_jupyter.journal.recording import Recording, Replayer, folder_of, is_bundled, load_recording
 from arc_jupyter.journal.steps import read_steps
+from arc_jupyter.journal.waits import run_sync
 from arc_jupyter.pipeline.runner import Runner
 from arc_jupyter.pipeline.session import Session
 from arc_jupyter.resources import TEMPLATES

@@ -9,7 +9,7 @@ import re
 from typing import Literal, NamedTuple
 from unicodedata import normalize
 
-from arc_jupyter.schema.sweep import Metric
+from arc_jupyter.schema.plan import Metric
 
 
 def word_set(words: str) -> frozenset[str]:

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from arc_jupyter.schema.trials import Provenance
+from arc_jupyter.schema.evidence import Provenance
 
 ALPHA = 0.05
 CONFIDENCE = 0.95

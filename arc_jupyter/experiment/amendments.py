@@ -14,7 +14,7 @@ from arc_jupyter.evidence.trials.resampling import overlap
 from arc_jupyter.sandbox.sweep_checks import design_faults, plan_problems
 from arc_jupyter.schema.base import Record
 from arc_jupyter.schema.evidence import NOTEBOOK_CHECKS, Evidence
-from arc_jupyter.schema.sweep import Condition, Dataset, Factor, Metric, Parameter, PlannedTest, Sweep
+from arc_jupyter.schema.plan import Condition, Dataset, Factor, Metric, Parameter, PlannedTest, Sweep
 
 Named = TypeVar("Named", bound=Condition | Dataset | Factor | Metric | Parameter)
 

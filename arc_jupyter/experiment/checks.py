@@ -23,9 +23,9 @@ from arc_jupyter.experiment.source import (
     statements,
     trees_of,
 )
+from arc_jupyter.schema.evidence import Project, SourceFile
 from arc_jupyter.schema.experiment import Failure, FailureClass
-from arc_jupyter.schema.sweep import Sweep
-from arc_jupyter.schema.trials import Project, SourceFile
+from arc_jupyter.schema.plan import Sweep
 
 _FORBIDDEN_CALLS = {"eval", "exec", "os.system", "os.popen", "sys._getframe", "inspect.stack", "gc.get_objects"}
 _NETWORK_MODULES = {"requests", "httpx", "aiohttp", "urllib3", "urllib.request", "http.client", "ftplib", "pip"}

@@ -16,8 +16,8 @@ from arc_jupyter.sandbox.profiles import Profile
 from arc_jupyter.sandbox.scorers import SCORERS
 from arc_jupyter.sandbox.session import Sandbox, Sandboxes
 from arc_jupyter.sandbox.sweep_checks import RESERVED_METRICS
-from arc_jupyter.schema.sweep import Sweep
-from arc_jupyter.schema.trials import Project
+from arc_jupyter.schema.evidence import Project
+from arc_jupyter.schema.plan import Sweep
 from arc_jupyter.settings import Settings
 from arc_jupyter.skills.loader import guide
 

@@ -22,8 +22,8 @@ from arc_jupyter.models.specs import program_environment
 from arc_jupyter.privacy.code import shown_text, study_redactor
 from arc_jupyter.privacy.secrets import is_secret_variable
 from arc_jupyter.schema.base import Record
-from arc_jupyter.schema.sweep import Sweep
-from arc_jupyter.schema.trials import Project, SourceFile
+from arc_jupyter.schema.evidence import Project, SourceFile
+from arc_jupyter.schema.plan import Sweep
 
 _REQUEST = "Read TASK.md in this folder and do what it says."
 _KNOWN_AGENTS = {

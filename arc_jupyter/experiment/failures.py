@@ -9,10 +9,9 @@ import numpy as np
 
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.sandbox.batches import MAX_NON_FINITE, Experiment
-from arc_jupyter.schema.evidence import CollapseFlag
+from arc_jupyter.schema.evidence import CollapseFlag, Project, TrialResult
 from arc_jupyter.schema.experiment import Failure, FailureClass
-from arc_jupyter.schema.sweep import Sweep
-from arc_jupyter.schema.trials import Project, TrialResult
+from arc_jupyter.schema.plan import Sweep
 
 DIVERGENCE = 1000
 """A loss that ends this many times above where it started has diverged."""

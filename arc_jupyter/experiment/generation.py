@@ -11,11 +11,11 @@ from arc_jupyter.experiment.scheduling import costs_of
 from arc_jupyter.experiment.source import ENTRY, outlines, parse, path_problem, with_files
 from arc_jupyter.experiment.user_code import abridged, has_own_trial
 from arc_jupyter.experiment.vetting import vet
-from arc_jupyter.journal.steps import together
+from arc_jupyter.journal.waits import together
 from arc_jupyter.schema.base import Record, Text
+from arc_jupyter.schema.evidence import Project, SourceFile
 from arc_jupyter.schema.experiment import Author, Blueprint, Complexity, Dimension, FileDesign, Implementation
-from arc_jupyter.schema.sweep import Sweep
-from arc_jupyter.schema.trials import Project, SourceFile
+from arc_jupyter.schema.plan import Sweep
 
 HAND_OFF = 0.6
 

@@ -14,9 +14,9 @@ from arc_jupyter.experiment.source import path_problem, with_files
 from arc_jupyter.journal.files import digest
 from arc_jupyter.privacy.code import shown_text
 from arc_jupyter.schema.base import Record, Text
+from arc_jupyter.schema.evidence import SourceFile
 from arc_jupyter.schema.experiment import Failure, FailureClass
-from arc_jupyter.schema.sweep import Sweep
-from arc_jupyter.schema.trials import SourceFile
+from arc_jupyter.schema.plan import Sweep
 
 COLLAPSE: frozenset[FailureClass] = frozenset({"identical_conditions", "saturation"})
 _FAILURES_SHOWN = 8

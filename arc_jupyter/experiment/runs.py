@@ -20,10 +20,9 @@ from arc_jupyter.privacy.consent import data_consent, safe_result
 from arc_jupyter.sandbox.environment import SetupFailed
 from arc_jupyter.sandbox.trials import PlannedTrial, planned_trials
 from arc_jupyter.schema.base import Record, StoredFile
-from arc_jupyter.schema.evidence import CollapseFlag, Evidence
+from arc_jupyter.schema.evidence import CollapseFlag, Evidence, TrialResult
 from arc_jupyter.schema.experiment import Failure, Tally
-from arc_jupyter.schema.sweep import Sweep
-from arc_jupyter.schema.trials import TrialResult
+from arc_jupyter.schema.plan import Sweep
 
 
 class MeasuredRun(Record):

@@ -9,9 +9,9 @@ from arc_jupyter.experiment.repair import ask_for_patch, record_patch
 from arc_jupyter.experiment.runs import dead_end, run_trials, trials_at_seeds
 from arc_jupyter.experiment.vetting import smoke
 from arc_jupyter.sandbox.batches import STOP_FRACTION
+from arc_jupyter.schema.evidence import TrialResult
 from arc_jupyter.schema.experiment import Failure, Schedule, TrialCost
-from arc_jupyter.schema.sweep import Sweep
-from arc_jupyter.schema.trials import TrialResult
+from arc_jupyter.schema.plan import Sweep
 
 SCALING_ROUNDS = 3
 TARGET_SHARE = 0.6

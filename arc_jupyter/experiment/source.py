@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 
 from arc_jupyter.privacy.code import shown_text
-from arc_jupyter.schema.trials import Project, SourceFile
+from arc_jupyter.schema.evidence import Project, SourceFile
 
 ENTRY = "experiment.py"
 Function = ast.FunctionDef | ast.AsyncFunctionDef

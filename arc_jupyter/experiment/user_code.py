@@ -12,7 +12,7 @@ from arc_jupyter.experiment.source import ENTRY, imported_modules, listing, modu
 from arc_jupyter.privacy.code import MAX_FILES, source_paths
 from arc_jupyter.privacy.secrets import masked
 from arc_jupyter.sandbox.backend import HARNESS
-from arc_jupyter.schema.trials import Project, SourceFile
+from arc_jupyter.schema.evidence import Project, SourceFile
 from arc_jupyter.settings import Settings
 
 MAX_BYTES = 50_000_000

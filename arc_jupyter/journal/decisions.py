@@ -1,4 +1,4 @@
-"""Decisions and their answers. The first answer to a decision stands."""
+"""Decisions, their answers, and what a person has typed and not yet sent. The first answer to a decision stands."""
 
 from datetime import datetime
 from pathlib import Path
@@ -7,7 +7,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from arc_jupyter.errors import AwaitingDecision
-from arc_jupyter.journal.files import read_record, write_once
+from arc_jupyter.journal.files import read_if_present, read_record, write_once, write_whole
 from arc_jupyter.schema.base import GoBack, Record, now
 
 Action = Literal["approve", "reject", "edit", "guide", "rollback", "abort"]
@@ -65,3 +65,22 @@ def save_answer(root: Path, answer: Answer) -> bool:
 def read_answers(root: Path) -> list[Answer]:
     answers = (read_record(path, Answer) for path in (root / "decisions").glob("*.answer.json"))
     return sorted(answers, key=lambda answer: answer.time)
+
+
+class Drafts(Record):
+    """Both by the title of the drawer that they were typed in."""
+
+    edits: dict[str, Any] = {}
+    words: dict[str, str] = {}
+
+
+def read_drafts(root: Path, decision_id: str) -> Drafts:
+    return read_if_present(_drafts_path(root, decision_id), Drafts) or Drafts()
+
+
+def save_drafts(root: Path, decision_id: str, drafts: Drafts) -> None:
+    write_whole(_drafts_path(root, decision_id), drafts)
+
+
+def _drafts_path(root: Path, decision_id: str) -> Path:
+    return root / "decisions" / f"{decision_id}.drafts.json"

@@ -13,8 +13,7 @@ from arc_jupyter.errors import BadInput
 from arc_jupyter.journal.attempts import Attempt, Opening
 from arc_jupyter.journal.decisions import Answer, Decision, read_answers
 from arc_jupyter.journal.manifest import read_manifest
-from arc_jupyter.journal.steps import usage_of
-from arc_jupyter.journal.unfinished import unfinished_usage
+from arc_jupyter.journal.steps import unfinished_usage, usage_of
 from arc_jupyter.schema.base import GoBack
 from arc_jupyter.schema.calls import Usage
 

@@ -11,8 +11,7 @@ import tomli_w
 from pydantic import Field, ValidationError
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.journal.comments import rewrite_toml
-from arc_jupyter.journal.files import write_once
+from arc_jupyter.journal.files import rewrite_toml, write_once
 from arc_jupyter.schema.base import Record, now
 from arc_jupyter.settings import with_paths
 

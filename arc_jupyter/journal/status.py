@@ -9,7 +9,7 @@ from arc_jupyter.journal.decisions import Decision
 from arc_jupyter.journal.generated import kept_files
 from arc_jupyter.journal.history import AUTOMATIC_RETURNS, History, StageState
 from arc_jupyter.journal.live import Progress, read_progress, was_killed
-from arc_jupyter.journal.replay import has_gone_live
+from arc_jupyter.journal.recording import has_gone_live
 from arc_jupyter.schema.base import Record
 from arc_jupyter.schema.calls import Usage
 

@@ -1,12 +1,12 @@
 """Slow or paid work, committed the moment it finishes and never done twice."""
 
-import asyncio
+import secrets
 import time
-from collections.abc import Awaitable, Callable, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Literal, Protocol, TypeVar, cast
+from typing import Any, Literal, Protocol, TypeVar
 from urllib.parse import quote
 
 from pydantic import BaseModel
@@ -17,11 +17,11 @@ from arc_jupyter.schema.base import Record, now
 from arc_jupyter.schema.calls import Usage
 
 M = TypeVar("M", bound=BaseModel)
-T = TypeVar("T")
-U = TypeVar("U")
 
 # Recordings keep the first two kinds. Local work, such as an experiment, always runs again.
 StepKind = Literal["model", "literature", "local"]
+
+UNFINISHED_CALLS = "unfinished_calls"
 
 
 class Step(Record):
@@ -128,17 +128,22 @@ def usage_of(folder: Path) -> Usage:
     return sum(filter(None, (_usage(step.kind, step.result) for step in read_steps(folder))), Usage())
 
 
-async def together(jobs: Iterable[Awaitable[T]]) -> list[T]:
-    """Run jobs at once. If one fails the rest still finish, so that what was paid for is journaled."""
-    results: list[T] = []
-    for outcome in await asyncio.gather(*jobs, return_exceptions=True):
-        if isinstance(outcome, BaseException):
-            raise outcome
-        results.append(outcome)
-    return results
+class UnfinishedCall:
+    """One call's entry in the study at `root`. Work outside a study has no cap to resume, and stores nothing."""
+
+    def __init__(self, root: Path | None) -> None:
+        self._path = root / UNFINISHED_CALLS / f"{secrets.token_hex(6)}.json" if root else None
+
+    def count_as(self, usage: Usage) -> None:
+        """With no tokens, the entry is removed."""
+        if self._path is None:
+            return
+        if usage.tokens:
+            write_whole(self._path, usage.model_copy(update={"unfinished_calls": 1}))
+        else:
+            self._path.unlink(missing_ok=True)
 
 
-async def both(first: Awaitable[T], second: Awaitable[U]) -> tuple[T, U]:
-    """`together`, for two jobs of different types."""
-    jobs: list[Awaitable[object]] = [first, second]
-    return cast(tuple[T, U], tuple(await together(jobs)))
+def unfinished_usage(root: Path) -> Usage:
+    entries = (read_if_present(path, Usage) for path in root.glob(f"{UNFINISHED_CALLS}/*.json"))
+    return sum(filter(None, entries), Usage())

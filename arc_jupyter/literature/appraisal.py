@@ -11,7 +11,7 @@ from pydantic import Field
 
 from arc_jupyter.errors import Unacceptable
 from arc_jupyter.journal.files import digest
-from arc_jupyter.journal.steps import together
+from arc_jupyter.journal.waits import together
 from arc_jupyter.literature.citing import CitingText
 from arc_jupyter.literature.fulltext import CitedSource
 from arc_jupyter.literature.text import best_first

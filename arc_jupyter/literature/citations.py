@@ -4,7 +4,8 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from arc_jupyter.journal.steps import Journal, together
+from arc_jupyter.journal.steps import Journal
+from arc_jupyter.journal.waits import together
 from arc_jupyter.literature.names import OTHERS, is_placeholder, is_preprint, names_a_venue, same_person, same_venue
 from arc_jupyter.literature.services import arxiv, crossref, openalex, semanticscholar
 from arc_jupyter.literature.text import is_arxiv_doi, same_title, title_similarity

@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING, Literal
 
 from arc_jupyter.errors import BadInput, Unacceptable
 from arc_jupyter.journal.files import digest
-from arc_jupyter.journal.steps import Journal, together
+from arc_jupyter.journal.steps import Journal
+from arc_jupyter.journal.waits import together
 from arc_jupyter.literature.services import arxiv, openalex, semanticscholar
 from arc_jupyter.literature.text import STOP_WORDS, best_first, one_line, words
 from arc_jupyter.literature.web import OFFLINE, CachedResponse, CouldNotCheck, Web, open_web, wait_turn

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from datetime import timedelta
 from itertools import zip_longest
 
-from arc_jupyter.journal.steps import Journal, together
+from arc_jupyter.journal.steps import Journal
+from arc_jupyter.journal.waits import together
 from arc_jupyter.literature.merge import deduplicate, with_keys
 from arc_jupyter.literature.services import arxiv, openalex, semanticscholar
 from arc_jupyter.literature.web import OFFLINE, CouldNotCheck, Lookup, Period, open_web

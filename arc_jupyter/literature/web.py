@@ -20,7 +20,7 @@ from xml.etree.ElementTree import ParseError
 from arc_jupyter.errors import PROXY_REMEDY, ArcError, BadInput
 from arc_jupyter.journal.files import DamagedFile, digest, read_if_present, write_whole
 from arc_jupyter.journal.steps import Journal
-from arc_jupyter.journal.waiting import asked_wait, count_down
+from arc_jupyter.journal.waits import asked_wait, count_down
 from arc_jupyter.schema.base import Record, now
 from arc_jupyter.schema.literature import Paper
 from arc_jupyter.settings import Settings

@@ -18,16 +18,15 @@ from arc_jupyter.api.background import path_under, polled_status, resume_in_back
 from arc_jupyter.api.memory import wiki
 from arc_jupyter.errors import ArcError, BadInput, about_study, for_study
 from arc_jupyter.journal.decisions import Action, Answer, Decision
-from arc_jupyter.journal.locating import MOST_FOLDERS, find_studies
+from arc_jupyter.journal.location import MOST_FOLDERS, find_studies
 from arc_jupyter.journal.recording import is_bundled
 from arc_jupyter.journal.status import Status
 from arc_jupyter.privacy.code import with_files_shown
 from arc_jupyter.privacy.consent import data_consent
 from arc_jupyter.schema.base import Record
-from arc_jupyter.schema.effort import Effort
 from arc_jupyter.schema.memory import PageKind, WikiPage
 from arc_jupyter.schema.writing import Finding
-from arc_jupyter.settings import Mode
+from arc_jupyter.settings import Effort, Mode
 from arc_jupyter.study import Study
 
 Tool = Callable[..., Any]
@@ -171,7 +170,7 @@ class StudyTools:
 
         It opens the study's data, and the further files in `data`, by their names. The call waits for the run.
         """
-        from arc_jupyter.analysis.executing import CellFailed
+        from arc_jupyter.analysis.execution import CellFailed
 
         opened, further = self._study(study), self._paths(data) or []
         try:

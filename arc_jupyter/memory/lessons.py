@@ -12,8 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from pydantic import ValidationError
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.journal.comments import rewrite_toml
-from arc_jupyter.journal.files import DamagedFile, digest, write_whole
+from arc_jupyter.journal.files import DamagedFile, digest, rewrite_toml, write_whole
 from arc_jupyter.memory.store import VERSION, FileStore, normalized, require_version, shortened, terms, writing
 from arc_jupyter.schema.base import GoBack, now
 from arc_jupyter.schema.evidence import Evidence

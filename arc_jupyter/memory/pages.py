@@ -9,8 +9,7 @@ from typing import NamedTuple, get_args
 
 import yaml
 
-from arc_jupyter.journal.comments import comments_in
-from arc_jupyter.journal.files import digest
+from arc_jupyter.journal.files import comments_in, digest
 from arc_jupyter.memory.store import VERSION, normalized, require_version, terms
 from arc_jupyter.schema.base import now
 from arc_jupyter.schema.memory import LintFinding, PageKind, Relation, WikiPage

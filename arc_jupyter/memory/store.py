@@ -16,7 +16,7 @@ from pydantic import ValidationError
 
 from arc_jupyter.errors import ArcError, BadInput
 from arc_jupyter.journal.files import DamagedFile
-from arc_jupyter.schema.problems import entry_problems
+from arc_jupyter.schema.base import entry_problems
 
 T = TypeVar("T")
 VERSION = 1

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from arc_jupyter.errors import ArcError, BadInput, ProviderUnavailable
-from arc_jupyter.journal.waiting import asked_wait
+from arc_jupyter.journal.waits import asked_wait
 from arc_jupyter.models.specs import Spec, key_variable, url_variable
 
 if TYPE_CHECKING:

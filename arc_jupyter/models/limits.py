@@ -13,7 +13,7 @@ from pathlib import Path
 from arc_jupyter.errors import BudgetExceeded
 from arc_jupyter.journal.files import read_if_present, write_whole
 from arc_jupyter.journal.progress import Listener
-from arc_jupyter.journal.waiting import count_down
+from arc_jupyter.journal.waits import count_down
 from arc_jupyter.models.backend import strict_schema
 from arc_jupyter.models.faults import RateLimited
 from arc_jupyter.models.prices import Price

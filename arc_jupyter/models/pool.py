@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from arc_jupyter.errors import PROXY_REMEDY, ArcError, BadInput, ProviderUnavailable, Unacceptable
-from arc_jupyter.journal.bridge import run_sync
-from arc_jupyter.journal.unfinished import UnfinishedCall
+from arc_jupyter.journal.steps import UnfinishedCall
+from arc_jupyter.journal.waits import run_sync
 from arc_jupyter.models.asker import parse_reply
 from arc_jupyter.models.backend import Ladder, ModelBackend, OnText
 from arc_jupyter.models.faults import RateLimited, Retries, Silence, TransientFault

@@ -9,9 +9,8 @@ from pydantic import NonNegativeFloat, ValidationError
 
 from arc_jupyter.errors import BadInput
 from arc_jupyter.models.specs import is_remote
-from arc_jupyter.schema.base import Record
+from arc_jupyter.schema.base import Record, entry_problems
 from arc_jupyter.schema.calls import Usage
-from arc_jupyter.schema.problems import entry_problems
 
 _CACHE_WRITE_PREMIUM = 1.25
 _LISTED_AS = {

@@ -11,8 +11,7 @@ import ipywidgets as widgets
 from pydantic import BaseModel
 
 from arc_jupyter.errors import DecisionClosed
-from arc_jupyter.journal.decisions import Answer, Decision
-from arc_jupyter.journal.drafts import read_drafts, save_drafts
+from arc_jupyter.journal.decisions import Answer, Decision, read_drafts, save_drafts
 from arc_jupyter.notebook.controls import button, hint, row
 from arc_jupyter.notebook.forms import Form, editor
 from arc_jupyter.notebook.manuscript import ManuscriptEditor

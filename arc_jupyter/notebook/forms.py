@@ -17,8 +17,7 @@ from arc_jupyter.schema.base import field_docstring
 from arc_jupyter.schema.discovery import Goal, HypothesisDebate
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.literature import Paper, Shortlist
-from arc_jupyter.schema.plan import Plan
-from arc_jupyter.schema.sweep import Condition
+from arc_jupyter.schema.plan import Condition, Plan
 from arc_jupyter.views.wording import label
 
 _ONE_LINE = {"id", "name", "label", "title", "heading", "key", "unit", "location", "scorer", "target", "hypothesis"}

@@ -10,7 +10,7 @@ from arc_jupyter.errors import ArcError, about_study
 from arc_jupyter.notebook.controls import button, hint, row, show_controls, study_at
 from arc_jupyter.paper.source.parts import FILE, BadManuscript, label_of
 from arc_jupyter.pipeline.manuscript.file import ManuscriptFile
-from arc_jupyter.schema.authorship import Suggestion
+from arc_jupyter.schema.manuscript import Suggestion
 from arc_jupyter.study import Study
 from arc_jupyter.views.page import Page
 from arc_jupyter.views.templating import fragment, framed, message_view

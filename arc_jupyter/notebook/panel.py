@@ -21,8 +21,8 @@ from arc_jupyter.notebook.actions import Actions, DraftKeeper, Drawer, live_draw
 from arc_jupyter.notebook.controls import button, in_background, remember, row, show_controls, study_at, turn_to_run
 from arc_jupyter.notebook.progress import watch
 from arc_jupyter.notebook.reading import show_reading
+from arc_jupyter.pipeline.answers import departure
 from arc_jupyter.pipeline.results import StageResult
-from arc_jupyter.pipeline.rewinding import departure
 from arc_jupyter.study import Study
 from arc_jupyter.views.static import stage_view
 from arc_jupyter.views.templating import message_view, render

@@ -10,7 +10,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from arc_jupyter.analysis.files import notebook_files
+from arc_jupyter.analysis.execution import notebook_files
 from arc_jupyter.journal.manifest import MANIFEST, read_manifest
 from arc_jupyter.journal.steps import Journal
 from arc_jupyter.sandbox.backend_choice import NoSandbox

@@ -17,7 +17,7 @@ from arc_jupyter.paper.venues import Venue
 from arc_jupyter.schema.figures import FigureSpec, TableSpec
 from arc_jupyter.schema.literature import Paper
 from arc_jupyter.schema.manuscript import Manuscript, Section
-from arc_jupyter.schema.slides import Deck, Poster, PosterBlock, Slide
+from arc_jupyter.schema.writing import Deck, Poster, PosterBlock, Slide
 
 DISCLOSURE = "Machine-drafted with arc-jupyter."
 

@@ -4,8 +4,8 @@ import re
 from contextlib import suppress
 
 from arc_jupyter.errors import ArcError
-from arc_jupyter.journal.replay import has_gone_live
-from arc_jupyter.pipeline.answering import rejection_target
+from arc_jupyter.journal.recording import has_gone_live
+from arc_jupyter.pipeline.answers import rejection_target
 from arc_jupyter.pipeline.results import StageResult
 from arc_jupyter.schema.analysis import Analysis, ResearchDecision
 from arc_jupyter.schema.base import Record

@@ -1,8 +1,8 @@
 """What a person chose at a stage, from a query to a hypothesis or the seeds, stays when that stage runs again."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import count, pairwise
 from typing import Any
 
@@ -16,12 +16,56 @@ from arc_jupyter.journal.history import StageHistory
 from arc_jupyter.literature.merge import with_keys
 from arc_jupyter.literature.text import title_key
 from arc_jupyter.pipeline.contract import Stage, StageContext
-from arc_jupyter.pipeline.record_items import Items, record_fields, record_items
 from arc_jupyter.schema.discovery import Goal, HypothesisDebate, QuestionTree, Synthesis
 from arc_jupyter.schema.literature import SearchStrategy, Shortlist
 from arc_jupyter.schema.plan import Plan
 from arc_jupyter.schema.writing import Draft, Outline
 from arc_jupyter.writing.authorship import ALIKE, changed, is_reordered, merged
+
+Items = dict[str, Any]
+
+_NAMING_FIELDS = (("id",), ("name",), ("location",), ("question",), ("gap",), ("hypothesis", "metric", "condition"))
+
+
+def _record_items(record: BaseModel) -> Items:
+    """By their paths, such as `sweep.seeds` and `sweep.conditions: ridge`. An entry of a list is one item."""
+    return dict(_items(record, ""))
+
+
+def _record_fields(items: Mapping[str, Any]) -> dict[str, Any]:
+    """What a record can be validated from."""
+    fields: dict[str, Any] = {}
+    for name, item in items.items():
+        path, is_entry, _ = name.partition(": ")
+        *parents, last = path.split(".")
+        holder = fields
+        for parent in parents:
+            holder = holder.setdefault(parent, {})
+        if is_entry:
+            holder.setdefault(last, []).append(item)
+        else:
+            holder[last] = item
+    return fields
+
+
+def _items(record: BaseModel, prefix: str) -> Iterator[tuple[str, Any]]:
+    for key, value in record:
+        if isinstance(value, BaseModel):
+            yield from _items(value, f"{prefix}{key}.")
+        elif isinstance(value, list) and all(names := [_name(entry) for entry in value]):
+            for place, (name, entry) in enumerate(zip(names, value, strict=True)):
+                namesakes = names[:place].count(name)
+                yield f"{prefix}{key}: {name}{f' ({namesakes + 1})' if namesakes else ''}", entry
+        elif value is not None:
+            yield prefix + key, value
+
+
+def _name(entry: object) -> str:
+    """Empty for a number, which means nothing apart from its list."""
+    if isinstance(entry, str):
+        return entry
+    fields = next((fields for fields in _NAMING_FIELDS if all(hasattr(entry, name) for name in fields)), ())
+    return " ".join(str(getattr(entry, name)) for name in fields)
 
 
 @dataclass(frozen=True)
@@ -37,7 +81,7 @@ def _shortlist(fresh: Shortlist, items: Items) -> Shortlist:
     return Shortlist(kept=kept, dropped=dropped)
 
 
-_RECORD = _Itemised(record_items, lambda fresh, items: type(fresh).model_validate(record_fields(items)))
+_RECORD = _Itemised(_record_items, lambda fresh, items: type(fresh).model_validate(_record_fields(items)))
 """Its items depend on each other, so the model is told which are fixed, and the result is checked as an edit is."""
 _KINDS: dict[type[BaseModel], _Itemised] = {
     SearchStrategy: _Itemised(
@@ -85,7 +129,7 @@ def tell_choices(ctx: StageContext, stage: Stage, at: StageHistory) -> None:
     if choices and choices.kind is _RECORD and choices.own:
         fixed = to_json({name: choices.items.get(name) for name in choices.own}).decode()
         told = f"The researcher fixed these parts, and removed those that are null. Make the rest fit them: {fixed}"
-        ctx.asker = replace(ctx.asker, advice={**ctx.asker.advice, "guidance": [*ctx.guidance, told]})
+        ctx.tell(guidance=[*ctx.guidance, told])
 
 
 def with_choices(

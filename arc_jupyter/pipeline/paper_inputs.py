@@ -1,12 +1,18 @@
-"""Everything that a paper is written from."""
+"""Everything that a paper is written from, and that its claims are checked against."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from arc_jupyter.analysis.continuing import own_notebook
+from arc_jupyter.analysis.assignment import own_notebook
+from arc_jupyter.assurance.claim_check import ClaimCheck, ClaimContext
+from arc_jupyter.assurance.claims.manuscripts import parts_of
+from arc_jupyter.assurance.claims.objections import judge_parts
+from arc_jupyter.assurance.submission import Code
 from arc_jupyter.assurance.tokens import Sources
+from arc_jupyter.errors import reject_if
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.trials.methods import disclosure_of, how_split, how_tested
+from arc_jupyter.experiment.user_code import users_code
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.paper.document import exhibit_name
 from arc_jupyter.paper.figures import render_figure
@@ -20,15 +26,20 @@ from arc_jupyter.pipeline.material import (
     run_notes,
 )
 from arc_jupyter.schema.analysis import Analysis, ResearchDecision
+from arc_jupyter.schema.claims import Reading
 from arc_jupyter.schema.discovery import HypothesisDebate, Synthesis
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.figures import FigureSpec, TableSpec
 from arc_jupyter.schema.literature import Cards
 from arc_jupyter.schema.manuscript import Manuscript
-from arc_jupyter.schema.plan import planned_names
+from arc_jupyter.schema.plan import Dataset, planned_names
 from arc_jupyter.schema.results import ExecutedNotebook
-from arc_jupyter.schema.sweep import Dataset
+from arc_jupyter.schema.review import QualityReport
+from arc_jupyter.schema.writing import Draft
 from arc_jupyter.skills.results_listing import briefing
+
+# Findings and a narrative are left out: a number that was typed there is no more traceable for it.
+_GIVEN = ("topic", "hypotheses", "plan", "design", "settings", "tests", "run")
 
 
 @dataclass
@@ -36,12 +47,12 @@ class PaperInputs:
     """A survey has no evidence, and a write-up of results may have no literature."""
 
     ctx: StageContext
-    cards: Cards | None
-    synthesis: Synthesis | None
-    debate: HypothesisDebate | None
-    evidence: Evidence | None
-    analysis: Analysis | None
-    decision: ResearchDecision | None
+    cards: Cards | None = None
+    synthesis: Synthesis | None = None
+    debate: HypothesisDebate | None = None
+    evidence: Evidence | None = None
+    analysis: Analysis | None = None
+    decision: ResearchDecision | None = None
     manuscript: Manuscript | None = None
     """Once there is one, its exhibits count, since a revision may change those of the analysis."""
 
@@ -106,6 +117,29 @@ class PaperInputs:
         return parts
 
     @property
+    def code(self) -> Code:
+        evidence = self.evidence
+        own = users_code(self.ctx.settings).files if evidence else []
+        return Code(evidence.project.files if evidence and evidence.project else own, {file.path for file in own})
+
+    @property
+    def claim_check(self) -> ClaimCheck:
+        ctx = self.ctx
+        given = {name: item for name, item in self.material.items() if name in _GIVEN}
+        grounds = ClaimContext(ctx.root, self.exhibits, self.code, given)
+        return ClaimCheck(self.asker, ctx.settings, self.registry, self.sources.cards, grounds, ctx.own_sentences)
+
+    def edited_draft(self, manuscript: Manuscript, current: Draft) -> Draft:
+        """A person's edit is saved with no model. Its new sentences are read by the next stage that checks claims."""
+        parts, before = parts_of(manuscript, self.registry), parts_of(current.manuscript, self.registry)
+        sources = replace(self.sources, exhibits=[*manuscript.tables, *manuscript.figures])
+        changed = [part for part in parts if part not in before]
+        reject_if([problem for part in changed for problem in sources.examine(part.heading, part.text)[1]])
+        reject_if(self.claim_check.untraceable(parts, before))
+        checked = judge_parts(parts, current.readings, self.registry)
+        return Draft(manuscript=manuscript, findings=checked.findings, readings=checked.readings)
+
+    @property
     def disclosure(self) -> str:
         made = "completed from its author's draft" if "authors_draft" in self.ctx.inputs else "drafted"
         sentences = [f"This paper was {made} by a language model with arc-jupyter."]
@@ -168,3 +202,7 @@ def _how_much_was_tried(evidence: Evidence, notebook: ExecutedNotebook) -> str:
 
 def _counted(number: int, noun: str) -> str:
     return f"{number or 'no'} {noun}{'' if number == 1 else 's'}"
+
+
+def stored_readings(draft: Draft, gate: QualityReport | None) -> list[Reading]:
+    return [*draft.readings, *(gate.readings if gate else ())]

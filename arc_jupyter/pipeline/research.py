@@ -6,39 +6,34 @@ from typing import Any
 from arc_jupyter.pipeline.contract import Process, Stage
 from arc_jupyter.pipeline.stages import (
     analysis,
-    archive,
-    decision,
     design,
+    discovery,
     drafting,
-    evidence,
-    experiment,
-    hypotheses,
+    experiments,
     imported,
     literature,
-    outline,
     publishing,
     review,
-    scoping,
 )
 from arc_jupyter.settings import Settings
 
 SURVEY = (
-    scoping.topic_init,
-    scoping.problem_decompose,
+    discovery.topic_init,
+    discovery.problem_decompose,
     literature.search_strategy,
     literature.literature_collect,
     literature.literature_screen,
     literature.knowledge_extract,
-    hypotheses.synthesis,
+    discovery.synthesis,
 )
-SWEEP = (experiment.code_generation, experiment.resource_planning, experiment.experiment_run)
+SWEEP = (experiments.code_generation, experiments.resource_planning, experiments.experiment_run)
 WRITING = (
-    outline.paper_outline,
+    drafting.paper_outline,
     drafting.paper_draft,
     review.peer_review,
     review.paper_revision,
     review.quality_gate,
-    archive.knowledge_archive,
+    publishing.knowledge_archive,
     publishing.export_publish,
     publishing.citation_verify,
 )
@@ -46,10 +41,10 @@ WRITING = (
 
 def up_to_analysis(settings: Settings) -> tuple[Stage, ...]:
     """Stages 1 to 14. Finished results enter where measured ones would, so every study has the same names."""
-    measured = evidence.iterative_refine
+    measured = experiments.iterative_refine
     return (
         *SURVEY,
-        hypotheses.hypothesis_gen,
+        discovery.hypothesis_gen,
         design.experiment_design,
         *SWEEP,
         replace(imported.import_evidence, name=measured.name) if settings.results else measured,
@@ -60,7 +55,7 @@ def up_to_analysis(settings: Settings) -> tuple[Stage, ...]:
 def process(settings: Settings, _inputs: dict[str, Any]) -> Process:
     return Process(
         name="research",
-        stages=(*up_to_analysis(settings), decision.research_decision, *WRITING),
+        stages=(*up_to_analysis(settings), analysis.research_decision, *WRITING),
         gates={
             "literature_screen": "literature_collect",
             "experiment_design": "hypothesis_gen",

@@ -65,7 +65,7 @@ class StageResult:
         """This attempt's own output if it is a `kind`, else the nearest one that it built on."""
         if isinstance(self.output, kind):
             return self.output
-        from arc_jupyter.pipeline.inputs import given_by
+        from arc_jupyter.pipeline.contract import given_by
 
         attempts = {
             name: self.history[name].attempts[int(mark.partition(":")[0]) - 1]

@@ -13,19 +13,23 @@ from arc_jupyter.journal.generated import Tell
 from arc_jupyter.journal.history import History, StageHistory
 from arc_jupyter.journal.live import Tracker, running, study_lock, was_killed
 from arc_jupyter.journal.progress import Event, Listener
-from arc_jupyter.journal.recording import is_bundled, load_recording
-from arc_jupyter.journal.replay import Replayer, TrustWithdrawn
+from arc_jupyter.journal.recording import Replayer, TrustWithdrawn, is_bundled, load_recording
 from arc_jupyter.journal.steps import usage_of
-from arc_jupyter.pipeline.answering import settle
+from arc_jupyter.pipeline.answers import settle
 from arc_jupyter.pipeline.choices import tell_choices, with_choices
-from arc_jupyter.pipeline.contract import Process, StageContext
-from arc_jupyter.pipeline.inputs import guidance_for, input_sources, is_passed_over, stage_inputs
-from arc_jupyter.pipeline.lessons import lessons_for, remember_attempt, remember_failure
-from arc_jupyter.pipeline.manuscript.staging import PaperStage
-from arc_jupyter.pipeline.modes import paused_stages
+from arc_jupyter.pipeline.contract import (
+    Process,
+    StageContext,
+    guidance_for,
+    input_sources,
+    is_passed_over,
+    stage_inputs,
+)
+from arc_jupyter.pipeline.manuscript.paper_stage import PaperStage
+from arc_jupyter.pipeline.memory import lessons_for, remember_attempt, remember_failure
+from arc_jupyter.pipeline.pauses import SMART_PAUSE, THRESHOLD, assess, paused_stages
 from arc_jupyter.pipeline.preflight import preflight
 from arc_jupyter.pipeline.session import Session
-from arc_jupyter.pipeline.smart_pause import SMART_PAUSE, THRESHOLD, assess
 from arc_jupyter.privacy.consent import data_consent
 from arc_jupyter.sandbox.backend_choice import clean_up_after_kill, sandbox_spec
 from arc_jupyter.sandbox.session import Sandboxes

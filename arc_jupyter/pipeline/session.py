@@ -13,14 +13,13 @@ from arc_jupyter.journal.files import DamagedFile
 from arc_jupyter.journal.history import History
 from arc_jupyter.journal.manifest import Manifest
 from arc_jupyter.journal.progress import Listener, unheard
-from arc_jupyter.journal.replay import Replayer
+from arc_jupyter.journal.recording import Replayer
 from arc_jupyter.journal.steps import Journal
 from arc_jupyter.memory.lessons import Learner, LessonStore
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.models.pool import ModelPool
 from arc_jupyter.models.provider import Provider
-from arc_jupyter.pipeline.contract import Process, StageContext
-from arc_jupyter.pipeline.inputs import latest_output
+from arc_jupyter.pipeline.contract import Process, StageContext, latest_output
 from arc_jupyter.privacy.memory import MemoryFilter
 from arc_jupyter.schema.discovery import Goal
 from arc_jupyter.settings import Settings

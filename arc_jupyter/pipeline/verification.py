@@ -4,19 +4,20 @@ import math
 import tempfile
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, suppress
-from itertools import product
+from itertools import islice, product
 from pathlib import Path
 
+import nbformat
 from pydantic import BaseModel, computed_field
 
-from arc_jupyter.analysis.reproducing import changed_data, irreproducible
+from arc_jupyter.analysis.execution import CellFailed, NotebookJob, data_hash, run_notebook
+from arc_jupyter.analysis.results import BadResult
 from arc_jupyter.assurance.claims.manuscripts import parts_of
 from arc_jupyter.errors import ArcError, BadInput
-from arc_jupyter.evidence.notebooks import attached_notebooks, current_attachments
+from arc_jupyter.evidence.notebooks import attached_notebooks, current_attachments, differences, stored_results
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.trials.frames import frame_of
 from arc_jupyter.evidence.trials.measured import Trials
-from arc_jupyter.journal.addresses import given_addresses, hand_over_addresses
 from arc_jupyter.journal.files import digest, file_digest
 from arc_jupyter.journal.history import History, StageHistory
 from arc_jupyter.journal.recording import is_bundled
@@ -24,20 +25,25 @@ from arc_jupyter.journal.steps import Journal
 from arc_jupyter.paper.markup import references
 from arc_jupyter.paper.problems import markup_problems
 from arc_jupyter.paper.source.parts import FILE, BadManuscript, named_parts
+from arc_jupyter.pipeline.contract import latest_output
 from arc_jupyter.pipeline.earlier_statistics import statistics_notice
-from arc_jupyter.pipeline.inputs import latest_output
-from arc_jupyter.pipeline.manuscript.checking import CurrentPaper
+from arc_jupyter.pipeline.manuscript.current import CurrentPaper
 from arc_jupyter.pipeline.manuscript.store import has_manuscript, read_authorship, read_manuscript
 from arc_jupyter.pipeline.session import Session
-from arc_jupyter.sandbox.data import find_user_data
+from arc_jupyter.privacy.consent import DataConsent
+from arc_jupyter.sandbox.data import find_user_data, given_addresses, hand_over_addresses
 from arc_jupyter.sandbox.session import Sandbox, open_sandbox
 from arc_jupyter.schema.base import Record, StoredFile
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.manuscript import Manuscript
+from arc_jupyter.schema.results import ExecutedNotebook, RegisteredResult
 from arc_jupyter.schema.writing import Draft
+from arc_jupyter.settings import Settings
 
 _RERUN_TOLERANCE = 1e-6
 _PAPER = "paper/"
+
+_MOST_NAMED = 3
 
 
 class Verification(Record):
@@ -230,3 +236,50 @@ async def _differences(session: Session, evidence: Evidence, stored: Trials) -> 
                 now = again.get(seed, "no value")
                 problems.append(f"{metric} of {condition} on {dataset}, seed {seed}, was {value} and is now {now}.")
     return problems
+
+
+def changed_data(root: Path, stored: ExecutedNotebook, settings: Settings) -> list[str]:
+    """A sentence for each file that is still there, and no longer holds what the notebook read."""
+    files = {name: path for name, path in _data_files(root, stored, settings).items() if path.exists()}
+    hashes = {path: data_hash(path) for path in set(files.values())}
+    changed = {path: name for name, path in files.items() if hashes[path] != stored.data_hashes.get(name)}
+    return [f"{name} has changed since {_reader_of(path.name, stored)} read it." for path, name in changed.items()]
+
+
+def _data_files(root: Path, stored: ExecutedNotebook, settings: Settings) -> dict[str, Path]:
+    return {name: _data_now(root / place, settings.data) for name, place in stored.data_paths.items()}
+
+
+async def irreproducible(sandbox: Sandbox, root: Path, stored: ExecutedNotebook, settings: Settings) -> list[str]:
+    """A sentence for each result that differs. Figures are drawn, but not compared."""
+    files = _data_files(root, stored, settings)
+    if missing := sorted({str(path.resolve()) for path in files.values() if not path.exists()}):
+        return [f"{stored.name} cannot be run again, since {path} is missing." for path in missing]
+    notebook = nbformat.read(root / stored.file.path, as_version=4)
+    job = NotebookJob(stored.name, notebook, files, stored.modules, stored.requirements)
+    try:
+        run = await run_notebook(sandbox, job, DataConsent(), settings.time_budget)
+    except (CellFailed, BadResult) as error:
+        return [" ".join(error.message.splitlines())]
+    return list(_differing_results(stored_results(root, stored), run.results))
+
+
+def _data_now(recorded: Path, data: Sequence[Path]) -> Path:
+    """Data that was moved is found through the study's settings."""
+    moved = (path.expanduser() for path in data if path.name == recorded.name)
+    return recorded if recorded.exists() else next(moved, recorded)
+
+
+def _reader_of(file: str, notebook: ExecutedNotebook) -> str:
+    cells = (number for number, cell in enumerate(notebook.cells, 1) if cell.kind == "code" and file in cell.source)
+    return next((f"cell {number} of {notebook.name}" for number in cells), notebook.name)
+
+
+def _differing_results(stored: Sequence[RegisteredResult], again: Sequence[RegisteredResult]) -> Iterator[str]:
+    fresh = {result.name: result for result in again}
+    for result in stored:
+        if result.name not in fresh:
+            yield f"In {result.origin.place}, {result.name} is no longer registered."
+        elif found := list(islice(differences(result, fresh[result.name]), _MOST_NAMED + 1)):
+            more = "; and more" if len(found) > _MOST_NAMED else ""
+            yield f"In {result.origin.place}, {'; '.join(found[:_MOST_NAMED])}{more}."

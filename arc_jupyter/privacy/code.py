@@ -8,7 +8,7 @@ from typing import Any
 
 from arc_jupyter.privacy.keys import user_environment
 from arc_jupyter.privacy.secrets import Redactor, is_credential_file, masked, secrets_in
-from arc_jupyter.schema.trials import SourceFile
+from arc_jupyter.schema.evidence import SourceFile
 from arc_jupyter.settings import Settings
 
 MAX_FILES = 5_000

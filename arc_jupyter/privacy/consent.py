@@ -25,7 +25,7 @@ from arc_jupyter.privacy.rows import (
     units_of,
 )
 from arc_jupyter.privacy.texts import PrivateText, TextIndex, is_private_word, private_text
-from arc_jupyter.schema.trials import SourceFile, TrialResult
+from arc_jupyter.schema.evidence import SourceFile, TrialResult
 from arc_jupyter.settings import Settings
 
 _TEXT_BYTES_READ = 20_000_000

@@ -22,8 +22,8 @@ from arc_jupyter.sandbox.data import Data
 from arc_jupyter.sandbox.environment import Environment
 from arc_jupyter.sandbox.trial_reports import HarnessLine, Refusal, Status, accepted_rows
 from arc_jupyter.sandbox.trials import PlannedTrial, TrialStore
-from arc_jupyter.schema.sweep import Parameter, Sweep
-from arc_jupyter.schema.trials import Project, Provenance, TrialResult
+from arc_jupyter.schema.evidence import Project, Provenance, TrialResult
+from arc_jupyter.schema.plan import Parameter, Sweep
 
 # The harness ends trials at the deadline and reports them; the backend's own deadline is the backstop.
 GRACE_SECONDS = 5

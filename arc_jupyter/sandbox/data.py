@@ -1,7 +1,11 @@
-"""Find each planned data set, and lay out what a trial may see of it."""
+"""Find each planned data set, and lay out what a trial may see of it.
 
+From a private network, only a web address that the user gave the study may be fetched.
+"""
+
+import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -11,10 +15,15 @@ import pandas as pd
 
 from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.readers.data_files import read_tables
-from arc_jupyter.journal.files import digest, file_digest
+from arc_jupyter.journal.decisions import read_answers
+from arc_jupyter.journal.files import digest, file_digest, write_whole
+from arc_jupyter.journal.manifest import MANIFEST, read_manifest
 from arc_jupyter.sandbox.folders import shown_folder
 from arc_jupyter.sandbox.splits import LabelledTable
-from arc_jupyter.schema.sweep import Dataset
+from arc_jupyter.schema.plan import Dataset
+
+_HANDED_OVER = Path("inputs", "addresses.txt")
+_ADDRESS = re.compile(r"https?://[^\s<>\"'`\\]+", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -119,3 +128,31 @@ def _file_data(dataset: Dataset, path: Path, staging: Path) -> Data:
 def _supervised(labelled: LabelledTable, sha256: str) -> Data:
     facts = {"task": labelled.supervised.task, "classes": labelled.classes, "feature_names": labelled.feature_names}
     return Data(sha256, labelled, facts=facts)
+
+
+def addresses_in(texts: Iterable[str]) -> set[str]:
+    """Each with and without the punctuation after it, which may belong to the sentence."""
+    found = {address for text in texts for address in _ADDRESS.findall(text)}
+    return found | {address.rstrip(".,;:!?)]}") for address in found}
+
+
+def hand_over_addresses(root: Path, addresses: Iterable[str]) -> None:
+    """Note those that the user gave in a plan's file, or to the study that this one follows."""
+    if listed := sorted(addresses):
+        write_whole(root / _HANDED_OVER, "\n".join(listed))
+
+
+def given_addresses(root: Path) -> set[str]:
+    """Those in the question, the study's inputs, guidance and edits. An agent that answers a decision is a model."""
+    given: set[str] = set()
+    if (root / MANIFEST).is_file():
+        manifest = read_manifest(root)
+        given = addresses_in([manifest.topic, *(value for value in manifest.inputs.values() if isinstance(value, str))])
+    if (root / _HANDED_OVER).is_file():
+        given |= set((root / _HANDED_OVER).read_text(encoding="utf-8").splitlines())
+    for answer in read_answers(root):
+        if answer.by != "agent":
+            lines = answer.diff.splitlines()
+            added, removed = (addresses_in(line for line in lines if line.startswith(sign)) for sign in "+-")
+            given |= addresses_in([answer.text]) | (added - removed)
+    return given

@@ -10,14 +10,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.journal.addresses import given_addresses
 from arc_jupyter.journal.files import digest, write_whole
 from arc_jupyter.journal.steps import Journal
 from arc_jupyter.sandbox.backend import Backend, Finished, Isolation, Job, SandboxSpec, run_to_end
 from arc_jupyter.sandbox.backend_choice import open_backend, sandbox_spec
 from arc_jupyter.sandbox.batches import Experiment, Pass
 from arc_jupyter.sandbox.cluster import open_cluster
-from arc_jupyter.sandbox.data import Data, bundled_data, find_user_data, stored_data
+from arc_jupyter.sandbox.data import Data, bundled_data, find_user_data, given_addresses, stored_data
 from arc_jupyter.sandbox.environment import Environments, SetupFailed, fetch, unmet
 from arc_jupyter.sandbox.hardware import detect_hardware
 from arc_jupyter.sandbox.kernel.cells import Kernel
@@ -26,8 +25,8 @@ from arc_jupyter.sandbox.kernel.files import StagedFiles, file_states
 from arc_jupyter.sandbox.profiles import Profile, load_profile
 from arc_jupyter.sandbox.sweep_checks import plan_problems, table_split_faults
 from arc_jupyter.sandbox.trials import PlannedTrial, TrialStore, planned_trials
-from arc_jupyter.schema.sweep import Dataset, Sweep
-from arc_jupyter.schema.trials import Project, TrialResult
+from arc_jupyter.schema.evidence import Project, TrialResult
+from arc_jupyter.schema.plan import Dataset, Sweep
 from arc_jupyter.settings import Settings
 
 

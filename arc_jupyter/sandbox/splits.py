@@ -14,7 +14,7 @@ from arc_jupyter.evidence.readers.data_files import read_table
 from arc_jupyter.evidence.readers.spellings import folded
 from arc_jupyter.sandbox.dependence import units_in_names
 from arc_jupyter.sandbox.scorers import Array
-from arc_jupyter.schema.sweep import Supervised
+from arc_jupyter.schema.plan import Supervised
 
 MAX_LEVELS = 50
 MAX_CLASSES = 1000

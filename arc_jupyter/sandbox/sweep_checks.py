@@ -17,7 +17,7 @@ from arc_jupyter.sandbox.dependence import outer_columns, repeated_units, time_c
 from arc_jupyter.sandbox.environment import requirement_problems
 from arc_jupyter.sandbox.scorers import SCORERS
 from arc_jupyter.sandbox.splits import find_column
-from arc_jupyter.schema.sweep import Dataset, Factor, Metric, Parameter, PlannedTest, Sweep
+from arc_jupyter.schema.plan import Dataset, Factor, Metric, Parameter, PlannedTest, Sweep
 
 MAX_TRIALS = 100_000
 RESERVED_METRICS = ("step", "split", "unit", "rows", "metrics", "model", "artifacts", "predictions", "probabilities")

@@ -19,8 +19,8 @@ from arc_jupyter.evidence.trials.resampling import splits_within_trials
 from arc_jupyter.sandbox.scorers import SCORERS, Array
 from arc_jupyter.sandbox.splits import LabelledTable
 from arc_jupyter.sandbox.trials import PlannedTrial
-from arc_jupyter.schema.sweep import Level, Metric, Sweep
-from arc_jupyter.schema.trials import Provenance, Row
+from arc_jupyter.schema.evidence import Provenance, Row
+from arc_jupyter.schema.plan import Level, Metric, Sweep
 
 Status = Literal["done", "crashed", "timeout", "out_of_memory", "non_finite", "no_metrics", "not_run"]
 _SPLIT_SPELLINGS = {"val": "validation", "valid": "validation", "training": "train"}

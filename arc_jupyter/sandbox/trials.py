@@ -10,8 +10,8 @@ from typing import Any, Literal, NamedTuple
 from arc_jupyter.journal.files import DamagedFile, read_if_present, write_whole
 from arc_jupyter.journal.steps import Journal
 from arc_jupyter.schema.base import Record
-from arc_jupyter.schema.sweep import Level, Sweep
-from arc_jupyter.schema.trials import TrialResult
+from arc_jupyter.schema.evidence import TrialResult
+from arc_jupyter.schema.plan import Level, Sweep
 
 
 class PlannedTrial(NamedTuple):

@@ -1,15 +1,60 @@
-"""What the experiments established, in the form that analysis and writing read."""
+"""Experiment code, its trials, and what they established, in the form that analysis and writing read."""
 
 from typing import Literal
 
 from arc_jupyter.schema.base import Record, StoredFile
 from arc_jupyter.schema.discovery import Voice
-from arc_jupyter.schema.plan import PlannedAnalysis
+from arc_jupyter.schema.plan import Level, PlannedAnalysis, Sweep
 from arc_jupyter.schema.results import ExecutedNotebook
-from arc_jupyter.schema.sweep import Sweep
-from arc_jupyter.schema.trials import Project, TrialResult
+
+Provenance = Literal["labels withheld", "harness-scored", "self-reported", "imported"]
 
 NOTEBOOK_CHECKS = ("no_estimate", "reversed_interval", "outside_interval", "no_width", "not_carried_out")
+
+
+class SourceFile(Record):
+    path: str
+    text: str
+
+
+class Project(Record):
+    """`experiment.py` defines `trial(condition, case, seed)`."""
+
+    files: list[SourceFile]
+    requirements: list[str] = []
+
+
+class Row(Record):
+    metric: str
+    value: float
+    split: str = ""
+    step: float | None = None
+    unit: str = ""
+    provenance: Provenance = "self-reported"
+    levels: dict[str, Level] = {}
+    """Of the factors that vary within the trial."""
+
+
+class TrialResult(Record):
+    key: str
+    """Hash of the code, environment, data, parameters and seed."""
+    condition: str
+    dataset: str
+    seed: int
+    levels: dict[str, Level] = {}
+    """Of the factors that vary between trials."""
+    status: Literal["done", "crashed", "timeout", "out_of_memory", "non_finite", "no_metrics", "not_run"]
+    rows: list[Row] = []
+    error: str = ""
+    """The traceback, or what the harness refused."""
+    log: str = ""
+    seconds: float = 0
+    artifacts: list[str] = []
+    """Paths relative to the study."""
+    touched_data: bool | None = None
+    """Whether the trial read its planned data through `case`. None if the plan gives it none, or it did not finish."""
+    stopped_early: bool = False
+    """The trial was told that time was short, so it may have done less than the plan says."""
 
 
 class CollapseFlag(Record):

@@ -5,9 +5,8 @@ from typing import Literal
 from pydantic import Field
 
 from arc_jupyter.schema.base import Record, StoredFile, Text
-from arc_jupyter.schema.evidence import CollapseFlag
-from arc_jupyter.schema.sweep import Level, Sweep
-from arc_jupyter.schema.trials import Project
+from arc_jupyter.schema.evidence import CollapseFlag, Project
+from arc_jupyter.schema.plan import Level, Sweep
 
 Author = Literal["built-in agent", "external agent", "user"]
 FailureClass = Literal[

@@ -8,7 +8,7 @@ from arc_jupyter.schema.base import Record, StoredFile, Text
 from arc_jupyter.schema.discovery import Hypothesis, HypothesisDebate
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.literature import Paper
-from arc_jupyter.schema.sweep import Condition
+from arc_jupyter.schema.plan import Condition
 
 Signal = Literal["positive", "negative", "mixed", "inconclusive", "failed"]
 

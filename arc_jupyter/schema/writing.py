@@ -1,4 +1,4 @@
-"""From outline to exported paper."""
+"""From outline to exported paper, talk and poster. Their text is Markdown, whose numbers are references."""
 
 from typing import Literal
 
@@ -68,3 +68,34 @@ class Archive(Record):
     retrospective: list[str]
     lessons: list[str]
     bundle: StoredFile
+
+
+class Slide(Record):
+    heading: Text
+    """The slide's point, as one short sentence."""
+    text: str = ""
+    """Markdown: at most five short bullets, or three beside an exhibit."""
+    exhibit: str = ""
+    """The id of a table or figure to show; empty for none."""
+
+
+class Deck(Record):
+    title: Text
+    subtitle: str = ""
+    slides: list[Slide] = Field(min_length=1, max_length=60)
+
+
+class PosterBlock(Record):
+    heading: Text
+    text: str = ""
+    """Markdown, at most 80 words."""
+    exhibit: str = ""
+    """The id of a table or figure to show; empty for none."""
+
+
+class Poster(Record):
+    title: Text
+    takeaway: Text
+    """The main finding, as one sentence."""
+    blocks: list[PosterBlock] = Field(min_length=3, max_length=9)
+    """In reading order; they are shared out over three columns."""

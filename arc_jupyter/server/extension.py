@@ -23,8 +23,7 @@ from arc_jupyter.errors import (
     StudyBusy,
     about_study,
 )
-from arc_jupyter.schema.base import Record
-from arc_jupyter.schema.problems import field_problems
+from arc_jupyter.schema.base import Record, field_problems
 from arc_jupyter.server import messages, notebooks, settings, studies
 from arc_jupyter.server.listing import listing
 from arc_jupyter.server.root import NotFound, Root

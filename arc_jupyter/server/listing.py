@@ -7,9 +7,9 @@ from pathlib import Path
 
 from arc_jupyter.api.background import last_change, last_run
 from arc_jupyter.errors import ArcError
-from arc_jupyter.journal.drafts import read_drafts
+from arc_jupyter.journal.decisions import read_drafts
 from arc_jupyter.journal.live import Progress
-from arc_jupyter.journal.locating import find_studies, holds_study
+from arc_jupyter.journal.location import find_studies, holds_study
 from arc_jupyter.journal.manifest import read_manifest
 from arc_jupyter.journal.progress import step_label
 from arc_jupyter.journal.status import Status, read_status

@@ -8,8 +8,7 @@ from pydantic import BeforeValidator, Field
 from arc_jupyter.journal.decisions import Decision
 from arc_jupyter.journal.status import Interruption, LoopStatus, StageStatus, StudyState
 from arc_jupyter.schema.base import Record
-from arc_jupyter.schema.effort import Effort
-from arc_jupyter.settings import Mode
+from arc_jupyter.settings import Effort, Mode
 
 LABELS = {
     "max_cost": "Budget in US dollars",

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from arc_jupyter.api.background import RUN_FILES, path_under
 from arc_jupyter.errors import BadInput
-from arc_jupyter.journal.locating import holds_study
+from arc_jupyter.journal.location import holds_study
 from arc_jupyter.journal.manifest import MANIFEST
 
 # A study's folder may link to data elsewhere. These are the parts that the server reads or writes.

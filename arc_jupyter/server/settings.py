@@ -10,12 +10,11 @@ from pathlib import Path
 from typing import Any, get_args
 
 from arc_jupyter.errors import ArcError, BadInput
-from arc_jupyter.journal.bridge import run_sync
 from arc_jupyter.journal.manifest import read_manifest
+from arc_jupyter.journal.waits import run_sync
 from arc_jupyter.models.specs import PROGRAMS, SERVICES, Spec, find_endpoint, key_variable, parse_spec, url_variable
 from arc_jupyter.privacy.keys import SavedAccess, save_models, saved_key, saved_models
 from arc_jupyter.schema.calls import Usage
-from arc_jupyter.schema.effort import Effort
 from arc_jupyter.server.messages import (
     Choices,
     ModelChoice,
@@ -29,7 +28,7 @@ from arc_jupyter.server.messages import (
     Target,
 )
 from arc_jupyter.server.root import Root
-from arc_jupyter.settings import PATH_SETTINGS, Mode, Settings, load_settings
+from arc_jupyter.settings import PATH_SETTINGS, Effort, Mode, Settings, load_settings
 from arc_jupyter.workflows.opening import open_study
 
 _ONE_PATH = ("code", "results")

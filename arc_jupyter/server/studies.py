@@ -23,8 +23,8 @@ from arc_jupyter.workflows.opening import notice_for
 
 
 def details(root: Root, target: Target) -> Details:
+    from arc_jupyter.pipeline.answers import departure
     from arc_jupyter.pipeline.briefs import brief_of
-    from arc_jupyter.pipeline.rewinding import departure
 
     folder = root.study(target.path)
     history = History(folder)

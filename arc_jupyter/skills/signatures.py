@@ -17,8 +17,7 @@ from pydantic import (
 )
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.schema.base import Record, Text
-from arc_jupyter.schema.problems import entry_problems
+from arc_jupyter.schema.base import Record, Text, entry_problems
 from arc_jupyter.skills.loader import Skill, SkillLibrary
 
 M = TypeVar("M", bound=BaseModel)

@@ -19,19 +19,18 @@ from arc_jupyter.paper.figures import for_viewing, render_figure
 from arc_jupyter.paper.html import text_to_html, to_html
 from arc_jupyter.paper.tables import build_table
 from arc_jupyter.paper.tabular.cells import Table
-from arc_jupyter.pipeline.inputs import latest_output
+from arc_jupyter.pipeline.contract import latest_output
 from arc_jupyter.pipeline.manuscript.store import read_authorship
-from arc_jupyter.pipeline.plan_checks import Criterion, completeness
 from arc_jupyter.pipeline.results import StageResult
+from arc_jupyter.pipeline.stages.design import Criterion, completeness
 from arc_jupyter.sandbox.trials import TrialStore
 from arc_jupyter.schema.discovery import HypothesisDebate
-from arc_jupyter.schema.evidence import Evidence
+from arc_jupyter.schema.evidence import Evidence, Project, TrialResult
 from arc_jupyter.schema.figures import FigureSpec, TableSpec
 from arc_jupyter.schema.literature import Cards, CitationCheck, Paper
 from arc_jupyter.schema.manuscript import Manuscript
 from arc_jupyter.schema.plan import Plan
 from arc_jupyter.schema.results import Drawing, Origin
-from arc_jupyter.schema.trials import Project, TrialResult
 from arc_jupyter.schema.writing import CitationReport
 from arc_jupyter.settings import load_settings
 from arc_jupyter.views.templating import fragment, viewed_as

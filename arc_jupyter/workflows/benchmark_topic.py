@@ -8,17 +8,15 @@ from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.paper.figures import render_figure
 from arc_jupyter.paper.markup import fill, literal
 from arc_jupyter.paper.report import report_manuscript
-from arc_jupyter.pipeline.claims import claim_check
 from arc_jupyter.pipeline.contract import Process, StageContext, stage
 from arc_jupyter.pipeline.paper_inputs import PaperInputs
-from arc_jupyter.pipeline.stages import analysis, design, experiment, publishing, scoping
-from arc_jupyter.pipeline.stages.evidence import iterative_refine
+from arc_jupyter.pipeline.stages import analysis, design, discovery, experiments, publishing
 from arc_jupyter.schema.analysis import Analysis
 from arc_jupyter.schema.base import StoredFile
 from arc_jupyter.schema.discovery import Goal, Hypothesis, HypothesisDebate, Scope
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.manuscript import Section
-from arc_jupyter.schema.sweep import Parameter
+from arc_jupyter.schema.plan import Parameter
 from arc_jupyter.schema.writing import Draft
 from arc_jupyter.settings import Settings
 
@@ -36,7 +34,7 @@ async def read_goal(ctx: StageContext) -> Goal:
         limits=["The design in the brief is binding."],
         success_criteria=["Every hypothesis has a verdict, by the criterion that it states."],
     )
-    return Goal(topic=ctx.topic, scope=scope, hardware=scoping.this_machine())
+    return Goal(topic=ctx.topic, scope=scope, hardware=discovery.this_machine())
 
 
 @stage("hypothesis_gen", "Take its hypotheses")
@@ -58,7 +56,7 @@ async def write_up(ctx: StageContext, debate: HypothesisDebate, evidence: Eviden
     limits = [*findings.limitations, *findings.method_gaps]
     texts = dict.fromkeys([*reasons, *findings.supported_claims, *findings.disputed, *limits])
     parts = [Section(heading=f"Finding {number}", text=text) for number, text in enumerate(texts, 1) if text.strip()]
-    check = claim_check(PaperInputs(ctx, None, None, debate, evidence, analysis, None))
+    check = PaperInputs(ctx, debate=debate, evidence=evidence, analysis=analysis).claim_check
     failed = await check.failing(parts, step="claims")
     sound = {part.text for part in parts if part.heading not in failed}
     if failed:
@@ -157,7 +155,7 @@ def _machine_readable(
 def process(_settings: Settings, _inputs: dict[str, Any]) -> Process:
     stages = (
         *(read_goal, read_hypotheses, design.sweep_design),
-        *(experiment.code_generation, experiment.resource_planning, experiment.experiment_run),
-        *(iterative_refine, analysis.result_analysis, write_up, publishing.export_publish),
+        *(experiments.code_generation, experiments.resource_planning, experiments.experiment_run),
+        *(experiments.iterative_refine, analysis.result_analysis, write_up, publishing.export_publish),
     )
     return Process("bench", stages, gates={"experiment_design": "experiment_design"})

@@ -13,8 +13,7 @@ from arc_jupyter.errors import BadInput, as_argument
 from arc_jupyter.evidence.notebooks import current_attachments
 from arc_jupyter.journal.files import DamagedFile, file_digest, read_if_present, read_record
 from arc_jupyter.journal.history import History
-from arc_jupyter.pipeline.contract import Given, StageContext
-from arc_jupyter.pipeline.inputs import latest_output
+from arc_jupyter.pipeline.contract import Given, StageContext, latest_output
 from arc_jupyter.schema.base import GoBack, Record, StoredFile
 from arc_jupyter.schema.discovery import HypothesisDebate, Synthesis
 from arc_jupyter.schema.evidence import Evidence

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from arc_jupyter.analysis.attaching import own_job, run_own
-from arc_jupyter.analysis.executing import store_run
+from arc_jupyter.analysis.attachment import own_job, run_own
+from arc_jupyter.analysis.execution import store_run
 from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.paper.notebook_report import notebook_manuscript

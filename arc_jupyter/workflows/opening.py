@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from arc_jupyter.errors import ArcError, BadInput
-from arc_jupyter.journal.files import write_whole
-from arc_jupyter.journal.history import History, stage_number
+from arc_jupyter.journal.attempts import Opening
+from arc_jupyter.journal.files import file_digest, write_whole
+from arc_jupyter.journal.history import History, StageHistory, stage_number
 from arc_jupyter.journal.live import study_lock
 from arc_jupyter.journal.manifest import MANIFEST, Manifest, create_manifest, has_moved, read_manifest, update_manifest
 from arc_jupyter.journal.recording import FIXED_IN_REPLAY, copy_inputs, folder_of, is_bundled, load_recording
-from arc_jupyter.pipeline.changed_inputs import outdated_stage
 from arc_jupyter.settings import Settings, load_settings, to_stored
 from arc_jupyter.workflows.catalog import process_for
 
@@ -27,6 +27,14 @@ _PLACEHOLDER = re.compile(
 _OUTPUTS = ("paper", "results.csv", "stages", "trials", "decisions", "code")
 # Where a study runs is no part of the study, so these are stored only when given as arguments.
 _OF_THE_MACHINE = {"home", "sandbox", "image", "base_image", "workers", "scheduler", "save_notebook"}
+
+_FIRST_READ_BY = {
+    "data": "topic_init",
+    "code": "topic_init",
+    "results": "topic_init",
+    "library": "literature_collect",
+    "figures": "iterative_refine",
+}
 
 
 def open_study(
@@ -101,7 +109,7 @@ def _reopen(
 
 
 def _change_settings(root: Path, manifest: Manifest) -> None:
-    outdated = outdated_stage(History(root), manifest.settings)
+    outdated = _outdated_stage(History(root), manifest.settings)
     if outdated is None:
         update_manifest(root, manifest)
         return
@@ -179,3 +187,38 @@ def _require_usable(settings: Settings) -> None:
             raise BadInput(
                 f"{path} does not exist.", "Check the path; a relative one starts from the working directory."
             )
+
+
+def _outdated_stage(history: History, settings: Mapping[str, Any]) -> tuple[StageHistory, Opening] | None:
+    """The first stage that has read an input which these stored settings replace, and why it runs again."""
+    if history.manifest.workflow != "research":
+        return None
+    before = history.manifest.settings
+    changed = [name for name in _FIRST_READ_BY if not _same_input(before.get(name), settings.get(name))]
+    if changed == ["library"] and history["paper_draft"].state == "done":
+        return None  # other papers to cite are no reason to pay again for a study that is written
+    if not changed:
+        return None
+    stage = history[_FIRST_READ_BY[changed[0]]]
+    attempt = stage.current
+    if attempt is None or not (attempt.outcome or attempt.frozen_inputs):
+        return None
+    return stage, Opening(cause="stale", reason=f"You changed the study's {' and '.join(changed)}.")
+
+
+def _same_input(before: str | list[str] | None, after: str | list[str] | None) -> bool:
+    old, new = _paths(before), _paths(after)
+    return len(old) == len(new) and all(map(_same_file, old, new))
+
+
+def _paths(stored: str | list[str] | None) -> list[Path]:
+    return sorted(map(Path, [stored] if isinstance(stored, str) else stored or []), key=lambda path: path.name)
+
+
+def _same_file(old: Path, new: Path) -> bool:
+    """A file that has only moved is the same input."""
+    if not (old.exists() and new.exists()):
+        return old.name == new.name
+    if old.samefile(new):
+        return True
+    return old.name == new.name and old.is_file() and new.is_file() and file_digest(old) == file_digest(new)

@@ -20,8 +20,8 @@ from arc_jupyter.memory.meta.optimizer import HeldQuestion
 from arc_jupyter.memory.meta.signals import PastCall
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.models.provider import Request
-from arc_jupyter.pipeline.inputs import stage_inputs
-from arc_jupyter.pipeline.manuscript.staging import PaperStage
+from arc_jupyter.pipeline.contract import stage_inputs
+from arc_jupyter.pipeline.manuscript.paper_stage import PaperStage
 from arc_jupyter.pipeline.session import Session
 from arc_jupyter.privacy.code import study_redactor
 from arc_jupyter.schema.calls import Reply

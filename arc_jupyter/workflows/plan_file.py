@@ -9,9 +9,8 @@ from pydantic import ValidationError
 
 from arc_jupyter.errors import BadInput
 from arc_jupyter.journal.files import read_text
-from arc_jupyter.schema.plan import Plan
-from arc_jupyter.schema.problems import entry_problems
-from arc_jupyter.schema.sweep import Sweep
+from arc_jupyter.schema.base import entry_problems
+from arc_jupyter.schema.plan import Plan, Sweep
 
 PARSERS: dict[str, Callable[[str], object]] = {".json": json.loads, ".yaml": yaml.safe_load, ".yml": yaml.safe_load}
 REMEDY = "Correct it, or describe the study in a .md or .txt file and let the planner write the plan."

@@ -9,8 +9,7 @@ from rapidfuzz import fuzz
 from arc_jupyter.journal.files import digest
 from arc_jupyter.paper.source.parts import SECTION, Part, named_parts, with_named_parts, words_of
 from arc_jupyter.paper.source.writing import part_text
-from arc_jupyter.schema.authorship import Authorship, Suggestion
-from arc_jupyter.schema.manuscript import Manuscript, Section
+from arc_jupyter.schema.manuscript import Authorship, Manuscript, Section, Suggestion
 from arc_jupyter.sentences import sentence_spans
 
 T = TypeVar("T")

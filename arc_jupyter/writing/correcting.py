@@ -8,7 +8,7 @@ from arc_jupyter.assurance.claim_check import ClaimCheck
 from arc_jupyter.assurance.claims.manuscripts import parts_of, with_parts
 from arc_jupyter.assurance.claims.objections import Checked, Objection
 from arc_jupyter.assurance.submission import sentences_of
-from arc_jupyter.journal.steps import both
+from arc_jupyter.journal.waits import both
 from arc_jupyter.schema.claims import Reading
 from arc_jupyter.schema.manuscript import Manuscript
 from arc_jupyter.schema.review import Change, Comment

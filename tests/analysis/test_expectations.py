@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from arc_jupyter.analysis.editing import DraftCell, Turn, edited
+from arc_jupyter.analysis.draft import DraftCell, Turn, edited
 from arc_jupyter.errors import Unacceptable
 from arc_jupyter.evidence.expectations import KeyEstimate, collapsed_estimates, judge
 from arc_jupyter.schema.plan import Expectation, PlannedAnalysis

@@ -18,9 +18,9 @@ from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.journal.steps import Journal
 from arc_jupyter.models.specs import is_cross_family
 from arc_jupyter.sandbox.session import open_sandbox
+from arc_jupyter.schema.evidence import SourceFile
 from arc_jupyter.schema.figures import ResultTableSpec, SweepTableSpec
 from arc_jupyter.schema.manuscript import Manuscript, Section
-from arc_jupyter.schema.trials import SourceFile
 from arc_jupyter.settings import load_settings
 from arc_jupyter.writing.editing import edit_for_clarity
 from tests.evidence.samples import SCORES, registry_of, rows

@@ -12,11 +12,11 @@ from arc_jupyter.errors import StageFailed
 from arc_jupyter.evidence.readers.results.importing import import_results
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.models.backend import ImagesRefused
+from arc_jupyter.schema.evidence import SourceFile
 from arc_jupyter.schema.figures import ChartSpec
 from arc_jupyter.schema.literature import Card, Paper
 from arc_jupyter.schema.manuscript import Manuscript, Section
 from arc_jupyter.schema.results import Origin, RegisteredResult, ResultColumn
-from arc_jupyter.schema.trials import SourceFile
 from arc_jupyter.settings import load_settings
 from arc_jupyter.writing.correcting import corrected
 from tests.support.scripted import ScriptedModel, make_asker

@@ -10,11 +10,10 @@ from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.evidence.trials.methods import how_split
 from arc_jupyter.experiment.amendments import Amendment, amend
 from arc_jupyter.experiment.failures import at_chance
-from arc_jupyter.pipeline.plan_checks import completeness, plan_faults
+from arc_jupyter.pipeline.stages.design import completeness, plan_faults
 from arc_jupyter.sandbox.splits import LabelledTable
 from arc_jupyter.sandbox.sweep_checks import split_faults
-from arc_jupyter.schema.plan import Plan
-from arc_jupyter.schema.sweep import Condition, Dataset, Metric, Parameter, Resampling, Supervised, Sweep
+from arc_jupyter.schema.plan import Condition, Dataset, Metric, Parameter, Plan, Resampling, Supervised, Sweep
 from arc_jupyter.settings import load_settings
 from tests.data.samples import visits
 

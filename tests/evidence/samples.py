@@ -4,7 +4,7 @@ import pandas as pd
 
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.trials.measured import Trials
-from arc_jupyter.schema.sweep import Condition, Dataset, Metric, Sweep
+from arc_jupyter.schema.plan import Condition, Dataset, Metric, Sweep
 
 ACCURACY = Metric(name="accuracy", label="Accuracy", direction="maximize", unit_scale=True)
 LOSS = Metric(name="loss", label="Loss", direction="minimize")

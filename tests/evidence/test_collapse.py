@@ -3,7 +3,7 @@ import math
 import pytest
 
 from arc_jupyter.evidence.trials.collapse import check_collapse
-from arc_jupyter.schema.sweep import Bound, Tie
+from arc_jupyter.schema.plan import Bound, Tie
 from tests.evidence.samples import SCORES, registry_of, rows
 
 ZEROS = {f"cv{i}": [0.0] * 3 for i in range(8)}

@@ -15,9 +15,9 @@ from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.evidence.trials.methods import failures_in_words, how_tested
 from arc_jupyter.paper.report import report_manuscript
 from arc_jupyter.paper.tables import build_table
+from arc_jupyter.schema.evidence import TrialResult
 from arc_jupyter.schema.figures import ResultTableSpec, SweepTableSpec, TableColumn
-from arc_jupyter.schema.sweep import Dataset, PlannedTest, Resampling, Supervised
-from arc_jupyter.schema.trials import TrialResult
+from arc_jupyter.schema.plan import Dataset, PlannedTest, Resampling, Supervised
 from tests.evidence.samples import registry_of, rows
 
 CELL = ("iris", "accuracy")

@@ -10,8 +10,8 @@ from arc_jupyter.evidence.trials import frames
 from arc_jupyter.evidence.trials.collapse import check_collapse
 from arc_jupyter.evidence.trials.compared import outcomes
 from arc_jupyter.evidence.trials.measured import Trials
-from arc_jupyter.schema.sweep import Condition, Dataset, Factor, Metric, Parameter, PlannedTest, Sweep
-from arc_jupyter.schema.trials import TrialResult
+from arc_jupyter.schema.evidence import TrialResult
+from arc_jupyter.schema.plan import Condition, Dataset, Factor, Metric, Parameter, PlannedTest, Sweep
 from arc_jupyter.skills.sweep_listing import briefing
 
 SIZES, ALPHAS, NOISES = [20, 100, 1000], [0.05, 0.1], ["normal", "=heavy"]

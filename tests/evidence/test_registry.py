@@ -13,9 +13,8 @@ from arc_jupyter.evidence.keys import UnknownReference, unique_slugs
 from arc_jupyter.evidence.trials.frames import frame_of
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.journal.files import DamagedFile, stored_file, write_whole
-from arc_jupyter.schema.evidence import Evidence
-from arc_jupyter.schema.sweep import Parameter
-from arc_jupyter.schema.trials import Row, TrialResult
+from arc_jupyter.schema.evidence import Evidence, Row, TrialResult
+from arc_jupyter.schema.plan import Parameter
 from arc_jupyter.skills.sweep_listing import briefing
 from tests.evidence.samples import SCORES, registry_of, rows
 

@@ -9,7 +9,7 @@ from scipy import stats
 
 from arc_jupyter.evidence.statistics import holm, p_value
 from arc_jupyter.evidence.trials.compared import outcomes
-from arc_jupyter.schema.sweep import PlannedTest
+from arc_jupyter.schema.plan import PlannedTest
 from tests.evidence.samples import SCORES, registry_of, rows
 
 CELL = ("iris", "accuracy")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from arc_jupyter.schema.sweep import Bound, Condition, Dataset, Metric, Parameter, Supervised, Sweep, Tie
+from arc_jupyter.schema.plan import Bound, Condition, Dataset, Metric, Parameter, Supervised, Sweep, Tie
 from tests.experiment.support import HONEST, after_draws, plan_of, sampling
 
 

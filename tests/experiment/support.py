@@ -10,11 +10,10 @@ from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.journal.steps import Journal
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.pipeline.contract import StageContext
-from arc_jupyter.pipeline.stages import experiment as stages
-from arc_jupyter.pipeline.stages.evidence import iterative_refine
-from arc_jupyter.schema.plan import Plan
-from arc_jupyter.schema.sweep import Condition, Dataset, Metric, Parameter, Sweep
-from arc_jupyter.schema.trials import Project, SourceFile
+from arc_jupyter.pipeline.stages import experiments as stages
+from arc_jupyter.pipeline.stages.experiments import iterative_refine
+from arc_jupyter.schema.evidence import Project, SourceFile
+from arc_jupyter.schema.plan import Condition, Dataset, Metric, Parameter, Plan, Sweep
 from arc_jupyter.settings import load_settings
 
 needs_sandbox = pytest.mark.skipif(not shutil.which("bwrap"), reason="bubblewrap is not installed")

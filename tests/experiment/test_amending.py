@@ -9,11 +9,10 @@ from arc_jupyter.experiment.amendments import Amendment, amend, scaled_equally
 from arc_jupyter.experiment.generation import complexity_of
 from arc_jupyter.experiment.refinement import refine
 from arc_jupyter.experiment.scheduling import estimate
-from arc_jupyter.pipeline.experiments import experiment_of
-from arc_jupyter.pipeline.stages.experiment import resource_planning
+from arc_jupyter.pipeline.stages.experiments import resource_planning
 from arc_jupyter.sandbox.hardware import DetectedHardware, Gpu
 from arc_jupyter.schema.experiment import Implementation, TrialCost
-from arc_jupyter.schema.sweep import Dataset, Parameter
+from arc_jupyter.schema.plan import Dataset, Parameter
 from tests.experiment.broken import BROKEN, IRIS, WINE, returning, unknown
 from tests.experiment.support import HONEST, after_draws, needs_sandbox, patch, plan_of, project_of, sampling
 
@@ -44,7 +43,7 @@ def test_a_smoke_run_slowed_by_a_busy_machine_scales_nothing(new_study, model):
 
 def test_a_plan_that_needs_a_gpu_is_scheduled_one_trial_at_a_time(new_study, monkeypatch):
     card = DetectedHardware(cores=8, memory_mb=8000, gpus=[Gpu(name="A100", memory_mb=40_000)])
-    monkeypatch.setattr("arc_jupyter.pipeline.stages.experiment.detect_hardware", lambda: card)
+    monkeypatch.setattr("arc_jupyter.pipeline.stages.experiments.detect_hardware", lambda: card)
 
     schedule = new_study(workers=None).run(resource_planning, measured_at(1, plan_of(needs_gpu=True)))
 
@@ -127,7 +126,7 @@ def test_evidence_is_extended_with_a_condition_that_the_code_lacked(new_study, m
     model.once("experiment-refine", change(HONEST, affects=["huge"]))
 
     async def extend():
-        async with experiment_of(study.context("ablation")) as context:
+        async with study.context("ablation").open_experiment() as context:
             return await refine(context, first, amendment=Amendment(conditions=[sampling("huge", 2000, "ablation")]))
 
     second = asyncio.run(extend())

@@ -8,9 +8,9 @@ from arc_jupyter.errors import Unacceptable
 from arc_jupyter.experiment.checks import static_failures
 from arc_jupyter.experiment.generation import build_order
 from arc_jupyter.experiment.source import summary
+from arc_jupyter.schema.evidence import SourceFile
 from arc_jupyter.schema.experiment import Blueprint, FileDesign
-from arc_jupyter.schema.sweep import Condition, Dataset
-from arc_jupyter.schema.trials import SourceFile
+from arc_jupyter.schema.plan import Condition, Dataset
 from tests.experiment.broken import IRIS, NEIGHBOURS, WINE, returning
 from tests.experiment.support import HONEST, after_draws, plan_of, project_of
 

@@ -5,8 +5,8 @@ import pytest
 
 from arc_jupyter.errors import BadInput, DeadEnd, StageFailed
 from arc_jupyter.experiment.generation import HAND_OFF, complexity_of
-from arc_jupyter.pipeline.stages.experiment import code_generation
-from arc_jupyter.schema.sweep import Dataset, Demands
+from arc_jupyter.pipeline.stages.experiments import code_generation
+from arc_jupyter.schema.plan import Dataset, Demands
 from tests.experiment.broken import BROKEN, WINE, returning
 from tests.experiment.support import HONEST, after_draws, needs_sandbox, patch, plan_of
 

@@ -4,7 +4,7 @@ import pytest
 
 from arc_jupyter.experiment.user_code import describe_code, users_code
 from arc_jupyter.sandbox.harness import script_trial
-from arc_jupyter.schema.sweep import Factor
+from arc_jupyter.schema.plan import Factor
 from arc_jupyter.settings import load_settings, to_stored
 from tests.sandbox.support import make_plan, run_trials
 

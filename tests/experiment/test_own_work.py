@@ -6,9 +6,9 @@ from matplotlib.image import imsave
 from arc_jupyter.errors import BadInput
 from arc_jupyter.experiment.user_code import read_code
 from arc_jupyter.experiment.user_data import describe_data
-from arc_jupyter.pipeline.stages.experiment import code_generation
+from arc_jupyter.pipeline.stages.experiments import code_generation
 from arc_jupyter.pipeline.stages.imported import import_evidence
-from arc_jupyter.schema.sweep import Dataset, Supervised
+from arc_jupyter.schema.plan import Dataset, Supervised
 from tests.experiment.broken import BROKEN, WINE
 from tests.experiment.support import HONEST, needs_sandbox, plan_of
 

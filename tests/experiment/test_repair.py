@@ -1,8 +1,8 @@
 import pytest
 
 from arc_jupyter.errors import BadInput, DeadEnd
-from arc_jupyter.pipeline.stages.evidence import iterative_refine
-from arc_jupyter.schema.sweep import Tie
+from arc_jupyter.pipeline.stages.experiments import iterative_refine
+from arc_jupyter.schema.plan import Tie
 from tests.experiment.broken import BROKEN, returning, unknown
 from tests.experiment.support import HONEST, after_draws, needs_sandbox, patch, plan_of, project_of, sampling
 

@@ -16,7 +16,7 @@ from arc_jupyter.paper.pdf import pdf_text
 from arc_jupyter.paper.registered import printed_caption
 from arc_jupyter.paper.tables import build_table
 from arc_jupyter.schema.figures import CellFigure, ChosenExhibits
-from arc_jupyter.schema.sweep import Factor
+from arc_jupyter.schema.plan import Factor
 from arc_jupyter.settings import Settings
 from tests.evidence.samples import SCORES, rows, swept
 from tests.figures.samples import FOREST, GAUSSIAN, INTERVAL, figure, keep, registered, study, table

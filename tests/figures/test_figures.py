@@ -13,7 +13,7 @@ from arc_jupyter.paper.drawing.diagrams import draw_diagram, place
 from arc_jupyter.paper.figures import render_figure
 from arc_jupyter.paper.pdf import pdf_text
 from arc_jupyter.schema.figures import CellFigure, ChartSpec, DiagramSpec, ImportedFigure
-from arc_jupyter.schema.sweep import Factor
+from arc_jupyter.schema.plan import Factor
 from tests.evidence.samples import SCORES, rows, swept
 from tests.figures.samples import figure, plot, registered, study
 

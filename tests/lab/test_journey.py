@@ -12,7 +12,7 @@ from jupyter_core.paths import jupyter_path
 from playwright.sync_api import expect
 
 from arc_jupyter import ReplayStopped, Study, audit, rebut
-from arc_jupyter.journal.drafts import read_drafts
+from arc_jupyter.journal.decisions import read_drafts
 from arc_jupyter.journal.history import History
 from arc_jupyter.paper.pdf import pdf_text
 from arc_jupyter.schema.review import Change

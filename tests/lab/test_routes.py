@@ -13,7 +13,7 @@ import pytest
 from arc_jupyter import ReplayStopped, Study
 from arc_jupyter.api.background import wait_for_runner
 from arc_jupyter.journal.live import study_lock
-from arc_jupyter.journal.locating import DEEPEST, MOST_FOLDERS
+from arc_jupyter.journal.location import DEEPEST, MOST_FOLDERS
 from tests.support.lab import serve_lab
 from tests.support.model_server import KEY, Refusal, serve_model
 from tests.support.scripted import ScriptedModel

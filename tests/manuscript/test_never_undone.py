@@ -11,9 +11,8 @@ from typer.testing import CliRunner
 from arc_jupyter import BadInput, ReplayStopped, Study, review_paper
 from arc_jupyter.cli.main import app
 from arc_jupyter.paper.source.parts import named_parts
-from arc_jupyter.schema.authorship import Authorship
 from arc_jupyter.schema.literature import Paper, Screened
-from arc_jupyter.schema.manuscript import Manuscript, Section
+from arc_jupyter.schema.manuscript import Authorship, Manuscript, Section
 from arc_jupyter.writing.authorship import suggest_for_own_parts, take_note, with_own_parts, with_part
 from tests.manuscript.editing import add_section, printed, rewrite, set_section, set_title
 from tests.notebook.front_end import front_end

@@ -12,7 +12,7 @@ from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 
 from arc_jupyter import Study, wiki
-from arc_jupyter.journal.locating import MOST_FOLDERS
+from arc_jupyter.journal.location import MOST_FOLDERS
 from arc_jupyter.mcp.server import StudyTools
 from tests.support.model_server import serve_model
 from tests.support.notebooks import save_notebook

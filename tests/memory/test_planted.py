@@ -6,10 +6,8 @@ import pandas as pd
 import pytest
 
 from arc_jupyter import lessons
-from arc_jupyter.analysis.editing import DraftCell
-from arc_jupyter.analysis.inspecting import Inspection
-from arc_jupyter.analysis.mending import MendLog
-from arc_jupyter.analysis.running import CellResult
+from arc_jupyter.analysis.draft import CellResult, DraftCell
+from arc_jupyter.analysis.inspection import Inspection, MendLog
 from arc_jupyter.journal.steps import Journal, read_steps
 from arc_jupyter.memory.meta.signals import past_calls
 from arc_jupyter.privacy.consent import DataConsent, without_values

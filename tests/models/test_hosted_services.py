@@ -12,7 +12,7 @@ import pytest
 from arc_jupyter.errors import BadInput, ProviderUnavailable, StageFailed
 from arc_jupyter.journal.live import Tracker
 from arc_jupyter.journal.steps import Journal
-from arc_jupyter.journal.waiting import asked_wait
+from arc_jupyter.journal.waits import asked_wait
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.models.specs import SERVICES
 from arc_jupyter.schema.base import Record

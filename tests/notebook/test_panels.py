@@ -6,7 +6,7 @@ import ipywidgets as widgets
 import pytest
 
 from arc_jupyter import ReplayStopped, Study
-from arc_jupyter.journal.drafts import read_drafts
+from arc_jupyter.journal.decisions import read_drafts
 from arc_jupyter.notebook.forms import editor
 from arc_jupyter.pipeline.briefs import brief_of
 from tests.notebook.front_end import WIDGET_VIEW, text_of, wait_for

@@ -13,8 +13,8 @@ from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell, new_notebook
 
 from arc_jupyter import Study
-from arc_jupyter.analysis.documents import SANDBOXED_KERNELSPEC
-from arc_jupyter.analysis.files import notebook_files
+from arc_jupyter.analysis.draft import SANDBOXED_KERNELSPEC
+from arc_jupyter.analysis.execution import notebook_files
 from tests.sandbox.support import Sleeper, eventually
 from tests.support.docker import docker_leftovers, docker_settings
 

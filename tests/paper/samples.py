@@ -12,7 +12,7 @@ from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.schema.figures import ChartSpec, SweepTableSpec
 from arc_jupyter.schema.literature import Paper
 from arc_jupyter.schema.manuscript import Manuscript, Section
-from arc_jupyter.schema.sweep import Condition, Dataset, Metric, Sweep
+from arc_jupyter.schema.plan import Condition, Dataset, Metric, Sweep
 
 needs_tex = pytest.mark.skipif(not (shutil.which("pdflatex") and shutil.which("bibtex")), reason="TeX is not installed")
 

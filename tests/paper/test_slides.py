@@ -4,7 +4,7 @@ from arc_jupyter.paper.document import Unprintable
 from arc_jupyter.paper.pdf import pdf_text
 from arc_jupyter.paper.slides import render_poster, render_slides
 from arc_jupyter.paper.typeset import TypesetFailed
-from arc_jupyter.schema.slides import Deck, Poster, PosterBlock, Slide
+from arc_jupyter.schema.writing import Deck, Poster, PosterBlock, Slide
 from tests.paper.samples import PAPERS, PROSE, make_manuscript, make_registry
 
 REGISTRY = make_registry()

@@ -7,9 +7,8 @@ import pytest
 
 from arc_jupyter import ArcError, AwaitingDecision, BadInput, DecisionClosed, Study, lessons
 from arc_jupyter.journal.history import History
-from arc_jupyter.pipeline.modes import paused_stages
+from arc_jupyter.pipeline.pauses import assess, paused_stages
 from arc_jupyter.pipeline.research import process
-from arc_jupyter.pipeline.smart_pause import assess
 from tests.support.scripted import ScriptedModel
 from tests.support.studies import new_study
 

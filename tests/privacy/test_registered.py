@@ -5,7 +5,7 @@ import pytest
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
 
-from arc_jupyter.analysis.reading import read_cell
+from arc_jupyter.analysis.results import read_cell
 from arc_jupyter.assurance.tokens import Sources
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.privacy.consent import DataConsent

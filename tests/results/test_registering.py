@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from arc_jupyter.analysis.reading import BadResult, read_results
+from arc_jupyter.analysis.results import BadResult, read_results
 from arc_jupyter.evidence.registry import UnknownReference
 from arc_jupyter.paper.markup import fill
 from arc_jupyter.paper.pdf import pdf_text

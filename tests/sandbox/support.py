@@ -12,8 +12,8 @@ from arc_jupyter.journal.manifest import Manifest, create_manifest
 from arc_jupyter.journal.progress import unheard
 from arc_jupyter.journal.steps import Journal
 from arc_jupyter.sandbox.session import open_sandbox
-from arc_jupyter.schema.sweep import Condition, Dataset, Metric, Parameter, Sweep
-from arc_jupyter.schema.trials import Project, SourceFile
+from arc_jupyter.schema.evidence import Project, SourceFile
+from arc_jupyter.schema.plan import Condition, Dataset, Metric, Parameter, Sweep
 from arc_jupyter.settings import load_settings
 
 

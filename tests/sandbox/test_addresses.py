@@ -5,8 +5,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from arc_jupyter.journal.addresses import given_addresses
 from arc_jupyter.journal.decisions import Answer, save_answer
+from arc_jupyter.sandbox.data import given_addresses
 from arc_jupyter.sandbox.environment import SetupFailed
 from tests.sandbox.support import ask, in_sandbox
 

@@ -6,7 +6,7 @@ from arc_jupyter.evidence.trials.frames import frame_of
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.experiment.failures import missing_levels
 from arc_jupyter.sandbox.sweep_checks import design_faults
-from arc_jupyter.schema.sweep import Factor, PlannedTest, Resampling, Supervised
+from arc_jupyter.schema.plan import Factor, PlannedTest, Resampling, Supervised
 from tests.sandbox.support import dataset, make_plan, metric, parameters, run_trials
 
 SIZE = Factor(name="size", label="Size", levels=[10, 20])

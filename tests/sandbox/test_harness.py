@@ -5,7 +5,7 @@ import pytest
 from arc_jupyter.errors import BadInput
 from arc_jupyter.sandbox.environment import SetupFailed
 from arc_jupyter.sandbox.trials import PlannedTrial
-from arc_jupyter.schema.trials import Project, SourceFile
+from arc_jupyter.schema.evidence import Project, SourceFile
 from tests.sandbox.support import (
     Sleeper,
     condition,

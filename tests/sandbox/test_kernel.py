@@ -9,12 +9,12 @@ from textwrap import dedent
 
 import pytest
 
-from arc_jupyter.analysis.reading import read_cell
+from arc_jupyter.analysis.results import read_cell
 from arc_jupyter.errors import BadInput
 from arc_jupyter.sandbox.backend import SandboxUnavailable
 from arc_jupyter.sandbox.kernel import cells, connection
+from arc_jupyter.sandbox.kernel.connection import inert
 from arc_jupyter.sandbox.kernel.files import StagedFiles
-from arc_jupyter.sandbox.kernel.inert import inert
 from arc_jupyter.schema.results import Origin
 from tests.sandbox.support import Sleeper, eventually, in_kernel, in_sandbox, sandbox_at
 from tests.support.docker import docker_leftovers, docker_settings

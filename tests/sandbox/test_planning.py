@@ -9,7 +9,7 @@ from arc_jupyter.sandbox.data import BUNDLED, load_bundled
 from arc_jupyter.sandbox.hardware import detect_hardware
 from arc_jupyter.sandbox.profiles import load_profile
 from arc_jupyter.sandbox.sweep_checks import plan_problems
-from arc_jupyter.schema.sweep import Supervised
+from arc_jupyter.schema.plan import Supervised
 from arc_jupyter.settings import load_settings
 from tests.sandbox.support import dataset, in_sandbox, make_plan, metric, run_trials
 

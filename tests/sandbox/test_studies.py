@@ -8,7 +8,7 @@ import pytest
 from arc_jupyter.evidence.trials.collapse import check_collapse
 from arc_jupyter.evidence.trials.frames import frame_of
 from arc_jupyter.evidence.trials.measured import Trials
-from arc_jupyter.schema.sweep import Bound, Supervised, Tie
+from arc_jupyter.schema.plan import Bound, Supervised, Tie
 from arc_jupyter.skills.loader import guide
 from tests.sandbox.support import condition, dataset, make_plan, metric, parameters, run_trials
 

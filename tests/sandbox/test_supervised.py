@@ -10,7 +10,7 @@ from sklearn import metrics
 from arc_jupyter.errors import BadInput
 from arc_jupyter.sandbox.scorers import SCORERS
 from arc_jupyter.sandbox.splits import LabelledTable
-from arc_jupyter.schema.sweep import Supervised
+from arc_jupyter.schema.plan import Supervised
 from tests.sandbox.support import dataset, make_plan, metric, run_trials, values
 
 CLASSIFY = Supervised(task="classification", target="outcome")

@@ -5,7 +5,8 @@ from contextlib import aclosing
 
 from pydantic import Field
 
-from arc_jupyter.journal.steps import Journal, read_steps, together
+from arc_jupyter.journal.steps import Journal, read_steps
+from arc_jupyter.journal.waits import together
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.models.faults import Retries
 from arc_jupyter.models.pool import ModelPool

@@ -12,7 +12,7 @@ from IPython.utils.capture import capture_output
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from traitlets.config import Config
 
-from arc_jupyter.analysis.reading import read_results
+from arc_jupyter.analysis.results import read_results
 from arc_jupyter.evidence.registry import Registry
 
 

@@ -8,7 +8,7 @@ from arc_jupyter import BadInput, StageFailed, Study, discover_ideas, estimate, 
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.literature.library import read_library
 from arc_jupyter.memory.wiki import Wiki
-from arc_jupyter.schema.sweep import Sweep
+from arc_jupyter.schema.plan import Sweep
 from tests.support import observational
 from tests.support.answers import pipeline, workflows
 from tests.support.scholarly import serve_scholarly

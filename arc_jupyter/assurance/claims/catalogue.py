@@ -14,7 +14,7 @@ from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.trials.compared import outcomes
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.privacy.consent import DataConsent
-from arc_jupyter.schema.sweep import Condition, Dataset, Factor
+from arc_jupyter.schema.plan import Condition, Dataset, Factor
 
 MOST_LEVELS = 80
 MOST_COLUMNS = 200

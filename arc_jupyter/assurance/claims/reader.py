@@ -10,7 +10,7 @@ from arc_jupyter.assurance.claims.passages import Passage, shown
 from arc_jupyter.assurance.claims.translations import Translation, claims_in
 from arc_jupyter.assurance.claims.verdicts import Judge
 from arc_jupyter.errors import StageFailed
-from arc_jupyter.journal.steps import together
+from arc_jupyter.journal.waits import together
 from arc_jupyter.literature.text import best_first
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.schema.claims import Claim, Reading

@@ -13,7 +13,7 @@ from arc_jupyter.evidence.trials.across_datasets import AcrossDatasets, across_d
 from arc_jupyter.evidence.trials.contrasts import Contrast, ContrastFamily, ContrastResult
 from arc_jupyter.evidence.trials.factors import LevelFilter, Side
 from arc_jupyter.evidence.trials.measurements import Measurements, first_alike, remembered
-from arc_jupyter.schema.sweep import Parameter, PlannedTest
+from arc_jupyter.schema.plan import Parameter, PlannedTest
 
 Result = Literal["met", "contradicted", "undecided"]
 

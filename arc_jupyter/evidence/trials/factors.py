@@ -13,7 +13,7 @@ import pandas as pd
 
 from arc_jupyter.evidence.formatting import setting_text
 from arc_jupyter.evidence.keys import unique_slugs
-from arc_jupyter.schema.sweep import Condition, Dataset, Factor, Level, Sweep
+from arc_jupyter.schema.plan import Condition, Dataset, Factor, Level, Sweep
 
 Side = Literal["condition", "dataset"]
 SIDES: tuple[Side, ...] = ("condition", "dataset")

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from arc_jupyter.evidence.formatting import setting_text
-from arc_jupyter.schema.sweep import Factor
-from arc_jupyter.schema.trials import TrialResult
+from arc_jupyter.schema.evidence import TrialResult
+from arc_jupyter.schema.plan import Factor
 
 COLUMNS = ["condition", "dataset", "seed", "metric", "value", "split", "step", "unit", "provenance", "trial"]
 CELL = ["dataset", "metric", "condition"]

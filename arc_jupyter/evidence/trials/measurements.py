@@ -17,8 +17,8 @@ from arc_jupyter.evidence.trials import frames
 from arc_jupyter.evidence.trials.factors import Crossing, TrialName
 from arc_jupyter.evidence.trials.resampling import most_degrees, overlap, splits_within_trials
 from arc_jupyter.journal.files import digest
-from arc_jupyter.schema.sweep import Dataset, Metric, Sweep
-from arc_jupyter.schema.trials import Provenance, TrialResult
+from arc_jupyter.schema.evidence import Provenance, TrialResult
+from arc_jupyter.schema.plan import Dataset, Metric, Sweep
 
 _STRONGEST_FIRST: tuple[Provenance, ...] = get_args(Provenance)
 DEVIATION = "_given_deviation"

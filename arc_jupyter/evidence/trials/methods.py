@@ -10,7 +10,7 @@ from arc_jupyter.evidence.statistics import FAMILY, Test
 from arc_jupyter.evidence.trials.compared import ComparedTrials, main_pairings
 from arc_jupyter.evidence.trials.factors import ALL
 from arc_jupyter.evidence.trials.resampling import is_widened, most_degrees, overlap
-from arc_jupyter.schema.sweep import Dataset, Supervised, Sweep
+from arc_jupyter.schema.plan import Dataset, Supervised, Sweep
 
 TEST_NAMES: dict[Test, str] = {
     "paired t": "the paired t test",

@@ -12,7 +12,7 @@ from arc_jupyter.evidence.trials.contrasts import Contrast
 from arc_jupyter.evidence.trials.factors import JOINT, any_order
 from arc_jupyter.evidence.trials.measurements import remembered, standings
 from arc_jupyter.evidence.trials.methods import describe_test, interval_name
-from arc_jupyter.schema.sweep import Dataset, Parameter
+from arc_jupyter.schema.plan import Dataset, Parameter
 
 Kind = Literal["condition", "dataset", "metric"]
 Value = bool | int | float | str

@@ -3,7 +3,7 @@
 import math
 
 from arc_jupyter.evidence.statistics import ROUNDING
-from arc_jupyter.schema.sweep import Dataset, Supervised
+from arc_jupyter.schema.plan import Dataset, Supervised
 
 _LEAST_SPLITS = 10
 _FOLDS = ("cross_validation", "repeated_folds")

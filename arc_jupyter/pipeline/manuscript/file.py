@@ -10,12 +10,10 @@ from arc_jupyter.paper.source.parts import FILE, BadManuscript, label_of, named_
 from arc_jupyter.paper.source.reading import decoded, read_source
 from arc_jupyter.paper.source.writing import part_text, read_part, write_source
 from arc_jupyter.paper.word import read_returned
-from arc_jupyter.pipeline.manuscript.checking import CurrentPaper
-from arc_jupyter.pipeline.manuscript.exporting import current_paper
+from arc_jupyter.pipeline.manuscript.current import CurrentPaper, current_paper
 from arc_jupyter.pipeline.manuscript.store import ManuscriptStore, open_manuscript
 from arc_jupyter.pipeline.session import Session
-from arc_jupyter.schema.authorship import Suggestion
-from arc_jupyter.schema.manuscript import Manuscript
+from arc_jupyter.schema.manuscript import Manuscript, Suggestion
 from arc_jupyter.writing.authorship import decline, suggest_changes, with_part
 
 

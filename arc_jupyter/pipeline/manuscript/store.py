@@ -17,8 +17,7 @@ from arc_jupyter.paper.source.parts import FILE, named_parts, with_named_parts
 from arc_jupyter.paper.source.reading import ManuscriptSource, decoded, read_source
 from arc_jupyter.paper.source.writing import write_source
 from arc_jupyter.pipeline.session import Session
-from arc_jupyter.schema.authorship import Authorship
-from arc_jupyter.schema.manuscript import FrontMatter, Manuscript
+from arc_jupyter.schema.manuscript import Authorship, FrontMatter, Manuscript
 from arc_jupyter.schema.writing import Draft
 from arc_jupyter.settings import Settings
 from arc_jupyter.writing.authorship import changed, is_reordered, merged, take_note

@@ -10,13 +10,11 @@ from arc_jupyter.assurance.paper_audit import failed_captions
 from arc_jupyter.assurance.pictures import pictures_for_author, pictures_of
 from arc_jupyter.assurance.proofs import unrepaired
 from arc_jupyter.assurance.submission import Submission, sections_of, with_sections
-from arc_jupyter.journal.steps import both
+from arc_jupyter.journal.waits import both
 from arc_jupyter.paper.markup import citations
-from arc_jupyter.pipeline.claims import claim_check, code_of
 from arc_jupyter.pipeline.paper_inputs import PaperInputs, disclosure_after_review
-from arc_jupyter.pipeline.review_round.auditing import audit_words, to_correct
-from arc_jupyter.pipeline.review_round.measuring import FurtherWork
-from arc_jupyter.pipeline.review_round.round import Answered, PaperUnderReview
+from arc_jupyter.pipeline.review_round.further_work import FurtherWork
+from arc_jupyter.pipeline.review_round.round import Answered, PaperUnderReview, audit_words, to_correct
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.manuscript import Manuscript
 from arc_jupyter.schema.plan import Plan
@@ -82,7 +80,7 @@ class StudyPaper(PaperUnderReview):
     def submission(self, manuscript: Manuscript | None = None) -> Submission:
         paper_inputs = self.paper_inputs
         return Submission.of_manuscript(
-            manuscript or self.manuscript, paper_inputs.registry, self.ctx.root, code_of(paper_inputs)
+            manuscript or self.manuscript, paper_inputs.registry, self.ctx.root, paper_inputs.code
         )
 
     def pictures(self) -> Mapping[str, bytes]:
@@ -140,7 +138,7 @@ class StudyPaper(PaperUnderReview):
     async def check(self, step: str) -> None:
         """The claims and the audits, with nothing corrected."""
         paper_inputs, manuscript = self.paper_inputs, self.manuscript
-        claims = claim_check(paper_inputs).run(
+        claims = paper_inputs.claim_check.run(
             parts_of(manuscript, paper_inputs.registry), self.draft.readings, step=f"{step}/claims"
         )
         checked, _ = await both(claims, self._audit(manuscript, f"{step}/audits"))
@@ -149,7 +147,7 @@ class StudyPaper(PaperUnderReview):
     async def settle(self, step: str) -> list[Change]:
         paper_inputs = self.paper_inputs
         done = await corrected(
-            replace(claim_check(paper_inputs), asker=paper_inputs.asker.within(step)),
+            replace(paper_inputs.claim_check, asker=paper_inputs.asker.within(step)),
             self.manuscript,
             self.draft.readings,
             {"results": paper_inputs.material.get("results")},

@@ -6,8 +6,8 @@ from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.readers.data_files import files_under
 from arc_jupyter.evidence.readers.results.importing import results_of
 from arc_jupyter.evidence.trials.collapse import check_collapse
+from arc_jupyter.experiment.amendments import release_flags
 from arc_jupyter.pipeline.contract import StageContext, stage
-from arc_jupyter.pipeline.experiments import accept_explanation
 from arc_jupyter.schema.base import StoredFile
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.settings import Settings
@@ -15,6 +15,10 @@ from arc_jupyter.settings import Settings
 _FIGURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".svg", ".pdf", ".gif", ".webp")
 _MOST_FIGURES = 100
 _MOST_FIGURE_BYTES = 50_000_000
+
+
+def accept_explanation(ctx: StageContext, edited: Evidence, current: Evidence, **_inputs: object) -> Evidence:
+    return release_flags(ctx.root, edited, current)
 
 
 @stage(

@@ -1,26 +1,72 @@
-"""Stages 22 and 23: the exports, and a last look at the citations in them."""
+"""Stages 21 to 23: an archive of what happened, the exports, and a last look at the citations in them."""
 
+import io
 import re
+import zipfile
 from collections.abc import Iterator
 from pathlib import Path
+
+from pydantic_core import to_json
 
 from arc_jupyter.assurance.claims.objections import judge_manuscript
 from arc_jupyter.assurance.paper_audit import failed_captions
 from arc_jupyter.errors import StageFailed
 from arc_jupyter.evidence.registry import Registry
-from arc_jupyter.journal.files import file_digest
+from arc_jupyter.journal.files import file_digest, stored_file
+from arc_jupyter.journal.history import History
 from arc_jupyter.literature.citations import check_citations
+from arc_jupyter.memory.lessons import LessonStore
 from arc_jupyter.paper.bibliography import bibtex_key
 from arc_jupyter.paper.pdf import pdf_text
-from arc_jupyter.pipeline.claims import stored_readings
 from arc_jupyter.pipeline.contract import StageContext, stage
-from arc_jupyter.pipeline.manuscript.publishing import publish_paper
-from arc_jupyter.pipeline.outputs import publish_evidence
+from arc_jupyter.pipeline.manuscript.export import publish_paper
+from arc_jupyter.pipeline.paper_inputs import stored_readings
+from arc_jupyter.privacy.code import is_configuration, shareable_files
+from arc_jupyter.schema.analysis import Analysis
+from arc_jupyter.schema.base import StoredFile
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.review import QualityReport
-from arc_jupyter.schema.writing import CitationReport, Draft, Export
+from arc_jupyter.schema.writing import Archive, CitationReport, Draft, Export
 
 _LATEX_CITATION = re.compile(r"\\cite[a-z]*(?:\[[^\]]*\])*\{([^}]*)\}")
+
+
+def _bundle(ctx: StageContext, evidence: Evidence) -> bytes:
+    index = evidence.model_dump(include={"isolation", "packages", "data_hashes"})
+    swept = {}
+    if evidence.plan and evidence.results:
+        index |= {"seeds": evidence.plan.seeds, "results_sha256": evidence.results.sha256}
+        swept["plan.json"] = to_json(evidence.plan, indent=1)
+        swept["results.csv"] = (ctx.root / evidence.results.path).read_bytes()
+    code = shareable_files(evidence.project.files if evidence.project else [])
+    members = {
+        "index.json": to_json(index, indent=1),
+        **swept,
+        **{f"code/{file.path}": file.text.encode() for file in code},
+    }
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)  # no date, so the bytes repeat
+    return buffer.getvalue()
+
+
+@stage("knowledge_archive", "Archive what was learned", may_fail=True)
+async def knowledge_archive(ctx: StageContext, evidence: Evidence, analysis: Analysis) -> Archive:
+    settings = ctx.settings
+    changes = [answer for answer in History(ctx.root).answers.values() if answer.action != "approve"]
+    retrospective = [
+        *(f"{verdict.hypothesis} was {verdict.verdict}." for verdict in analysis.findings.verdicts),
+        *evidence.history,
+        *(f"The study went back to {back.to} ({back.cause}): {back.reason}" for back in ctx.returns),
+        *(f"At {answer.stage_name}, the answer was {answer.action}. {answer.text}".strip() for answer in changes),
+    ]
+    stored = LessonStore(settings.home, settings.lesson_half_life).list() if settings.memory else []
+    return Archive(
+        retrospective=retrospective,
+        lessons=[lesson.advice for lesson in stored if ctx.study_id in lesson.studies],
+        bundle=ctx.store("bundle.zip", _bundle(ctx, evidence)),
+    )
 
 
 @stage("export_publish", "Export the paper")
@@ -100,3 +146,15 @@ async def citation_verify(ctx: StageContext, export: Export, draft: Draft) -> Ci
                 raise StageFailed(f"{message} A submission needs them checked.", "Resume when the services answer.")
             ctx.note(f"{message} The paper is a draft until you have checked them.")
     return CitationReport(checks=checks, files=files)
+
+
+def publish_evidence(ctx: StageContext, evidence: Evidence) -> Iterator[StoredFile]:
+    if evidence.results:
+        yield ctx.publish("results.csv", (ctx.root / evidence.results.path).read_bytes())
+    files = evidence.project.files if evidence.project else []
+    for file in shareable_files(files):
+        yield ctx.publish(f"code/{file.path}", file.text.encode())
+    if left_out := [file.path for file in files if is_configuration(file.path)]:
+        ctx.note(f"code/ leaves out configuration. Add what you want to publish of: {', '.join(left_out[:10])}.")
+    # The trials are indexed too, so that `arc verify` notices a change to any raw measurement.
+    yield from (stored_file(ctx.root, path) for path in sorted(ctx.root.glob("trials/**/[!.]*")) if path.is_file())

@@ -13,8 +13,8 @@ import zmq.asyncio
 from jupyter_client.session import Session
 
 from arc_jupyter.errors import ArcError
+from arc_jupyter.sandbox.kernel.cells import TOO_LARGE, OutputAllowance
 from arc_jupyter.sandbox.kernel.connection import KernelConnection, KernelEnded, KernelMessage
-from arc_jupyter.sandbox.kernel.outputs import TOO_LARGE, OutputAllowance
 
 _SOCKETS = {"shell": zmq.ROUTER, "control": zmq.ROUTER, "stdin": zmq.ROUTER, "iopub": zmq.PUB, "hb": zmq.REP}
 # Widgets are left out: their messages can make the browser run scripts.

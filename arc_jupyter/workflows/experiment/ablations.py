@@ -1,21 +1,19 @@
 """Finding out which part of a method that worked made it work."""
 
-from arc_jupyter.analysis.assignment import after_labels_were_seen
-from arc_jupyter.analysis.continuing import with_further_analysis
+from arc_jupyter.analysis.assignment import after_labels_were_seen, with_further_analysis
 from arc_jupyter.errors import Unacceptable, reject_if
 from arc_jupyter.evidence.trials.compared import outcomes
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.experiment.amendments import Amendment, amend
 from arc_jupyter.experiment.refinement import refine
 from arc_jupyter.pipeline.contract import StageContext, stage
-from arc_jupyter.pipeline.experiments import accept_explanation, experiment_of
 from arc_jupyter.pipeline.material import code_listing
-from arc_jupyter.pipeline.plan_checks import sweep_faults
-from arc_jupyter.pipeline.review_round.measuring import publish_notebook
+from arc_jupyter.pipeline.review_round.further_work import publish_notebook
+from arc_jupyter.pipeline.stages.design import sweep_faults
+from arc_jupyter.pipeline.stages.imported import accept_explanation
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.ideas import Ablations
-from arc_jupyter.schema.plan import Plan
-from arc_jupyter.schema.sweep import PlannedTest, Sweep
+from arc_jupyter.schema.plan import Plan, PlannedTest, Sweep
 from arc_jupyter.skills.sweep_listing import briefing
 
 _REQUEST = "Implement the new ablations. Every other condition must give exactly the values that it gave before."
@@ -120,7 +118,7 @@ async def ablation_plan(ctx: StageContext, evidence: Evidence) -> Ablations:
 async def ablation_run(ctx: StageContext, evidence: Evidence, planned: Ablations, plan: Plan) -> Evidence:
     if not planned.ablations:
         return evidence
-    async with experiment_of(ctx) as context:
+    async with ctx.open_experiment() as context:
         extended = await refine(context, evidence, _REQUEST, _amendment(planned, evidence.required_plan))
         if evidence.notebooks and extended.results != evidence.results:
             kept = {name: getattr(evidence, name) for name in ("summary", "analyses", "notebooks", "debate")}

@@ -12,8 +12,8 @@ from arc_jupyter.errors import Unacceptable
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.pipeline import research
 from arc_jupyter.pipeline.contract import Process, StageContext, as_edited, stage
-from arc_jupyter.pipeline.outputs import publish, publish_evidence
-from arc_jupyter.pipeline.stages import design, evidence, scoping
+from arc_jupyter.pipeline.stages import design, discovery, experiments
+from arc_jupyter.pipeline.stages.publishing import publish_evidence
 from arc_jupyter.sandbox.trials import PlannedTrial, TrialStore, planned_trials
 from arc_jupyter.schema.base import Record
 from arc_jupyter.schema.discovery import Hypothesis, HypothesisDebate
@@ -85,7 +85,7 @@ async def results_export(
     texts["plan.json"] = plan_text(plan.model_copy(update={"sweep": evidence.plan}))
     for flag in evidence.flags:
         ctx.note(flag.message)
-    files = [publish(ctx, ctx.root / name, text.encode()) for name, text in texts.items()]
+    files = [ctx.publish(name, text.encode()) for name, text in texts.items()]
     return Deliverables(files=[*files, *publish_evidence(ctx, evidence)])
 
 
@@ -106,7 +106,7 @@ async def stated_hypotheses(ctx: StageContext) -> HypothesisDebate:
 
 def process(_settings: Settings, inputs: dict[str, Any]) -> Process:
     given = [] if "researchers_plan" in inputs else inputs.get("given", ["plan"])
-    planning = [scoping.topic_init] if not given else []
+    planning = [discovery.topic_init] if not given else []
     planning += [stated_hypotheses] if not given or "debate" in given else []
     return Process(
         name="experiment",
@@ -114,7 +114,7 @@ def process(_settings: Settings, inputs: dict[str, Any]) -> Process:
             *planning,
             design.experiment_design,
             *research.SWEEP,
-            evidence.iterative_refine,
+            experiments.iterative_refine,
             ablation_plan,
             ablation_run,
             results_export,

@@ -6,7 +6,7 @@ from arc_jupyter.memory.wiki import Wiki
 from arc_jupyter.memory.wiki_entries import Recorder
 from arc_jupyter.pipeline.contract import StageContext, stage
 from arc_jupyter.pipeline.material import card_notes, own_work
-from arc_jupyter.pipeline.wiki_context import banned_ideas, earlier_work
+from arc_jupyter.pipeline.memory import banned_ideas, earlier_work
 from arc_jupyter.privacy.memory import MemoryFilter
 from arc_jupyter.schema.discovery import Goal, Synthesis
 from arc_jupyter.schema.ideas import Candidate, Idea, IdeaBoard, Ideas

@@ -15,7 +15,6 @@ from arc_jupyter.experiment.repair import heal
 from arc_jupyter.experiment.runs import as_evidence, run_trials
 from arc_jupyter.experiment.scheduling import fit_to_budget
 from arc_jupyter.pipeline.contract import StageContext, stage
-from arc_jupyter.pipeline.experiments import experiment_of
 from arc_jupyter.pipeline.material import hypothesis_notes
 from arc_jupyter.pipeline.stages.design import experiment_design
 from arc_jupyter.sandbox.hardware import detect_hardware
@@ -23,8 +22,7 @@ from arc_jupyter.schema.discovery import Goal, Hypothesis, HypothesisDebate
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.ideas import Idea, IdeaBoard, Pilot, Signal
 from arc_jupyter.schema.literature import Cards
-from arc_jupyter.schema.plan import Plan
-from arc_jupyter.schema.sweep import Sweep
+from arc_jupyter.schema.plan import Plan, Sweep
 from arc_jupyter.workflows.ideas.board import remember_ideas, survivors
 
 SHARE_OF_BUDGET = 0.2
@@ -98,7 +96,7 @@ async def idea_pilots(ctx: StageContext, goal: Goal, board: IdeaBoard, cards: Ca
     chosen = survivors(board)[: ctx.inputs.get("pilots", ctx.settings.preset.pilots)]
     capped = ctx.settings.model_copy(update={"time_budget": SHARE_OF_BUDGET * ctx.settings.time_budget})
     small = replace(ctx, settings=capped)
-    async with experiment_of(small) as context:
+    async with small.open_experiment() as context:
         for candidate in chosen:
             idea = candidate.idea
             try:

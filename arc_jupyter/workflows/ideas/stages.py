@@ -10,7 +10,6 @@ from arc_jupyter.models.specs import is_cross_family
 from arc_jupyter.pipeline import research
 from arc_jupyter.pipeline.contract import Process, StageContext, stage
 from arc_jupyter.pipeline.material import own_work
-from arc_jupyter.pipeline.outputs import publish
 from arc_jupyter.pipeline.stages import design
 from arc_jupyter.schema.discovery import Goal
 from arc_jupyter.schema.ideas import Deliverables, IdeaBoard, Method, MethodReview, Proposal, RefinementRound
@@ -107,7 +106,7 @@ async def proposal_export(
         "proposal.md": proposal_markdown(ctx.root, ctx.topic, board, proposal, plan, cards),
         "plan.json": plan_text(plan),
     }
-    return Deliverables(files=[publish(ctx, ctx.root / name, text.encode()) for name, text in files.items()])
+    return Deliverables(files=[ctx.publish(name, text.encode()) for name, text in files.items()])
 
 
 def process(_settings: Settings, inputs: dict[str, Any]) -> Process:

@@ -3,7 +3,6 @@
 from arc_jupyter.errors import StageFailed
 from arc_jupyter.literature.text import one_line
 from arc_jupyter.pipeline.contract import StageContext, stage
-from arc_jupyter.pipeline.outputs import publish
 from arc_jupyter.schema.rebuttal import Concern, IssueBoard, Rebuttal, RebuttalFiles, RequestedRuns, Strategy
 
 
@@ -51,7 +50,7 @@ async def rebuttal_export(
         texts["runs.txt"] = f"{runs.account}\n\n{runs.results}".strip() + "\n"
     if reply:
         texts |= {"gates.md": _gates(reply)} | ({} if reply.blocks else _final_texts(reply))
-    files = [publish(ctx, ctx.root / "rebuttal" / name, text.encode()) for name, text in texts.items()]
+    files = [ctx.publish(f"rebuttal/{name}", text.encode()) for name, text in texts.items()]
     if reply and reply.blocks:
         redraft = "Add guidance: arc resume DIR --rerun rebuttal_reply --guidance TEXT"
         raise StageFailed(

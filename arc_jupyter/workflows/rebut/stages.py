@@ -12,13 +12,11 @@ from arc_jupyter.errors import BadInput, Unacceptable, reject_if
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.journal.files import read_record, read_text
 from arc_jupyter.journal.history import History
-from arc_jupyter.journal.steps import both
+from arc_jupyter.journal.waits import both
 from arc_jupyter.models.specs import is_cross_family
-from arc_jupyter.pipeline.contract import Process, StageContext, as_edited, stage
-from arc_jupyter.pipeline.inputs import latest_output
-from arc_jupyter.pipeline.outputs import publish_evidence
-from arc_jupyter.pipeline.review_round.experiments import Experiments
-from arc_jupyter.pipeline.review_round.measuring import Requests, publish_notebook
+from arc_jupyter.pipeline.contract import Process, StageContext, as_edited, latest_output, stage
+from arc_jupyter.pipeline.review_round.further_work import Experiments, Requests, publish_notebook
+from arc_jupyter.pipeline.stages.publishing import publish_evidence
 from arc_jupyter.schema.base import Record
 from arc_jupyter.schema.rebuttal import Concern, IssueBoard, Raised, Rebuttal, RequestedRuns, Strategy, Tactics
 from arc_jupyter.settings import Settings, load_settings

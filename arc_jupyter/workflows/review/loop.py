@@ -8,12 +8,10 @@ from arc_jupyter.assurance.paper_audit import audit_numbers
 from arc_jupyter.assurance.records import BLOCKING
 from arc_jupyter.assurance.reviewer import reason_to_stop
 from arc_jupyter.errors import BudgetExceeded
-from arc_jupyter.journal.steps import both
-from arc_jupyter.pipeline.review_round.auditing import to_correct
-from arc_jupyter.pipeline.review_round.round import answer, hear, requests_of
+from arc_jupyter.journal.waits import both
+from arc_jupyter.pipeline.review_round.round import answer, hear, requests_of, to_correct
 from arc_jupyter.pipeline.review_round.study_paper import StudyPaper
-from arc_jupyter.schema.review import Change, Comment, Review
-from arc_jupyter.schema.review_loop import Round
+from arc_jupyter.schema.review import Change, Comment, Review, Round
 from arc_jupyter.workflows.review.latex import REFERENCE
 from arc_jupyter.workflows.review.own_paper import OwnPaper
 from arc_jupyter.writing.revising import review_comments

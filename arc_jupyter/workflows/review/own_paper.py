@@ -18,12 +18,11 @@ from arc_jupyter.assurance.tokens import added_numbers
 from arc_jupyter.evidence.registry import Registry, UnknownReference
 from arc_jupyter.experiment.user_code import users_code
 from arc_jupyter.journal.files import write_whole
-from arc_jupyter.journal.steps import both
+from arc_jupyter.journal.waits import both
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.paper.reading.blocks import ParsedPaper
 from arc_jupyter.paper.reading.files import read_document
-from arc_jupyter.pipeline.review_round.auditing import to_correct
-from arc_jupyter.pipeline.review_round.round import Answered, PaperUnderReview
+from arc_jupyter.pipeline.review_round.round import Answered, PaperUnderReview, to_correct
 from arc_jupyter.schema.claims import Reading
 from arc_jupyter.schema.manuscript import Section
 from arc_jupyter.schema.review import Audits, Change, Comment

@@ -19,23 +19,20 @@ from arc_jupyter.journal.files import read_if_present, read_record, read_text
 from arc_jupyter.models.specs import is_cross_family
 from arc_jupyter.paper.drawing.style import render
 from arc_jupyter.pipeline.contract import Process, StageContext, stage
-from arc_jupyter.pipeline.outputs import publish, publish_evidence
 from arc_jupyter.pipeline.paper_inputs import PaperInputs
-from arc_jupyter.pipeline.review_round.experiments import Experiments
-from arc_jupyter.pipeline.review_round.measuring import publish_notebook
+from arc_jupyter.pipeline.review_round.further_work import Experiments, publish_notebook
 from arc_jupyter.pipeline.review_round.study_paper import StudyPaper
-from arc_jupyter.pipeline.stages.evidence import iterative_refine
+from arc_jupyter.pipeline.stages.experiments import iterative_refine
 from arc_jupyter.pipeline.stages.imported import import_evidence
 from arc_jupyter.pipeline.stages.literature import knowledge_extract
-from arc_jupyter.pipeline.stages.publishing import export_publish
+from arc_jupyter.pipeline.stages.publishing import export_publish, publish_evidence
 from arc_jupyter.schema.base import StoredFile
 from arc_jupyter.schema.claims import Readings
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.ideas import Deliverables
 from arc_jupyter.schema.literature import Cards
 from arc_jupyter.schema.manuscript import Manuscript, Section
-from arc_jupyter.schema.review import Audits
-from arc_jupyter.schema.review_loop import ReviewLoop, Round
+from arc_jupyter.schema.review import Audits, ReviewLoop, Round
 from arc_jupyter.schema.writing import Draft
 from arc_jupyter.settings import Settings
 from arc_jupyter.workflows.handover import received, taken_over
@@ -58,7 +55,7 @@ def _paper(ctx: StageContext, evidence: Evidence | None, cards: Cards | None) ->
         sections = [Section(heading=name, text=read_text(ctx.root / "inputs" / ORIGINAL / name)) for name in names]
         return OwnPaper(ctx, Experiments.of(ctx, evidence), sections, folder=ctx.root / "inputs" / ORIGINAL)
     given, read = received(ctx), read_if_present(ctx.root / "inputs" / READINGS, Readings)
-    paper_inputs = PaperInputs(ctx, cards, given.synthesis, given.debate, evidence, None, None)
+    paper_inputs = PaperInputs(ctx, cards, given.synthesis, given.debate, evidence)
     paper = StudyPaper.of(paper_inputs, Draft(manuscript=_manuscript(ctx), readings=read.readings if read else []))
     return replace(paper, further=Experiments.of(ctx, evidence, given.plan))
 
@@ -89,7 +86,7 @@ def _blockers(last: Round, loop: Loop) -> list[str]:
 def _save(ctx: StageContext, done: Round) -> list[StoredFile]:
     stem = ctx.root / "review" / f"round-{done.number}"
     files = {".json": done.model_dump_json(indent=1)} | ({".diff": done.diff} if done.diff else {})
-    return [publish(ctx, stem.with_suffix(suffix), f"{text}\n".encode()) for suffix, text in files.items()]
+    return [ctx.publish(stem.with_suffix(suffix), f"{text}\n".encode()) for suffix, text in files.items()]
 
 
 @stage("review_loop", "Review and revise")
@@ -130,7 +127,7 @@ async def review_loop(ctx: StageContext, evidence: Evidence | None, cards: Cards
         readings=list(paper.readings) if isinstance(paper, OwnPaper) else paper.draft.readings,
         evidence=paper.further.evidence,
         chart=b64encode(chart).decode(),
-        files=[*files, *(publish(ctx, ctx.root / "review" / name, content) for name, content in report.items())],
+        files=[*files, *(ctx.publish(f"review/{name}", content) for name, content in report.items())],
     )
 
 
@@ -163,7 +160,7 @@ async def export_copy(ctx: StageContext, loop: ReviewLoop) -> Deliverables:
         texts, earlier = {section.heading: section.text for section in loop.sections}, contents.get(NUMBERS, b"")
         live = with_macros(texts, loop.referring, Registry.load(ctx.root, loop.evidence), earlier.decode())
         contents |= {name: text.encode() for name, text in live.items()}
-    files = [publish(ctx, ctx.root / "paper" / name, contents[name]) for name in sorted(contents)]
+    files = [ctx.publish(f"paper/{name}", contents[name]) for name in sorted(contents)]
     return Deliverables(files=[*files, *(publish_evidence(ctx, loop.evidence) if loop.evidence else ())])
 
 

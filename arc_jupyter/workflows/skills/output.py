@@ -21,11 +21,10 @@ from arc_jupyter.paper.markup import fill, parse
 from arc_jupyter.paper.slides import DISCLOSURE, render_poster, render_slides
 from arc_jupyter.paper.typeset import TypesetFailed
 from arc_jupyter.pipeline.contract import StageContext
-from arc_jupyter.pipeline.outputs import publish
 from arc_jupyter.schema.base import Record, StoredFile
 from arc_jupyter.schema.literature import Card
 from arc_jupyter.schema.manuscript import Manuscript, Section
-from arc_jupyter.schema.slides import Deck, Poster
+from arc_jupyter.schema.writing import Deck, Poster
 from arc_jupyter.skills.signatures import reply_type
 from arc_jupyter.skills.workflow_file import SkillStep
 from arc_jupyter.workflows.skills.snapshot import Snapshot
@@ -109,8 +108,7 @@ class SkillOutput:
     def publish(self, reply: BaseModel) -> SkillResult:
         content = self.checked(reply)
         files = [
-            publish(self.ctx, self.ctx.root / "output" / f"{self.step.name}.{suffix}", data)
-            for suffix, data in self.render(content).items()
+            self.ctx.publish(f"output/{self.step.name}.{suffix}", data) for suffix, data in self.render(content).items()
         ]
         return SkillResult(
             skill=self.step.skill,

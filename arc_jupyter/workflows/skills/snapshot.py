@@ -9,8 +9,7 @@ from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.journal.files import read_if_present
 from arc_jupyter.journal.history import History
 from arc_jupyter.paper.ready_made import default_exhibits
-from arc_jupyter.pipeline.contract import StageContext
-from arc_jupyter.pipeline.inputs import latest_output
+from arc_jupyter.pipeline.contract import StageContext, latest_output
 from arc_jupyter.pipeline.material import exhibit_notes, hypothesis_notes
 from arc_jupyter.schema.analysis import Analysis, Findings, ResearchDecision
 from arc_jupyter.schema.base import Record

@@ -11,8 +11,8 @@ from arc_jupyter.errors import DeadEnd, Unacceptable, reject_if
 from arc_jupyter.journal.history import History
 from arc_jupyter.pipeline.contract import Process, Stage, StageContext
 from arc_jupyter.pipeline.material import card_notes
+from arc_jupyter.pipeline.memory import earlier_work
 from arc_jupyter.pipeline.stages import literature
-from arc_jupyter.pipeline.wiki_context import earlier_work
 from arc_jupyter.schema.claims import Reading
 from arc_jupyter.schema.discovery import QuestionTree
 from arc_jupyter.schema.literature import Card, Cards

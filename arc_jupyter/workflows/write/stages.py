@@ -18,7 +18,7 @@ from arc_jupyter.pipeline.contract import Given, Process, StageContext, stage
 from arc_jupyter.pipeline.manuscript.store import open_manuscript, read_authorship
 from arc_jupyter.pipeline.material import design_notes
 from arc_jupyter.pipeline.session import Session
-from arc_jupyter.pipeline.stages.decision import research_decision
+from arc_jupyter.pipeline.stages.analysis import research_decision
 from arc_jupyter.schema.analysis import Analysis, Judgement, ResearchDecision
 from arc_jupyter.schema.base import Record, Text
 from arc_jupyter.schema.discovery import HypothesisDebate

@@ -16,7 +16,7 @@ from arc_jupyter.evidence.readers.results.names import describes_the_case, is_hy
 from arc_jupyter.evidence.readers.results.table import Column, ResultsTable
 from arc_jupyter.evidence.trials.factors import ALL
 from arc_jupyter.evidence.trials.measured import RESERVED_COLUMNS
-from arc_jupyter.schema.sweep import (
+from arc_jupyter.schema.plan import (
     TEST_FRACTION,
     Condition,
     Dataset,

@@ -12,7 +12,7 @@ from arc_jupyter.evidence.metrics import UNITS, describe_metric, direction_of, s
 from arc_jupyter.evidence.readers.results.choices import Ambiguity
 from arc_jupyter.evidence.readers.results.names import SPREADS, find_name
 from arc_jupyter.evidence.readers.results.table import Known
-from arc_jupyter.schema.sweep import Metric
+from arc_jupyter.schema.plan import Metric
 
 _NEVER_NEGATIVE = word_set("mse rmse mae mape rmsle logloss brier squared absolute")
 _QUALITY = word_set("score value result objective")
