@@ -13,7 +13,7 @@ from arc_jupyter.journal.attempts import Attempt
 from arc_jupyter.journal.decisions import Answer, read_answers
 from arc_jupyter.journal.files import read_if_present, read_record, write_whole
 from arc_jupyter.journal.history import History
-from arc_jupyter.journal.manifest import FORMAT_VERSION, MANIFEST, require_known_version
+from arc_jupyter.journal.manifest import FORMAT_VERSION, MANIFEST, Manifest, read_manifest, require_known_version
 from arc_jupyter.journal.steps import StepKind, read_steps
 from arc_jupyter.resources import TEMPLATES
 from arc_jupyter.schema.base import Record
@@ -40,6 +40,7 @@ _HOW_TO_GO_LIVE = (
     "the sidebar, pass live=True to Study, or run: arc resume DIR --live --executor PROVIDER:MODEL --max-tokens N"
 )
 _HOW_TO_GO_BACK = "To take your answer back, choose Back to the recording, or call study.return_to_recording().\n"
+_REPLACED = "The recording now holds another study than when this one began. To replay that, choose a new folder."
 
 
 class Recording(Record):
@@ -136,6 +137,11 @@ def has_gone_live(root: Path) -> bool:
     return (root / _TAKEOVER).exists()
 
 
+def _is_of(recording: Recording, study: Manifest) -> bool:
+    """An upgrade, or recording again into the same folder, can put another study under the same name."""
+    return (recording.topic, recording.inputs) == (study.topic, study.inputs)
+
+
 class Replayer:
     """Of several recordings, the last that has a step serves it.
 
@@ -162,7 +168,8 @@ class Replayer:
         self._newest = _LIVE if takeover else 0
         self.unrecorded_answer = left = next(filter(self._is_unrecorded, read_answers(root)), None)
         departed = f"The recording was made without your answer ({left.action}) at {left.stage_name}." if left else ""
-        self._diverged = (takeover.diverged if takeover else "") or departed
+        replaced = "" if _is_of(recordings[0], read_manifest(root)) else _REPLACED
+        self._diverged = (takeover.diverged if takeover else "") or replaced or departed
         self._withdrawn: set[str] = set()
         self._note: Callable[[str], None] | None = None
         self._stage_is_trusted = False

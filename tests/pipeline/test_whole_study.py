@@ -191,6 +191,16 @@ def test_replay_stops_when_fresh_measurements_tell_another_story(finished, recor
         replay(tmp_path, recording).run()
 
 
+@pytest.mark.parametrize("other", [{"topic": "Does peeking matter?"}, {"inputs": {"brief": "Peek."}}])
+def test_a_replay_takes_no_reply_from_a_recording_that_now_holds_another_study(recording, tmp_path, other):
+    study, file = replay(tmp_path, recording), recording / "recording.json"
+    study.step()
+    file.write_text(json.dumps(json.loads(file.read_text()) | other))
+
+    with pytest.raises(ReplayStopped, match="now holds another study"):
+        study.step()
+
+
 def test_a_rejection_that_the_recording_lacks_needs_a_live_model(recording, tmp_path):
     study = replay(tmp_path, recording, pause_after="problem_decompose")
     study.decide(study.run().decision.id, "reject", "Ask about variance.")
