@@ -82,9 +82,21 @@ def _may_have_folds(results: Path | None, settings: Settings) -> bool:
         return True
 
 
+def _had_a_leader_without_direction(trials: Trials) -> bool:
+    """The table of differences now starts from the first condition, which the paper's text would not describe."""
+    metric = trials.plan.primary_metric
+    if trials.baselines or trials.metric(metric).direction != "none":
+        return False
+    return any(
+        trials.ranking(dataset, metric)[:1] != list(trials.means(dataset, metric))[:1] for dataset in trials.datasets
+    )
+
+
 def _analysis_causes(trials: Trials) -> Iterator[_Cause]:
     if trials.failures or trials.non_finite():
         yield "failed trials were left out of tests and ranks", False
+    if _had_a_leader_without_direction(trials):
+        yield "the condition with the highest mean was compared with the others, though higher may not be better", False
     if trials.plan.deterministic or trials.seed_count < 2:
         return
     if any(map(overlap, trials.plan.datasets)):

@@ -4,13 +4,22 @@ import json
 import zipfile
 from pathlib import Path
 
-from arc_jupyter import Study, report
+import pytest
+
+from arc_jupyter import StageFailed, Study, report
 from arc_jupyter.server.messages import Target
 from arc_jupyter.server.root import Root
 from arc_jupyter.server.studies import details
 from arc_jupyter.views.static import stage_view
 
 STORED = Path(__file__).parents[1] / "fixtures" / "v1" / "study.zip"
+
+
+def as_format_1(root):
+    for path in root.glob("stages/*/*/done.json"):
+        outcome = json.loads(path.read_text())
+        del outcome["format"]
+        path.write_text(json.dumps(outcome))
 
 
 def test_a_stored_study_whose_tests_hold_opens_without_a_word(tmp_path, caplog):
@@ -26,10 +35,7 @@ def test_a_stored_report_on_folds_says_how_to_recompute_and_is_quiet_afterwards(
     results.write_text("\n".join(["model,fold,accuracy", *lines]))
     report(results, directory=root)
     assert Study(root).status().notice == ""
-    for path in root.glob("stages/*/*/done.json"):
-        outcome = json.loads(path.read_text())
-        del outcome["format"]
-        path.write_text(json.dumps(outcome))
+    as_format_1(root)
     exported = (root / "paper" / "paper.md").read_text()
 
     study = Study(root)
@@ -44,3 +50,12 @@ def test_a_stored_report_on_folds_says_how_to_recompute_and_is_quiet_afterwards(
     assert (root / "paper" / "paper.md").read_text() == exported
     study.rerun("import_evidence")
     assert study.run().notice == ""
+
+
+def test_a_stored_report_is_not_exported_with_other_comparisons_than_its_text_describes(tmp_path):
+    (tmp_path / "results.csv").write_text("model,wobble\nsvm,1\nknn,2\nforest,3\n")
+    study = report(tmp_path / "results.csv", tmp_path / "study", save_notebook=False)
+    as_format_1(study.directory)
+
+    with pytest.raises(StageFailed, match=r"higher may not be better.*--rerun write_report"):
+        study.export()
