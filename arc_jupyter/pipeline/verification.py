@@ -114,7 +114,8 @@ def _changed_tables(evidence: Evidence, given: Sequence[Path]) -> list[str]:
 async def _repeat(session: Session, report: Verification, evidence: Evidence | None, registry: Registry) -> None:
     if evidence and evidence.project and registry.trials:
         report.add(
-            "Repeating the trials gave the same measurements.", await _differences(session, evidence, registry.trials)
+            "Repeating the trials gave the same measurements.",
+            await _differences(session, evidence, registry.trials.without_imported()),
         )
     elif not registry.notebooks:
         report.problems.append("There are no trials to repeat: this study ran no experiment and no notebook.")

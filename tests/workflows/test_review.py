@@ -2,7 +2,7 @@ import pytest
 
 from arc_jupyter import Study, estimate, review_paper
 from arc_jupyter.assurance.tokens import added_numbers
-from arc_jupyter.errors import BudgetExceeded
+from arc_jupyter.errors import BadInput, BudgetExceeded
 from arc_jupyter.paper.reading.blocks import Traced
 from arc_jupyter.paper.reading.files import read_document
 from arc_jupyter.views.static import stage_view
@@ -60,6 +60,9 @@ def test_a_requested_baseline_is_run_and_filled_into_a_copy_and_replays(tmp_path
     assert "37.5 is not tied" in model.asked("paper-revision")[1].prompt
     assert (tmp_path / "paper.tex").read_text() == PAPER
     assert "-Ridge is best on any data." in stage_view(study.show("review_loop"))
+    assert study.verify(rerun=True).problems == []
+    with pytest.raises(BadInput, match="This kind of study has no manuscript"):
+        study.export()
     study.record(tmp_path / "recording")
     Study(tmp_path / "again", recording=tmp_path / "recording", **QUICK).run()
     assert (tmp_path / "again/paper/paper.tex").read_text() == revised

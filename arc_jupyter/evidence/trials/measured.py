@@ -55,6 +55,10 @@ class Trials(KeyedTrials):
         rows = self._frame[self._frame["split"] == frames.split_name(split)]
         return Trials(rows.assign(split=""), self.plan, self.failures)
 
+    def without_imported(self) -> "Trials":
+        """A review can measure more beside the user's own values, which came from no trial."""
+        return Trials(self._frame[self._frame["provenance"] != "imported"], self.plan, self.failures)
+
     @remembered
     def tables(self) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
         return self.to_frame(), self.summaries(), self.comparisons()

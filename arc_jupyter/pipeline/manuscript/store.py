@@ -49,8 +49,12 @@ class ManuscriptStore:
 
 def draft_attempts(session: Session, history: History) -> list[Attempt]:
     """Those that gave a manuscript, oldest first."""
-    stages = {stage.name for stage in session.process.stages if issubclass(stage.output_type, Draft)}
+    stages = _drafting_stages(session)
     return [attempt for attempt in history.attempts if attempt.stage in stages and attempt.has_output]
+
+
+def _drafting_stages(session: Session) -> list[str]:
+    return [stage.name for stage in session.process.stages if issubclass(stage.output_type, Draft)]
 
 
 def draft_of(session: Session, attempt: Attempt) -> Draft:
@@ -106,7 +110,9 @@ def _first_record(session: Session, attempts: list[Attempt], first: Manuscript |
     """A study from before the file existed starts from its last draft, and the edits in that are still a person's."""
     latest = first or (draft_of(session, attempts[-1]).manuscript if attempts else None)
     if latest is None:
-        raise BadInput("The study has no manuscript yet.", "Run it up to the stage paper_draft.")
+        if stages := _drafting_stages(session):
+            raise BadInput("The study has no manuscript yet.", f"Run it up to the stage {stages[0]}.")
+        raise BadInput(f"This kind of study has no {FILE}.", "Its own stages write its files, so it needs no export.")
     record = Authorship(base=read_source(write_source(latest), session.root).manuscript)
     for attempt, before, after in _stage_edits(session, attempts, record):
         edited, standing = named_parts(after), named_parts(latest)
