@@ -7,7 +7,8 @@ from arc_jupyter.assurance.records import Audit, is_finished, require_scope
 from arc_jupyter.assurance.submission import Submission
 from arc_jupyter.errors import Unacceptable
 from arc_jupyter.evidence.expectations import results_by_hypothesis
-from arc_jupyter.evidence.registry import Registry, ResultEntry
+from arc_jupyter.evidence.registered import ResultEntry
+from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.journal.files import digest
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.paper.markup import fill, references

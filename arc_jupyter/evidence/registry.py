@@ -14,7 +14,7 @@ from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.formatting import Digits, number_text, with_p
 from arc_jupyter.evidence.keys import Entry, UnknownReference, nearest
 from arc_jupyter.evidence.notebooks import current_attachments, essence, stored_results
-from arc_jupyter.evidence.registered import ResultEntry, ResultTable
+from arc_jupyter.evidence.registered import ResultTable
 from arc_jupyter.evidence.statistics import Comparison, Summary
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.evidence.trials.measurements import remembered
@@ -22,8 +22,6 @@ from arc_jupyter.journal.files import digest
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.plan import PlannedAnalysis
 from arc_jupyter.schema.results import ExecutedNotebook, Origin, RegisteredResult, ValueKind
-
-__all__ = ["SWEEP_TABLES", "Entry", "Registry", "ResultEntry", "UnknownReference"]
 
 SWEEP_TABLES = ("measurements", "summaries", "comparisons")
 T = TypeVar("T")

@@ -11,7 +11,8 @@ from pathlib import Path
 from markdown_it.tree import SyntaxTreeNode
 
 from arc_jupyter.errors import ArcError
-from arc_jupyter.evidence.registry import Registry, ResultEntry
+from arc_jupyter.evidence.registered import ResultEntry
+from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.paper.document import Document, Exhibit, blocks_of
 from arc_jupyter.paper.figures import render_figure
 from arc_jupyter.paper.grids import Grid, numeric_columns, spanners, without_repeats

@@ -13,7 +13,9 @@ from uuid import uuid4
 from markupsafe import Markup, escape
 from pydantic import BaseModel
 
-from arc_jupyter.evidence.registry import Registry, ResultEntry, UnknownReference
+from arc_jupyter.evidence.keys import UnknownReference
+from arc_jupyter.evidence.registered import ResultEntry
+from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.journal.steps import Journal
 from arc_jupyter.paper.figures import for_viewing, render_figure
 from arc_jupyter.paper.html import text_to_html, to_html

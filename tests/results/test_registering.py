@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from arc_jupyter.analysis.results import BadResult, read_results
-from arc_jupyter.evidence.registry import UnknownReference
+from arc_jupyter.evidence.keys import UnknownReference
 from arc_jupyter.paper.markup import fill
 from arc_jupyter.paper.pdf import pdf_text
 from arc_jupyter.privacy.consent import DataConsent

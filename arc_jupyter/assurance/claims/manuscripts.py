@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from arc_jupyter.assurance.claims.passages import Passage, told_apart
 from arc_jupyter.assurance.submission import CAPTION, LEDGER_HEADING, sentences_of
-from arc_jupyter.evidence.registry import Registry, UnknownReference
+from arc_jupyter.evidence.keys import UnknownReference
+from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.paper.document import exhibit_name, exhibits_of, with_exhibits
 from arc_jupyter.paper.markup import (
     CITATION,

@@ -9,8 +9,9 @@ import pandas as pd
 
 from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.formatting import Digits, number_text, setting_text, without_p
+from arc_jupyter.evidence.keys import UnknownReference
 from arc_jupyter.evidence.registered import MISSING, ResultTable
-from arc_jupyter.evidence.registry import SWEEP_TABLES, Registry, UnknownReference
+from arc_jupyter.evidence.registry import SWEEP_TABLES, Registry
 from arc_jupyter.evidence.trials.factors import Side, Variant
 from arc_jupyter.evidence.trials.methods import SURVIVORS_NOTE, comparisons_note, interval_name
 from arc_jupyter.schema.results import ValueKind

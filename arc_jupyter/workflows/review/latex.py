@@ -7,7 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from arc_jupyter.evidence.registry import Registry, UnknownReference
+from arc_jupyter.evidence.keys import UnknownReference
+from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.journal.files import write_whole
 from arc_jupyter.paper.latex_text import escape
 from arc_jupyter.paper.live_numbers import defining

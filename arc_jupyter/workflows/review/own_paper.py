@@ -15,7 +15,8 @@ from arc_jupyter.assurance.proofs import check_proofs, unrepaired
 from arc_jupyter.assurance.records import refreshed
 from arc_jupyter.assurance.submission import Code, Submission, sentences_of
 from arc_jupyter.assurance.tokens import added_numbers
-from arc_jupyter.evidence.registry import Registry, UnknownReference
+from arc_jupyter.evidence.keys import UnknownReference
+from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.experiment.user_code import users_code
 from arc_jupyter.journal.files import write_whole
 from arc_jupyter.journal.waits import both
