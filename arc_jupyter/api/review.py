@@ -29,14 +29,14 @@ from arc_jupyter.schema.writing import Draft
 from arc_jupyter.settings import Settings, load_settings
 from arc_jupyter.study import Study
 from arc_jupyter.workflows.catalog import process_for
-from arc_jupyter.workflows.handover import as_documents, hand_over
+from arc_jupyter.workflows.handover import Documents, as_documents, hand_over
 from arc_jupyter.workflows.rebut.stages import PAPERS, LastRound, Papers, last_round
 from arc_jupyter.workflows.review.stages import MANUSCRIPT, ORIGINAL, READINGS
 
 _LAYOUT = ("authors", "venue", "anonymous", "page_limit", "style_file", "style_options")
 _ASSETS = (".bib", ".bst", ".sty", ".cls", ".pdf", ".png", ".jpg", ".jpeg", ".svg", ".eps")
 _FILE_NAME = re.compile(r"(?<=[{(,])\w[\w./-]{0,200}(?=[}),])", re.ASCII)
-_Start = tuple[dict[str, Any], dict[str, bytes]]
+_Start = tuple[dict[str, Any], Documents]
 LONGEST_TEXT = 400_000
 Files = str | Path | Sequence[str | Path]
 
@@ -77,9 +77,9 @@ def _of_study(earlier: History) -> _Start:
             name = f"exhibits/{figure.id}{Path(figure.file.path).suffix}"
             documents[name] = (earlier.root / figure.file.path).read_bytes()
             figure.file.path = f"inputs/{name}"
-    documents[MANUSCRIPT] = draft.manuscript.model_dump_json(indent=1).encode()
+    documents[MANUSCRIPT] = draft.manuscript
     if draft.readings:
-        documents[READINGS] = Readings(readings=draft.readings).model_dump_json().encode()
+        documents[READINGS] = Readings(readings=draft.readings)
     return {"given": handover.parts, "executors": sorted(executors_of(earlier))}, documents
 
 
@@ -162,8 +162,7 @@ def rebut(
     promises = [*(text for text in last.approved if text not in promises), *promises]
     inputs: dict[str, Any] = {"limit": limit, "unit": unit, "per_reviewer": per_reviewer, "approved": promises}
     inputs |= {"quick": quick, "own_draft": bool(drafts)}
-    # What is not used is not stored, so that the same call still takes up a folder of format 1.
-    documents = {PAPERS: papers.model_dump_json(indent=1, exclude=None if after else {"discussion"}).encode()}
+    documents: Documents = {PAPERS: papers}
     if run_requests:
         inputs["run_requests"] = True
     if basis:

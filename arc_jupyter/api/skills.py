@@ -9,6 +9,7 @@ from arc_jupyter.errors import BadInput
 from arc_jupyter.journal.files import write_once
 from arc_jupyter.journal.history import History
 from arc_jupyter.models.provider import Provider
+from arc_jupyter.schema.base import Record
 from arc_jupyter.settings import load_settings
 from arc_jupyter.skills.loader import Skill, SkillLibrary, read_short_text
 from arc_jupyter.skills.signatures import SOURCES, SkillEntry, describe
@@ -92,7 +93,7 @@ def run_skill(
     )
 
 
-def _study_documents(steps: Sequence[SkillStep], study: str | Path | Study | None) -> dict[str, bytes]:
+def _study_documents(steps: Sequence[SkillStep], study: str | Path | Study | None) -> dict[str, bytes | Record]:
     from arc_jupyter.workflows.skills.snapshot import snapshot_documents
 
     if study is None:

@@ -1,14 +1,16 @@
 """What the workflows' public calls share: their defaults, the reading of their inputs, and their start."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from arc_jupyter.errors import BadInput
-from arc_jupyter.journal.files import digest, read_text, write_whole
+from arc_jupyter.journal.files import DamagedFile, digest, read_record, read_text, write_whole
 from arc_jupyter.journal.history import History
 from arc_jupyter.journal.location import holds_study
 from arc_jupyter.models.provider import Provider
+from arc_jupyter.schema.base import Record
 from arc_jupyter.settings import load_settings
 from arc_jupyter.study import Study
 from arc_jupyter.workflows.opening import open_study
@@ -24,7 +26,7 @@ def start_workflow(
     topic: str,
     *,
     inputs: Mapping[str, Any] | None = None,
-    documents: Mapping[str, bytes] | None = None,
+    documents: Mapping[str, bytes | Record] | None = None,
     model: Provider | None = None,
     run: bool = False,
     **settings: Any,
@@ -36,18 +38,30 @@ def start_workflow(
     """
     root = Path(directory).expanduser().absolute()
     stored = dict(inputs or {})
-    if documents:
-        if any(Path(name).is_absolute() or ".." in Path(name).parts for name in documents):
-            raise BadInput("A document lies outside its project's folder.", "Move it beside the main file.")
-        stored["documents_sha256"] = digest({name: content.hex() for name, content in documents.items()})
+    if any(Path(name).is_absolute() or ".." in Path(name).parts for name in documents or {}):
+        raise BadInput("A document lies outside its project's folder.", "Move it beside the main file.")
+    contents = {name: _content(document, root / "inputs" / name) for name, document in (documents or {}).items()}
+    if contents:
+        stored["documents_sha256"] = digest({name: content.hex() for name, content in contents.items()})
     given = {name: value for name, value in settings.items() if value is not None}
     open_study(root, topic, None, given, workflow, stored)
-    for name, content in (documents or {}).items():
+    for name, content in contents.items():
         write_whole(root / "inputs" / name, content)
     study = Study(root, model=model, **given)
     if run:
         study.run()
     return study
+
+
+def _content(document: bytes | Record, path: Path) -> bytes:
+    """A stored copy that says the same stays, so a record that has gained fields does not make it another study."""
+    if isinstance(document, bytes):
+        return document
+    text = document.model_dump_json(indent=1)
+    with suppress(OSError, DamagedFile):
+        if read_record(path, type(document)).model_dump_json(indent=1) == text:
+            return path.read_bytes()
+    return text.encode()
 
 
 def with_defaults(directory: str | Path, settings: Mapping[str, Any], earlier: History | None = None) -> dict[str, Any]:

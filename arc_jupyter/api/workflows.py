@@ -19,7 +19,7 @@ from arc_jupyter.sandbox.data import given_addresses, hand_over_addresses
 from arc_jupyter.schema.plan import Plan
 from arc_jupyter.settings import Settings, load_settings
 from arc_jupyter.study import Study
-from arc_jupyter.workflows.handover import Handover, as_documents, hand_over
+from arc_jupyter.workflows.handover import Documents, Handover, as_documents, hand_over
 from arc_jupyter.workflows.plan_file import PARSERS, REMEDY, read_plan
 
 _OF_A_FILE = ("figures", "columns", "minimize", "maximize", "primary_metric")
@@ -167,7 +167,7 @@ def write_paper(
     )
 
 
-def _of_notebook(path: Path, settings: Settings) -> tuple[dict[str, Any], dict[str, bytes]]:
+def _of_notebook(path: Path, settings: Settings) -> tuple[dict[str, Any], Documents]:
     """Its cells and the modules that they import are copied, without outputs. Its Markdown is a narrative."""
     import nbformat  # slow to import
 

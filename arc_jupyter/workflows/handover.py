@@ -23,6 +23,9 @@ from arc_jupyter.schema.results import ExecutedNotebook
 from arc_jupyter.settings import load_settings
 from arc_jupyter.workflows.catalog import process_for
 
+Documents = dict[str, bytes | Record]
+"""What a workflow's `inputs/` folder gets, by file name."""
+
 _FILE = "handover.json"
 # Each part's type, and the stage that makes it.
 _PARTS: dict[str, tuple[type[BaseModel], str]] = {
@@ -65,9 +68,9 @@ def hand_over(history: History) -> Handover:
     return Handover(**parts, returns=[*earlier.returns, *(back for back in history.returns if back.cause != "gate")])
 
 
-def as_documents(handover: Handover, source: Path) -> dict[str, bytes]:
+def as_documents(handover: Handover, source: Path) -> Documents:
     """The files for the next study's `inputs/`. `source` is the folder that the evidence's paths start from."""
-    documents: dict[str, bytes] = {}
+    documents: Documents = {}
 
     def carried(file: StoredFile, name: str) -> StoredFile:
         path = source / file.path
@@ -93,16 +96,16 @@ def as_documents(handover: Handover, source: Path) -> dict[str, bytes]:
         results = carried(evidence.results, "results.csv") if evidence.results else None
         moved = evidence.model_copy(update={"results": results, "figures": figures, "notebooks": notebooks})
         handover = handover.model_copy(update={"evidence": moved})
-    return documents | {_FILE: handover.model_dump_json(indent=1).encode()}
+    return documents | {_FILE: handover}
 
 
-def _without_outputs(notebook: ExecutedNotebook, source: Path, name: str, documents: dict[str, bytes]) -> StoredFile:
+def _without_outputs(notebook: ExecutedNotebook, source: Path, name: str, documents: Documents) -> StoredFile:
     """What the cells printed may be rows of data, and a recording takes `inputs/` along."""
     stored = json.loads((source / notebook.file.path).read_bytes())
     for cell in stored["cells"]:
         cell |= {"outputs": []} if "outputs" in cell else {}
-    documents[name] = json.dumps(stored, indent=1).encode()
-    return StoredFile(path=f"inputs/{name}", sha256=sha256(documents[name]).hexdigest())
+    documents[name] = content = json.dumps(stored, indent=1).encode()
+    return StoredFile(path=f"inputs/{name}", sha256=sha256(content).hexdigest())
 
 
 def received(ctx: StageContext) -> Handover:

@@ -89,7 +89,9 @@ def _reopen(
 ) -> None:
     manifest = read_manifest(root)
     same_topic = not topic or topic.strip() == manifest.topic
-    if not same_topic or workflow not in (None, manifest.workflow) or inputs not in (None, manifest.inputs):
+    # `given` only lists the parts of a handover, whose hash is among the inputs.
+    same_inputs = inputs is None or {**inputs, "given": None} == manifest.inputs | {"given": None}
+    if not same_topic or not same_inputs or workflow not in (None, manifest.workflow):
         raise BadInput(
             f"{root} already holds another study ({manifest.workflow}): “{manifest.topic}”",
             "Choose another folder, or name only the folder to take that one up.",

@@ -6,6 +6,7 @@ import pytest
 import yaml
 
 from arc_jupyter import BadInput, discover_ideas, estimate, run_experiment
+from arc_jupyter.api.starting import start_workflow
 from arc_jupyter.resources import TEMPLATES
 from tests.support.answers import pipeline
 from tests.support.scripted import ScriptedModel
@@ -37,6 +38,20 @@ def test_a_positive_result_is_ablated_and_every_run_is_tracked(finished):
     assert {call.role for call in model.asked("code-review")} == {"reviewer"}
     assert study.verify(rerun=True).ok
     assert estimate("experiment", effort="lite").calls[0] == len(model.calls)
+
+
+def test_the_same_call_takes_up_a_study_whose_plan_was_stored_in_format_1(tmp_path):
+    plan = tmp_path / "plan.json"
+    plan.write_text(json.dumps(PLAN))
+    stored = json.dumps({"plan": PLAN}).encode()
+    start_workflow("experiment", tmp_path / "study", TOPIC, documents={"handover.json": stored})
+
+    run_experiment(plan, tmp_path / "study", topic=TOPIC, run=False)
+
+    assert (tmp_path / "study/inputs/handover.json").read_bytes() == stored
+    plan.write_text(json.dumps(PLAN | {"seeds": [7, 8, 9]}))
+    with pytest.raises(BadInput, match="already holds another study"):
+        run_experiment(plan, tmp_path / "study", topic=TOPIC, run=False)
 
 
 def test_a_negative_result_is_reported_and_not_ablated(tmp_path, model):

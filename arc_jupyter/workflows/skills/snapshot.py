@@ -19,7 +19,7 @@ from arc_jupyter.settings import Settings
 from arc_jupyter.skills.results_listing import briefing
 from arc_jupyter.skills.signatures import Signature
 from arc_jupyter.workflows.catalog import process_for
-from arc_jupyter.workflows.handover import Handover, as_documents, hand_over, received
+from arc_jupyter.workflows.handover import Documents, Handover, as_documents, hand_over, received
 
 _FILE = "conclusions.json"
 
@@ -69,7 +69,7 @@ def open_snapshot(ctx: StageContext, signature: Signature) -> Snapshot | None:
     return Snapshot(handover, conclusions, Registry.load(ctx.root, handover.evidence))
 
 
-def snapshot_documents(history: History, settings: Settings) -> dict[str, bytes]:
+def snapshot_documents(history: History, settings: Settings) -> Documents:
     """The files for `inputs/`."""
     handover = hand_over(history)
     if handover.evidence is None:
@@ -83,4 +83,4 @@ def snapshot_documents(history: History, settings: Settings) -> dict[str, bytes]
         findings=analysis.findings if analysis else None,
         must_disclose=decision.weaknesses if decision else [],
     )
-    return as_documents(handover, history.root) | {_FILE: conclusions.model_dump_json(indent=1).encode()}
+    return as_documents(handover, history.root) | {_FILE: conclusions}
