@@ -198,10 +198,7 @@ class Analyst:
             write_whole(self._context.folder / TRIED, tried_notebook(dropped))
         flags = list(collapsed_estimates(seen.registry))
         for analysis in self._analyses:
-            if (
-                analysis.name not in seen.registry.results
-                or (analysis.key or analysis.name) not in seen.registry.results
-            ):
+            if {analysis.name, analysis.key or analysis.name} - seen.registry.results.keys():
                 message = f"The planned analysis {analysis.name} was not carried out: {self._given_up[analysis.name]}"
                 flags.append(CollapseFlag(check="not_carried_out", effect="warn", message=message))
         debate = self._debate.record(seen.registry, self._given_up) if self._debate else []

@@ -15,7 +15,7 @@ from arc_jupyter.analysis.requirements import without_installs
 from arc_jupyter.analysis.results import author_of, read_results
 from arc_jupyter.errors import ArcError
 from arc_jupyter.evidence.readers.data_files import files_under
-from arc_jupyter.journal.files import digest, file_digest, stored_file, write_whole
+from arc_jupyter.journal.files import digest, file_digest, is_intact, stored_file, write_whole
 from arc_jupyter.privacy.consent import DataConsent
 from arc_jupyter.privacy.errors import without_colours
 from arc_jupyter.sandbox.kernel.cells import Kernel
@@ -116,7 +116,7 @@ def repeated_run(job: NotebookJob, earlier: ExecutedNotebook, root: Path, consen
     import nbformat
 
     path = root / earlier.file.path
-    if earlier.run_key != job.key or not path.is_file() or file_digest(path) != earlier.file.sha256:
+    if earlier.run_key != job.key or not is_intact(root, earlier.file):
         return None
     notebook = deepcopy(job.notebook)
     for cell, done in zip(_code_cells(notebook), _code_cells(nbformat.read(path, as_version=4)), strict=True):

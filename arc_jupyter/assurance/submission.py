@@ -17,7 +17,7 @@ from arc_jupyter.privacy.code import may_review, without_secrets
 from arc_jupyter.schema.evidence import SourceFile
 from arc_jupyter.schema.manuscript import Manuscript, Section
 from arc_jupyter.schema.results import ExecutedNotebook
-from arc_jupyter.schema.review import Scope
+from arc_jupyter.schema.review import ReviewScope
 from arc_jupyter.sentences import sentence_spans
 from arc_jupyter.settings import Settings
 from arc_jupyter.skills.results_listing import results_excerpt
@@ -82,7 +82,7 @@ def captions_of(manuscript: Manuscript) -> list[Section]:
     return [Section(heading=CAPTION + name, text=spec.caption) for name, spec in exhibits_of(manuscript).items()]
 
 
-def scope_of(settings: Settings) -> Scope:
+def scope_of(settings: Settings) -> ReviewScope:
     return "repository" if settings.review_difficulty == "nightmare" else settings.review_scope
 
 

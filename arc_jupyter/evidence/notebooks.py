@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from pathlib import Path
 
-from arc_jupyter.journal.files import DamagedFile, file_digest, read_record
+from arc_jupyter.journal.files import DamagedFile, is_intact, read_record
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.results import ExecutedNotebook, RegisteredResult, RegisteredResults, ResultColumn, Value
 
@@ -36,7 +36,7 @@ def attached_places(root: Path) -> dict[str, str]:
 
 def stored_results(root: Path, notebook: ExecutedNotebook) -> list[RegisteredResult]:
     path = root / notebook.results.path
-    if not path.is_file() or file_digest(path) != notebook.results.sha256:
+    if not is_intact(root, notebook.results):
         raise DamagedFile(
             f"{path} is missing, or has changed since {notebook.name} was run.",
             "Restore it from a backup, or run the notebook again.",

@@ -14,7 +14,7 @@ from arc_jupyter.experiment.vetting import vet
 from arc_jupyter.journal.waits import together
 from arc_jupyter.schema.base import Record, Text
 from arc_jupyter.schema.evidence import Project, SourceFile
-from arc_jupyter.schema.experiment import Author, Blueprint, Complexity, Dimension, FileDesign, Implementation
+from arc_jupyter.schema.experiment import Blueprint, CodeAuthor, Complexity, Dimension, FileDesign, Implementation
 from arc_jupyter.schema.plan import Sweep
 
 HAND_OFF = 0.6
@@ -25,7 +25,7 @@ async def implement(context: ExperimentContext, plan: Sweep, failed_generations:
     complexity = complexity_of(plan, failed_generations)
 
     async def vetted(
-        context: ExperimentContext, project: Project, author: Author, blueprint: Blueprint | None = None
+        context: ExperimentContext, project: Project, author: CodeAuthor, blueprint: Blueprint | None = None
     ) -> Implementation:
         run, concerns = await vet(context, Setup(plan, project))
         return Implementation(

@@ -15,7 +15,7 @@ from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.experiment import failures
 from arc_jupyter.experiment.context import ExperimentContext, Setup
 from arc_jupyter.experiment.source import listing
-from arc_jupyter.journal.files import DamagedFile, file_digest, read_record, stored_file, write_whole
+from arc_jupyter.journal.files import DamagedFile, is_intact, read_record, stored_file, write_whole
 from arc_jupyter.privacy.consent import data_consent, safe_result
 from arc_jupyter.sandbox.environment import SetupFailed
 from arc_jupyter.sandbox.trials import PlannedTrial, planned_trials
@@ -188,7 +188,7 @@ def store_trials(context: ExperimentContext, run: Run) -> StoredFile:
 
 def load_trials(root: Path, stored: StoredFile) -> MeasuredRun:
     path = root / stored.path
-    if not path.is_file() or file_digest(path) != stored.sha256:
+    if not is_intact(root, stored):
         raise DamagedFile(f"{path} is missing, or has changed since it was measured.", "Run experiment_run again.")
     return read_record(path, MeasuredRun)
 

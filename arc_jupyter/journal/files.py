@@ -136,6 +136,12 @@ def stored_file(root: Path, path: Path) -> StoredFile:
     return StoredFile(path=path.relative_to(root).as_posix(), sha256=file_digest(path))
 
 
+def is_intact(root: Path, file: StoredFile) -> bool:
+    """Whether it is still there, and as it was stored."""
+    path = root / file.path
+    return path.is_file() and file_digest(path) == file.sha256
+
+
 def zipped(files: Mapping[str, bytes]) -> bytes:
     """One ZIP archive. Its entries have no date, so the same files give the same bytes."""
     archive = BytesIO()

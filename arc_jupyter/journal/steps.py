@@ -21,7 +21,7 @@ M = TypeVar("M", bound=BaseModel)
 # Recordings keep the first two kinds. Local work, such as an experiment, always runs again.
 StepKind = Literal["model", "literature", "local"]
 
-UNFINISHED_CALLS = "unfinished_calls"
+_UNFINISHED = "unfinished_calls"
 
 
 class Step(Record):
@@ -132,7 +132,7 @@ class UnfinishedCall:
     """One call's entry in the study at `root`. Work outside a study has no cap to resume, and stores nothing."""
 
     def __init__(self, root: Path | None) -> None:
-        self._path = root / UNFINISHED_CALLS / f"{secrets.token_hex(6)}.json" if root else None
+        self._path = root / _UNFINISHED / f"{secrets.token_hex(6)}.json" if root else None
 
     def count_as(self, usage: Usage) -> None:
         """With no tokens, the entry is removed."""
@@ -145,5 +145,5 @@ class UnfinishedCall:
 
 
 def unfinished_usage(root: Path) -> Usage:
-    entries = (read_if_present(path, Usage) for path in root.glob(f"{UNFINISHED_CALLS}/*.json"))
+    entries = (read_if_present(path, Usage) for path in root.glob(f"{_UNFINISHED}/*.json"))
     return sum(filter(None, entries), Usage())

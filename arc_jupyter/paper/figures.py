@@ -12,7 +12,7 @@ from PIL import Image
 
 from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.registry import Memo, Registry
-from arc_jupyter.journal.files import DamagedFile, digest, file_digest
+from arc_jupyter.journal.files import DamagedFile, digest, is_intact
 from arc_jupyter.paper.document import Document
 from arc_jupyter.paper.pdf import open_pdf
 from arc_jupyter.paper.plotting.panels import subplots_of
@@ -116,7 +116,7 @@ def _figures(document: Document) -> dict[str, FigureSpec]:
 
 def _require_placeable(spec: ImportedFigure, root: Path) -> None:
     file, path = spec.file, (root / spec.file.path).resolve()
-    if not path.is_relative_to(root.resolve()) or not path.is_file() or file_digest(path) != file.sha256:
+    if not path.is_relative_to(root.resolve()) or not is_intact(root, file):
         raise DamagedFile(f"The figure {file.path} is missing from the study, or has changed.", "Import it again.")
     if path.suffix.lower() not in _SUFFIXES:
         raise BadInput(f"{file.path} is not a picture that a paper can hold.", f"Save it as {', '.join(_SUFFIXES)}.")

@@ -23,7 +23,7 @@ _BREAK, _ANY_FORMULA = "¶¶", "$$"
 
 
 @dataclass
-class _Piece:
+class _SourceWord:
     """A word, a formula or a reference of the source, with the space before it."""
 
     source: str
@@ -85,16 +85,16 @@ def _loose_key(word: str) -> str:
     return _ANY_FORMULA if re.fullmatch(_FORMULA, word.strip()) else _key(word)
 
 
-def _pieces(source: str, printed: Mapping[str, str]) -> Iterator[_Piece]:
+def _pieces(source: str, printed: Mapping[str, str]) -> Iterator[_SourceWord]:
     for match in _SOURCE.finditer(without_comments(source, "\0")):
         text = source[match.start() : match.end()]
         if match["silent"]:
-            yield _Piece(text, [])
+            yield _SourceWord(text, [])
         elif reference := match["reference"]:
             space = text.removesuffix(reference)
-            yield _Piece(text, _words(space + printed.get(reference, "")), is_reference=True)
+            yield _SourceWord(text, _words(space + printed.get(reference, "")), is_reference=True)
         else:
-            yield _Piece(text, [text])
+            yield _SourceWord(text, [text])
 
 
 def _changes(before: list[str], after: list[str]) -> Iterator[tuple[range, range]]:
@@ -117,7 +117,7 @@ def _without_empty_emphasis(runs: list[tuple[bool, str]]) -> list[tuple[bool, st
     return kept
 
 
-def _joined(pieces: list[_Piece], removed: set[int], added: Mapping[int, str]) -> str:
+def _joined(pieces: list[_SourceWord], removed: set[int], added: Mapping[int, str]) -> str:
     """A reference that was cut comes back wherever its printed text does, as in a sentence that was moved."""
     runs, start = [(True, added.get(-1, ""))], 0
     cut: dict[str, set[str]] = defaultdict(set)

@@ -7,7 +7,6 @@ from contextlib import asynccontextmanager, suppress
 from itertools import islice, product
 from pathlib import Path
 
-import nbformat
 from pydantic import BaseModel, computed_field
 
 from arc_jupyter.analysis.execution import CellFailed, NotebookJob, data_hash, run_notebook
@@ -18,7 +17,7 @@ from arc_jupyter.evidence.notebooks import attached_notebooks, current_attachmen
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.trials.frames import frame_of
 from arc_jupyter.evidence.trials.measured import Trials
-from arc_jupyter.journal.files import digest, file_digest
+from arc_jupyter.journal.files import digest, file_digest, is_intact
 from arc_jupyter.journal.history import History, StageHistory
 from arc_jupyter.journal.recording import is_bundled
 from arc_jupyter.journal.steps import Journal
@@ -82,9 +81,9 @@ async def verify_study(session: Session, rerun: bool) -> Verification:
         )
         return report
     evidence = latest_output(session.process, history, Evidence)
-    registry = Registry.load(session.root, evidence) if evidence else None
-    for notebook in registry.notebooks if registry else attached_notebooks(session.root):
-        report.problems += changed_data(session.root, notebook, session.settings)
+    registry = Registry.load(session.root, evidence)
+    for notebook in registry.notebooks:
+        report.problems += _changed_data(session.root, notebook, session.settings)
     report.problems += _changed_tables(evidence, session.settings.data) if evidence else []
     report.notes += [
         f"{notebook.name} read rows of the sweep that have since changed, so its results are left out. Attach it again."
@@ -96,7 +95,7 @@ async def verify_study(session: Session, rerun: bool) -> Verification:
     elif latest_output(session.process, history, Draft):
         _judge_paper(report, session)
     if rerun:
-        await _repeat(session, report, evidence, registry or Registry.load(session.root, None))
+        await _repeat(session, report, evidence, registry)
     return report
 
 
@@ -115,15 +114,15 @@ async def _repeat(session: Session, report: Verification, evidence: Evidence | N
     if evidence and evidence.project and registry.trials:
         report.add(
             "Repeating the trials gave the same measurements.",
-            await _differences(session, evidence, registry.trials.without_imported()),
+            await _repeat_trials(session, evidence, registry.trials.without_imported()),
         )
     elif not registry.notebooks:
         report.problems.append("There are no trials to repeat: this study ran no experiment and no notebook.")
     for notebook in registry.notebooks:
         of_stage = evidence is not None and notebook in evidence.notebooks
         trusted = not notebook.needs_sandbox or (of_stage and _replays_bundled_code(session))
-        async with _scratch_bench(session, trusted) as sandbox:
-            problems = await irreproducible(sandbox, session.root, notebook, session.settings)
+        async with _scratch_sandbox(session, trusted) as sandbox:
+            problems = await _repeat_notebook(sandbox, session.root, notebook, session.settings)
         report.add(f"Running {notebook.name} again gave every value that it registered.", problems)
 
 
@@ -132,7 +131,7 @@ def _replays_bundled_code(session: Session) -> bool:
 
 
 @asynccontextmanager
-async def _scratch_bench(session: Session, trusted: bool) -> AsyncIterator[Sandbox]:
+async def _scratch_sandbox(session: Session, trusted: bool) -> AsyncIterator[Sandbox]:
     """In a folder of its own, where no finished trial can be reused."""
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch)
@@ -182,7 +181,7 @@ def _changed_files(session: Session, history: History) -> list[str]:
             )
     for notebook in attached_notebooks(session.root):
         for file in _stored_files(notebook):
-            if not (path := session.root / file.path).is_file() or file_digest(path) != file.sha256:
+            if not is_intact(session.root, file):
                 problems.append(f"{file.path} was changed or is missing, so {notebook.name} must be attached again.")
     return problems
 
@@ -223,9 +222,9 @@ def _is_as_drafted(paper: CurrentPaper) -> bool:
     return named_parts(paper.manuscript) == named_parts(paper.draft.manuscript)
 
 
-async def _differences(session: Session, evidence: Evidence, stored: Trials) -> list[str]:
+async def _repeat_trials(session: Session, evidence: Evidence, stored: Trials) -> list[str]:
     assert evidence.project is not None
-    async with _scratch_bench(session, _replays_bundled_code(session)) as sandbox:
+    async with _scratch_sandbox(session, _replays_bundled_code(session)) as sandbox:
         await sandbox.prepare(evidence.project, stored.plan)
         fresh = Trials(frame_of(await sandbox.run(evidence.project, stored.plan)), stored.plan)
     repeatable = [name for name in stored.metrics if not stored.metric(name).timing]
@@ -239,7 +238,7 @@ async def _differences(session: Session, evidence: Evidence, stored: Trials) -> 
     return problems
 
 
-def changed_data(root: Path, stored: ExecutedNotebook, settings: Settings) -> list[str]:
+def _changed_data(root: Path, stored: ExecutedNotebook, settings: Settings) -> list[str]:
     """A sentence for each file that is still there, and no longer holds what the notebook read."""
     files = {name: path for name, path in _data_files(root, stored, settings).items() if path.exists()}
     hashes = {path: data_hash(path) for path in set(files.values())}
@@ -251,8 +250,10 @@ def _data_files(root: Path, stored: ExecutedNotebook, settings: Settings) -> dic
     return {name: _data_now(root / place, settings.data) for name, place in stored.data_paths.items()}
 
 
-async def irreproducible(sandbox: Sandbox, root: Path, stored: ExecutedNotebook, settings: Settings) -> list[str]:
+async def _repeat_notebook(sandbox: Sandbox, root: Path, stored: ExecutedNotebook, settings: Settings) -> list[str]:
     """A sentence for each result that differs. Figures are drawn, but not compared."""
+    import nbformat  # slow to import
+
     files = _data_files(root, stored, settings)
     if missing := sorted({str(path.resolve()) for path in files.values() if not path.exists()}):
         return [f"{stored.name} cannot be run again, since {path} is missing." for path in missing]

@@ -30,9 +30,9 @@ from typing import Literal, Protocol
 
 from arc_jupyter.errors import ArcError
 from arc_jupyter.schema.base import Record
+from arc_jupyter.schema.results import Isolation
 from arc_jupyter.settings import Settings
 
-Isolation = Literal["docker", "bubblewrap", "unisolated"]
 Sink = Callable[[bytes], None]
 
 HARNESS = Path(__file__).parent / "harness"

@@ -20,9 +20,9 @@ from arc_jupyter.journal.progress import Event
 from arc_jupyter.sandbox.backend import HARNESS, KILLED, TIMED_OUT, Backend, Job, Limits
 from arc_jupyter.sandbox.data import Data
 from arc_jupyter.sandbox.environment import Environment
-from arc_jupyter.sandbox.trial_reports import HarnessLine, Refusal, Status, accepted_rows
+from arc_jupyter.sandbox.trial_reports import HarnessLine, Refusal, accepted_rows
 from arc_jupyter.sandbox.trials import PlannedTrial, TrialStore
-from arc_jupyter.schema.evidence import Project, Provenance, TrialResult
+from arc_jupyter.schema.evidence import Project, Provenance, TrialResult, TrialStatus
 from arc_jupyter.schema.plan import Parameter, Sweep
 
 # The harness ends trials at the deadline and reports them; the backend's own deadline is the backstop.
@@ -268,11 +268,11 @@ class Pass:
     def _announce(self) -> None:
         self.store.journal.emit(Event("trials", done=len(self.results), total=len(self.keys)))
 
-    def _result(self, trial: PlannedTrial, status: Status, error: str) -> TrialResult:
+    def _result(self, trial: PlannedTrial, status: TrialStatus, error: str) -> TrialResult:
         return TrialResult(key=self.keys[trial], status=status, error=error, **trial.fields())
 
 
-def _ending(exit_code: int, limits: Limits) -> tuple[Status, str]:
+def _ending(exit_code: int, limits: Limits) -> tuple[TrialStatus, str]:
     """What became of trials that the harness never reported."""
     if exit_code == TIMED_OUT:
         return "timeout", "The sandbox was still running at the deadline."

@@ -14,10 +14,11 @@ from typing import Any
 
 from arc_jupyter.errors import BadInput
 from arc_jupyter.journal.files import digest
-from arc_jupyter.sandbox.backend import Backend, Isolation, Job, SandboxSpec, SandboxUnavailable, Sink
+from arc_jupyter.sandbox.backend import Backend, Job, SandboxSpec, SandboxUnavailable, Sink
 from arc_jupyter.sandbox.backend_choice import open_backend
 from arc_jupyter.sandbox.environment import probe
 from arc_jupyter.sandbox.folders import keep_output, pack, unpack
+from arc_jupyter.schema.results import Isolation
 
 # A batch system may keep workers queued, and each may have an image to build.
 PATIENCE_SECONDS = 1800

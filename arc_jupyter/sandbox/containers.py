@@ -24,7 +24,6 @@ from urllib3.exceptions import HTTPError
 from arc_jupyter.journal.files import digest
 from arc_jupyter.sandbox.backend import (
     TIMED_OUT,
-    Isolation,
     Job,
     SandboxSpec,
     SandboxUnavailable,
@@ -34,6 +33,7 @@ from arc_jupyter.sandbox.backend import (
     network_settings,
 )
 from arc_jupyter.sandbox.folders import keep_output, pack
+from arc_jupyter.schema.results import Isolation
 
 T = TypeVar("T")
 # Each running container holds a thread and a connection.

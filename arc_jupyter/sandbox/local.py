@@ -17,7 +17,6 @@ import psutil
 
 from arc_jupyter.sandbox.backend import (
     TIMED_OUT,
-    Isolation,
     Job,
     Limits,
     SandboxUnavailable,
@@ -27,6 +26,7 @@ from arc_jupyter.sandbox.backend import (
     run_to_end,
 )
 from arc_jupyter.sandbox.hardware import usable_cores
+from arc_jupyter.schema.results import Isolation
 
 _APPARMOR_RESTRICTS = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")

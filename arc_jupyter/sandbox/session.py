@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory, mkdtemp
 from arc_jupyter.errors import BadInput
 from arc_jupyter.journal.files import digest, write_whole
 from arc_jupyter.journal.steps import Journal
-from arc_jupyter.sandbox.backend import Backend, Finished, Isolation, Job, SandboxSpec, run_to_end
+from arc_jupyter.sandbox.backend import Backend, Finished, Job, SandboxSpec, run_to_end
 from arc_jupyter.sandbox.backend_choice import open_backend, sandbox_spec
 from arc_jupyter.sandbox.batches import Experiment, Pass
 from arc_jupyter.sandbox.cluster import open_cluster
@@ -27,6 +27,7 @@ from arc_jupyter.sandbox.sweep_checks import plan_problems, table_split_faults
 from arc_jupyter.sandbox.trials import PlannedTrial, TrialStore, planned_trials
 from arc_jupyter.schema.evidence import Project, TrialResult
 from arc_jupyter.schema.plan import Dataset, Sweep
+from arc_jupyter.schema.results import Isolation
 from arc_jupyter.settings import Settings
 
 

@@ -19,10 +19,9 @@ from arc_jupyter.evidence.trials.resampling import splits_within_trials
 from arc_jupyter.sandbox.scorers import SCORERS, Array
 from arc_jupyter.sandbox.splits import LabelledTable
 from arc_jupyter.sandbox.trials import PlannedTrial
-from arc_jupyter.schema.evidence import Provenance, Row
+from arc_jupyter.schema.evidence import Provenance, Row, TrialStatus
 from arc_jupyter.schema.plan import Level, Metric, Sweep
 
-Status = Literal["done", "crashed", "timeout", "out_of_memory", "non_finite", "no_metrics", "not_run"]
 _SPLIT_SPELLINGS = {"val": "validation", "valid": "validation", "training": "train"}
 
 
@@ -48,7 +47,7 @@ class HarnessLine(BaseModel):
     """One line from the harness."""
 
     index: int = Field(ge=0)
-    status: Status
+    status: TrialStatus
     error: str = ""
     log: str = ""
     seconds: float = Field(0, allow_inf_nan=False)
@@ -62,7 +61,7 @@ class HarnessLine(BaseModel):
 
 
 class Refusal(Exception):
-    def __init__(self, message: str, status: Status = "no_metrics") -> None:
+    def __init__(self, message: str, status: TrialStatus = "no_metrics") -> None:
         super().__init__(message)
         self.status = status
 

@@ -7,6 +7,7 @@ from arc_jupyter.schema.discovery import Voice
 from arc_jupyter.schema.plan import Level, PlannedAnalysis, Sweep
 from arc_jupyter.schema.results import ExecutedNotebook
 
+TrialStatus = Literal["done", "crashed", "timeout", "out_of_memory", "non_finite", "no_metrics", "not_run"]
 Provenance = Literal["labels withheld", "harness-scored", "self-reported", "imported"]
 
 NOTEBOOK_CHECKS = ("no_estimate", "reversed_interval", "outside_interval", "no_width", "not_carried_out")
@@ -43,7 +44,7 @@ class TrialResult(Record):
     seed: int
     levels: dict[str, Level] = {}
     """Of the factors that vary between trials."""
-    status: Literal["done", "crashed", "timeout", "out_of_memory", "non_finite", "no_metrics", "not_run"]
+    status: TrialStatus
     rows: list[Row] = []
     error: str = ""
     """The traceback, or what the harness refused."""
@@ -99,6 +100,11 @@ class Evidence(Record):
     @property
     def is_imported(self) -> bool:
         return self.isolation == "imported"
+
+    @property
+    def blocks(self) -> list[str]:
+        """Why the measurements cannot be written up; empty if they can."""
+        return [flag.message for flag in self.flags if flag.effect in ("block", "quarantine")]
 
     @property
     def required_plan(self) -> Sweep:

@@ -7,8 +7,9 @@ from pydantic import Field
 from arc_jupyter.schema.base import Record, StoredFile, Text
 from arc_jupyter.schema.evidence import CollapseFlag, Project
 from arc_jupyter.schema.plan import Level, Sweep
+from arc_jupyter.schema.results import Isolation
 
-Author = Literal["built-in agent", "external agent", "user"]
+CodeAuthor = Literal["built-in agent", "external agent", "user"]
 FailureClass = Literal[
     "missing_dependency",
     "permission_denied",
@@ -85,7 +86,7 @@ class Implementation(Record):
     plan: Sweep
     """The approved plan, after any amendment."""
     project: Project
-    author: Author
+    author: CodeAuthor
     complexity: Complexity
     blueprint: Blueprint | None = None
     """None unless the built-in agent wrote the code."""
@@ -127,5 +128,5 @@ class Execution(Record):
     tallies: list[Tally]
     failures: list[Failure] = []
     flags: list[CollapseFlag] = []
-    isolation: Literal["docker", "bubblewrap", "unisolated"]
+    isolation: Isolation
     history: list[str] = []

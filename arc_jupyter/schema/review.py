@@ -12,7 +12,7 @@ from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.manuscript import Manuscript, Section
 from arc_jupyter.schema.writing import Draft
 
-Scope = Literal["document", "artifacts", "repository"]
+ReviewScope = Literal["document", "artifacts", "repository"]
 AuditState = Literal["PASS", "WARN", "NOT_APPLICABLE", "FAIL", "BLOCKED", "ERROR"]
 ClaimVerdict = Literal["supported", "partial", "invalidated"]
 Confidence = Literal["high", "medium", "low"]
@@ -54,7 +54,7 @@ class Review(Assessment):
     """As the reviewer gave it. Rulings are added to it and never change it."""
 
     focus: str = ""
-    scope: Scope
+    scope: ReviewScope
     models: list[str]
     """Those that really answered."""
     cross_family: bool

@@ -53,6 +53,10 @@ class Draft(Record):
     """The claims in its sentences, which code can judge again with no model."""
 
 
+class CodeWrittenDraft(Draft):
+    """Its sentences are tested once, with the code that writes them, so they need no reader."""
+
+
 class Export(Record):
     files: list[StoredFile]
     pages: int

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from arc_jupyter.errors import BadInput, as_argument
 from arc_jupyter.evidence.notebooks import current_attachments
-from arc_jupyter.journal.files import DamagedFile, file_digest, read_if_present, read_record
+from arc_jupyter.journal.files import DamagedFile, is_intact, read_if_present, read_record
 from arc_jupyter.journal.history import History
 from arc_jupyter.pipeline.contract import Given, StageContext, latest_output
 from arc_jupyter.schema.base import GoBack, Record, StoredFile
@@ -74,7 +74,7 @@ def as_documents(handover: Handover, source: Path) -> Documents:
 
     def carried(file: StoredFile, name: str) -> StoredFile:
         path = source / file.path
-        if not path.is_file() or file_digest(path) != file.sha256:
+        if not is_intact(source, file):
             raise DamagedFile(
                 f"{path} is missing, or has changed since it was measured.", f"See: arc verify {as_argument(source)}"
             )

@@ -8,16 +8,18 @@ from arc_jupyter.pipeline.contract import Process, StageContext, stage
 from arc_jupyter.pipeline.stages.imported import import_evidence
 from arc_jupyter.pipeline.stages.publishing import export_publish
 from arc_jupyter.schema.evidence import Evidence
-from arc_jupyter.schema.writing import Draft
+from arc_jupyter.schema.writing import CodeWrittenDraft
 from arc_jupyter.settings import Settings
 
 
 @stage("write_report", "Compute and describe")
-async def write_report(ctx: StageContext, evidence: Evidence) -> Draft:
+async def write_report(ctx: StageContext, evidence: Evidence) -> CodeWrittenDraft:
     for flag in evidence.flags:
         ctx.note(flag.message)
     registry = Registry.load(ctx.root, evidence)
-    return Draft(manuscript=report_manuscript(registry.required_trials, evidence.flags, ctx.topic, evidence.figures))
+    return CodeWrittenDraft(
+        manuscript=report_manuscript(registry.required_trials, evidence.flags, ctx.topic, evidence.figures)
+    )
 
 
 def process(_settings: Settings, _inputs: dict[str, Any]) -> Process:

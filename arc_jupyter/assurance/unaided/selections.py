@@ -51,7 +51,7 @@ Completion = tuple[tuple[tuple[str, Any], ...], str, float]
 """Further levels, the measure and the scale."""
 
 
-class ResultsTable:
+class SearchedTable:
     def __init__(self, name: str, frame: pd.DataFrame) -> None:
         self.name, self.frame = name, frame
         columns = [column for column in frame.columns[:MOST_COLUMNS] if not _REPLICATE.search(column)]
@@ -143,7 +143,7 @@ def _literal(level: Any) -> str:
 
 
 def selections(
-    cells: Sequence[PrintedCell], table: ResultsTable, captions: Sequence[str], kilo: int
+    cells: Sequence[PrintedCell], table: SearchedTable, captions: Sequence[str], kilo: int
 ) -> dict[PrintedCell, CellSelection]:
     """Of the cells that can be named. What labels leave open is settled for a whole column or row, or not at all."""
     chosen = {cell: table.selection(cell, captions) for cell in cells}
@@ -200,7 +200,7 @@ def lines_of(cells: Sequence[PrintedCell], *, by_row: bool) -> Iterator[list[Pri
 
 
 def _shared_completion(
-    cells: list[PrintedCell], chosen: Mapping[PrintedCell, CellSelection], table: ResultsTable
+    cells: list[PrintedCell], chosen: Mapping[PrintedCell, CellSelection], table: SearchedTable
 ) -> Completion | None:
     votes: dict[Completion, list[PrintedCell]] = {}
     most_tried = 1

@@ -11,7 +11,7 @@ from arc_jupyter.assurance.claims.database import QueryFault, quoted
 from arc_jupyter.assurance.claims.passages import Passage
 from arc_jupyter.assurance.claims.verdicts import Judge, Judged, QueryOutcome, QueryVerdict
 from arc_jupyter.assurance.unaided.labels import PrintedCell, printed_cells, says_no_more
-from arc_jupyter.assurance.unaided.selections import CellSelection, ResultsTable, lines_of, selections
+from arc_jupyter.assurance.unaided.selections import CellSelection, SearchedTable, lines_of, selections
 from arc_jupyter.evidence.metrics import direction_of
 from arc_jupyter.evidence.numerals import Numeral
 from arc_jupyter.paper.reading.blocks import ParsedPaper, ParsedTable, plain
@@ -43,7 +43,7 @@ def table_claims(
     document: ParsedPaper, paper: Sequence[Passage], judge: Judge, directions: Mapping[str, str]
 ) -> Iterator[Judged]:
     """`directions` holds "minimize" or "maximize" for the metrics whose names do not tell."""
-    results = [ResultsTable(name, frame) for name, frame in judge.tables.items()]
+    results = [SearchedTable(name, frame) for name, frame in judge.tables.items()]
     for block, group in groupby(paper, key=lambda passage: passage.block):
         printed = document.blocks[block]
         if not isinstance(printed, ParsedTable):
@@ -75,7 +75,7 @@ def table_claims(
 class _TableCheck:
     """Of one printed table against one table of results."""
 
-    table: ResultsTable
+    table: SearchedTable
     judge: Judge
     chosen: dict[PrintedCell, CellSelection]
     caption: str

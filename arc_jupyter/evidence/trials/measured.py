@@ -16,7 +16,7 @@ from arc_jupyter.evidence.trials.compared import Pairing, main_pairings, outcome
 from arc_jupyter.evidence.trials.factors import Side
 from arc_jupyter.evidence.trials.measurements import remembered
 from arc_jupyter.evidence.trials.references import KeyedTrials
-from arc_jupyter.journal.files import DamagedFile, digest, file_digest
+from arc_jupyter.journal.files import DamagedFile, digest, is_intact
 from arc_jupyter.schema.evidence import Evidence
 
 # Every stage and view loads the same trials, whose statistics are then worked out once.
@@ -38,7 +38,7 @@ class Trials(KeyedTrials):
     @classmethod
     def load(cls, root: Path, evidence: Evidence) -> "Trials":
         path = root / evidence.required_results.path
-        if not path.is_file() or file_digest(path) != evidence.required_results.sha256:
+        if not is_intact(root, evidence.required_results):
             raise DamagedFile(
                 f"{path} is missing, or has changed since it was measured.",
                 "Restore it from a backup, or run the stage that wrote it again.",

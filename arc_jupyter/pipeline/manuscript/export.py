@@ -3,7 +3,6 @@
 import shutil
 from collections.abc import Sequence
 from contextlib import aclosing
-from dataclasses import replace
 from pathlib import Path
 
 from arc_jupyter.assurance.claims.manuscripts import parts_of
@@ -161,11 +160,8 @@ async def read_new_sentences(session: Session) -> None:
     ctx = StageContext(root, session.manifest.id, session.manifest.topic, session.settings, asker)
     ctx.own_sentences = paper.record.sentences
     cards, debate = latest_output(process, history, Cards), latest_output(process, history, HypothesisDebate)
-    paper_inputs = PaperInputs(
-        ctx, cards, None, debate, paper.evidence, latest_output(process, history, Analysis), None
-    )
-    check = paper_inputs.claim_check
-    check = replace(check, grounds=replace(check.grounds, exhibits=[*manuscript.tables, *manuscript.figures]))
+    analysis = latest_output(process, history, Analysis)
+    check = PaperInputs(ctx, cards, None, debate, paper.evidence, analysis, manuscript=manuscript).claim_check
     known, step = paper.readings, f"reading-{digest(manuscript, [each.key for each in paper.checked.unread])[:8]}"
     async with aclosing(session.models):
         session.models.require()

@@ -143,7 +143,7 @@ class Experiments(FurtherWork):
                 return await super().run(step, requests, paper)
             return FurtherResults(False, "The experiment was not run: there is no code that defines trial().")
         before = self.evidence, self.runnable
-        swept = FurtherResults(*await self._sweep(step, "\n".join(requests.experiments), paper))
+        swept = await self._sweep(step, "\n".join(requests.experiments), paper)
         outdated = swept.is_new and own_notebook(self.evidence) is not None
         if not (outdated or (requests.analyses and self.can_analyse)):
             return swept
@@ -154,18 +154,17 @@ class Experiments(FurtherWork):
             return FurtherResults(False, f"New trials were run and set aside. {analysed.account}")
         return FurtherResults(swept.is_new or analysed.is_new, f"{swept.account} {analysed.account}")
 
-    async def _sweep(self, part: str, request: str, paper: str) -> tuple[bool, str]:
-        """Whether there are new measurements, and a sentence on what happened."""
+    async def _sweep(self, part: str, request: str, paper: str) -> FurtherResults:
         async with self.ctx.open_experiment() as opened:
             context = opened.within(part)
             try:
                 self.runnable = before = self.runnable or await self._reproduced(context.within("own"), paper)
                 after = await refine(context, before, request)
             except DeadEnd as error:
-                return False, f"The experiment was not run. {error.message}"
+                return FurtherResults(False, f"The experiment was not run. {error.message}")
             account = " ".join(after.history[len(before.history) :])
             if after.required_results.sha256 == before.required_results.sha256:
-                return False, f"The experiment gave nothing new. {account}"
+                return FurtherResults(False, f"The experiment gave nothing new. {account}")
             self.runnable = after
             imported = self._trials if self.ctx.settings.results else None
             swept = _beside(context, imported, after) if imported else after
@@ -173,7 +172,7 @@ class Experiments(FurtherWork):
                 swept = after_labels_were_seen(context, swept)
             kept = {name: getattr(self.evidence, name) for name in _BESIDE_THE_SWEEP} if self.evidence else {}
             self.evidence = swept.model_copy(update=kept)
-        return True, f"The experiment was run. {account}"
+        return FurtherResults(True, f"The experiment was run. {account}")
 
     async def _reproduced(self, context: ExperimentContext, paper: str) -> Evidence:
         """The user's code as it is. New values are comparable with theirs only if it gives their results again."""

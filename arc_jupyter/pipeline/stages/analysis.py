@@ -43,7 +43,7 @@ def _verdict_problems(verdict: Verdict, registry: Registry, evidence: Evidence) 
     name = verdict.hypothesis
     results = results_by_hypothesis(registry).get(name)
     has_rule = any(test.rule for test in (evidence.plan.tests if evidence.plan else []) if test.hypothesis == name)
-    if verdict.verdict != "inconclusive" and any(flag.effect in ("block", "quarantine") for flag in evidence.flags):
+    if verdict.verdict != "inconclusive" and evidence.blocks:
         yield f"The measurements are blocked by a collapse check, so {name} can only be inconclusive."
     if results and verdict.verdict == "supported" and "met" not in results:
         yield f"{name} cannot be supported: none of its planned tests was met."
@@ -116,13 +116,9 @@ def _returns_left(ctx: StageContext, evidence: Evidence) -> int:
     return 0 if evidence.is_imported else MOST_RETURNS - sum(back.cause != "gate" for back in ctx.returns)
 
 
-def _blocks(evidence: Evidence) -> list[str]:
-    return [flag.message for flag in evidence.flags if flag.effect in ("block", "quarantine")]
-
-
 def _check_judgement(judgement: Judgement, registry: Registry, evidence: Evidence) -> None:
-    if judgement.choice == "proceed" and (blocks := _blocks(evidence)):
-        raise Unacceptable(f"These measurements cannot be written up: {' '.join(blocks)}", "Refine or pivot.")
+    if judgement.choice == "proceed" and evidence.blocks:
+        raise Unacceptable(f"These measurements cannot be written up: {' '.join(evidence.blocks)}", "Refine or pivot.")
     if judgement.choice != "proceed" and not judgement.next_steps:
         raise Unacceptable(f"To {judgement.choice}, say in next_steps what to do differently.")
     reject_if(Sources(registry).problems(judgement.justification))
@@ -175,10 +171,10 @@ async def research_decision(
     ctx: StageContext, analysis: Analysis, evidence: Evidence, debate: HypothesisDebate | None
 ) -> ResearchDecision:
     left = _returns_left(ctx, evidence)
-    if left <= 0 and (blocks := _blocks(evidence)):
-        report = ctx.store("failure.md", _failure_report(ctx, evidence, blocks))
+    if left <= 0 and evidence.blocks:
+        report = ctx.store("failure.md", _failure_report(ctx, evidence))
         raise DeadEnd(
-            f"There is no usable evidence, and the study cannot go back again: {' '.join(blocks)}",
+            f"There is no usable evidence, and the study cannot go back again: {' '.join(evidence.blocks)}",
             f"Read {report.path}. If the tie is genuine, explain it in an edit of stage 13; otherwise rerun stage 9.",
         )
     registry = Registry.load(ctx.root, evidence)
@@ -202,7 +198,7 @@ async def research_decision(
             check=lambda j: _check_judgement(j, registry, evidence),
         )
     except StageFailed as error:
-        choice: Choice = "refine" if _blocks(evidence) else analysis.findings.recommendation
+        choice: Choice = "refine" if evidence.blocks else analysis.findings.recommendation
         ctx.needs_person = f"{error.message} Approve to {choice}, as the analysis suggests, or edit the decision."
         justification = (
             "No readable decision was given, so this choice is the analysis's, and needs a person's approval."
@@ -212,9 +208,9 @@ async def research_decision(
     return _conclude(ctx, judgement, analysis, evidence, debate)
 
 
-def _failure_report(ctx: StageContext, evidence: Evidence, blocks: list[str]) -> str:
+def _failure_report(ctx: StageContext, evidence: Evidence) -> str:
     parts = {
-        "Why no paper was written": blocks,
+        "Why no paper was written": evidence.blocks,
         "What the experiments went through": evidence.history,
         "Why the study went back": [f"{back.cause}: {back.reason}" for back in ctx.returns],
     }

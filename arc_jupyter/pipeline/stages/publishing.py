@@ -1,8 +1,6 @@
 """Stages 21 to 23: an archive of what happened, the exports, and a last look at the citations in them."""
 
-import io
 import re
-import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,7 +10,7 @@ from arc_jupyter.assurance.claims.objections import judge_manuscript
 from arc_jupyter.assurance.paper_audit import failed_captions
 from arc_jupyter.errors import StageFailed
 from arc_jupyter.evidence.registry import Registry
-from arc_jupyter.journal.files import file_digest, stored_file
+from arc_jupyter.journal.files import is_intact, stored_file, zipped
 from arc_jupyter.journal.history import History
 from arc_jupyter.literature.citations import check_citations
 from arc_jupyter.memory.lessons import LessonStore
@@ -26,7 +24,7 @@ from arc_jupyter.schema.analysis import Analysis
 from arc_jupyter.schema.base import StoredFile
 from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.schema.review import QualityReport
-from arc_jupyter.schema.writing import Archive, CitationReport, Draft, Export
+from arc_jupyter.schema.writing import Archive, CitationReport, CodeWrittenDraft, Draft, Export
 
 _LATEX_CITATION = re.compile(r"\\cite[a-z]*(?:\[[^\]]*\])*\{([^}]*)\}")
 
@@ -39,16 +37,8 @@ def _bundle(ctx: StageContext, evidence: Evidence) -> bytes:
         swept["plan.json"] = to_json(evidence.plan, indent=1)
         swept["results.csv"] = (ctx.root / evidence.results.path).read_bytes()
     code = shareable_files(evidence.project.files if evidence.project else [])
-    members = {
-        "index.json": to_json(index, indent=1),
-        **swept,
-        **{f"code/{file.path}": file.text.encode() for file in code},
-    }
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for name, content in members.items():
-            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)  # no date, so the bytes repeat
-    return buffer.getvalue()
+    sources = {f"code/{file.path}": file.text.encode() for file in code}
+    return zipped({"index.json": to_json(index, indent=1), **swept, **sources})
 
 
 @stage("knowledge_archive", "Archive what was learned", may_fail=True)
@@ -75,20 +65,15 @@ async def export_publish(
 ) -> Export:
     registry = Registry.load(ctx.root, evidence) if evidence else None
     checked = judge_manuscript(draft.manuscript, stored_readings(draft, gate), registry)
-    _require_none(ctx, [*checked.problems, *(failed_captions(gate.audits, draft.manuscript) if gate else ())])
-    is_by_code = gate is None and evidence is not None and evidence.is_imported
-    if checked.unread and not is_by_code:
-        ctx.note(checked.unread_note)
-    export = publish_paper(draft.manuscript, registry, gate, ctx.root, ctx.settings, ctx.note)
-    return export.model_copy(update={"files": [*export.files, *(publish_evidence(ctx, evidence) if evidence else ())]})
-
-
-def _require_none(ctx: StageContext, problems: list[str]) -> None:
-    if problems:
+    if problems := [*checked.problems, *(failed_captions(gate.audits, draft.manuscript) if gate else ())]:
         raise StageFailed(
             f"The paper does not verify, so it was not exported. {' '.join(problems[:5])}",
             f"Edit manuscript.md, or have the text written again: {_writing_again(ctx)}",
         )
+    if checked.unread and not isinstance(draft, CodeWrittenDraft):
+        ctx.note(checked.unread_note)
+    export = publish_paper(draft.manuscript, registry, gate, ctx.root, ctx.settings, ctx.note)
+    return export.model_copy(update={"files": [*export.files, *(publish_evidence(ctx, evidence) if evidence else ())]})
 
 
 def _writing_again(ctx: StageContext) -> str:
@@ -120,19 +105,12 @@ async def citation_verify(ctx: StageContext, export: Export, draft: Draft) -> Ci
     """Reads the exported files and changes none of them."""
     paper = ctx.root / "paper"
     files = [file for file in export.files if file.path.startswith("paper/")]
-    if changed := [
-        file.path
-        for file in files
-        if not (ctx.root / file.path).is_file() or file_digest(ctx.root / file.path) != file.sha256
-    ]:
+    if changed := [file.path for file in files if not is_intact(ctx.root, file)]:
         raise StageFailed(f"{changed[0]} was changed after the export.", "arc resume DIR --rerun export_publish")
     known = {bibtex_key(item.key): item for item in draft.manuscript.bibliography}
     bibliography = paper / "references.bib"
-    listed = (
-        re.findall(r"^@\w+\{([^,\s]+),", bibliography.read_text(encoding="utf-8"), re.M)
-        if bibliography.exists()
-        else []
-    )
+    entries = bibliography.read_text(encoding="utf-8") if bibliography.exists() else ""
+    listed = re.findall(r"^@\w+\{([^,\s]+),", entries, re.MULTILINE)
     problems = [f"{key} is no paper that this study retrieved." for key in listed if key not in known]
     problems += _dangling(paper, {key: known[key].title for key in listed if key in known})
     checks = await check_citations(ctx.journal, ctx.settings, [known[key] for key in listed if key in known])

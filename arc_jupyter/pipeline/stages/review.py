@@ -71,21 +71,17 @@ async def peer_review(
     evidence: Evidence | None,
     analysis: Analysis | None,
 ) -> PeerReview:
-    paper, settings = (
-        StudyPaper.of(PaperInputs(ctx, cards, debate=debate, evidence=evidence, analysis=analysis), draft),
-        ctx.settings,
-    )
+    paper = StudyPaper.of(PaperInputs(ctx, cards, debate=debate, evidence=evidence, analysis=analysis), draft)
+    settings = ctx.settings
     submission, names = paper.submission(), list(_FOCUSES)[: 3 if settings.effort in ("max", "beast") else 2]
     reviews, integrity = await both(
         together(hear(paper, name, _FOCUSES[name], as_reader=name != "soundness") for name in names),
         audit_integrity(paper.asker, settings, submission, paper.paper_inputs.unfinished_trials),
     )
-    for given in reviews:
-        if not given.cross_family:
-            ctx.note("The reviewer is not known to be of another model family, so its reviews count for a draft only.")
-    if left_out := len(submission.code.files) - len(
-        submission.code.shareable(settings, own=scope_of(settings) == "repository")
-    ):
+    if not all(given.cross_family for given in reviews):
+        ctx.note("The reviewer is not known to be of another model family, so its reviews count for a draft only.")
+    shared = submission.code.shareable(settings, own=scope_of(settings) == "repository")
+    if left_out := len(submission.code.files) - len(shared):
         ctx.note(
             f"{left_out} source files were kept from the reviews. Your own need review_scope=repository, "
             "and share_code if the reviewer is remote; files of secrets are never sent."

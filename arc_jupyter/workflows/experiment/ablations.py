@@ -82,7 +82,7 @@ def _accept_ablations(_ctx: StageContext, edited: Ablations, _current: Ablations
 
 
 def _why_none(evidence: Evidence, winners: list[str], room: int) -> str:
-    if any(flag.effect in ("block", "quarantine") for flag in evidence.flags):
+    if evidence.blocks:
         return "A collapse check blocks the measurements."
     if not winners:
         return "No proposed condition gave a positive result."
