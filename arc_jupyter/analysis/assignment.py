@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Mapping
 from functools import partial
+from pathlib import Path
 
 from arc_jupyter.analysis.agent import Analyst, Continuation
 from arc_jupyter.analysis.debate import debate_results
@@ -15,11 +16,13 @@ from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.experiment.context import ExperimentContext
 from arc_jupyter.experiment.user_data import describe_files
 from arc_jupyter.journal.files import stored_file, write_whole
+from arc_jupyter.journal.generated import Tell, remove_generated, write_generated
 from arc_jupyter.schema.evidence import NOTEBOOK_CHECKS, Evidence
 from arc_jupyter.schema.plan import Plan, planned_names
 from arc_jupyter.schema.results import ExecutedNotebook
 from arc_jupyter.skills.sweep_listing import briefing
 
+PUBLISHED_TRIED = "analysis-tried.ipynb"
 _PACKAGES = ("pandas", "scipy", "statsmodels", "scikit-learn", "matplotlib", "seaborn")
 _ROWS = (
     f"pd.read_csv({SWEEP_ROWS!r}) has a row for each measured value: condition, dataset, seed, metric, value, split, "
@@ -88,6 +91,25 @@ async def with_notebook(
         "flags": [*(flag for flag in evidence.flags if flag.check not in NOTEBOOK_CHECKS), *finished.flags],
     }
     return evidence.model_copy(update=added)
+
+
+def publish_notebook(root: Path, evidence: Evidence | None, tell: Tell) -> None:
+    """Put the study's notebook where users look for it. If the evidence has none, an earlier one is taken away."""
+    if notebook := own_notebook(evidence):
+        write_generated(root, root / NOTEBOOK, (root / notebook.file.path).read_bytes(), tell)
+    else:
+        remove_generated(root, root / NOTEBOOK)
+        remove_generated(root, root / PUBLISHED_TRIED)
+
+
+def with_new_sweep(context: ExperimentContext, before: Evidence, swept: Evidence) -> Evidence:
+    """`before` with the trials of `swept` in place of its own. All that its notebooks gave stays."""
+    if before.labels_seen or before.notebooks:
+        swept = after_labels_were_seen(context, swept)
+    kept = {name: getattr(before, name) for name in ("summary", "analyses", "notebooks", "debate", "figures")}
+    of_sweep = (flag for flag in swept.flags if flag.check not in NOTEBOOK_CHECKS)
+    flags = [*of_sweep, *(flag for flag in before.flags if flag.check in NOTEBOOK_CHECKS)]
+    return swept.model_copy(update=kept | {"flags": flags})
 
 
 def after_labels_were_seen(context: ExperimentContext, swept: Evidence) -> Evidence:

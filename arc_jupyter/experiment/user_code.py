@@ -141,6 +141,13 @@ def _command_project(script: Path, arguments: str) -> Project:
     return _project([*files, SourceFile(path=ENTRY, text=trial)])
 
 
+def command_files(settings: Settings) -> list[Path]:
+    """Those that the command in `code` runs on; none if `code` is no command."""
+    if settings.code is None or not _is_command(settings):
+        return []
+    return _script_files(settings.code.expanduser(), settings.code_arguments or "")
+
+
 def _script_files(script: Path, arguments: str) -> list[Path]:
     """The script, the modules beside it that it imports, the configuration that it is given, and its requirements."""
     folder, found = script.parent, {script: None}

@@ -50,6 +50,12 @@ def keep_if_edited(root: Path, path: Path, tell: Tell) -> None:
     tell(f"{name.as_posix()} was written anew. Your edited version is kept as {copy.relative_to(root).as_posix()}.")
 
 
+def remove_generated(root: Path, path: Path) -> None:
+    """For a file that the study no longer gives. One that a person wrote or edited stays."""
+    if path.is_file() and _marker(root, path, _version(path, path.read_bytes())).exists():
+        path.unlink()
+
+
 def kept_files(root: Path) -> list[Path]:
     return sorted(path for path in root.glob(f"{KEPT}/**/[!.]*") if path.is_file())
 

@@ -92,9 +92,9 @@ async def following(root: Path, work: Callable[[Path], Coroutine[Any, Any, T]]) 
                 while not task.done() and holds_study(root):
                     await asyncio.wait([task], timeout=_WATCH_SECONDS)
             finally:
-                task.cancel()
+                was_cut_short = task.cancel()
                 await asyncio.wait([task])
-            if holds_study(root):
+            if holds_study(root) and not was_cut_short:
                 return task.result()
             if not task.cancelled():
                 task.exception()  # whatever it says about missing files is of no use to anybody
@@ -104,8 +104,9 @@ async def following(root: Path, work: Callable[[Path], Coroutine[Any, Any, T]]) 
                     f"{root} was deleted or moved to another disk while the study ran.",
                     "If it was moved, resume it there. Finished work is kept.",
                 )
-            _bring_along(root, moved, parents)
-            root = moved
+            if moved != root.resolve():  # else only its manifest was away, as while an editor saves it
+                _bring_along(root, moved, parents)
+                root = moved
 
 
 def _folder_of(descriptor: int) -> Path | None:

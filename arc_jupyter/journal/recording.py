@@ -25,7 +25,7 @@ RECORDING_FILE = "recording.json"
 # Settings that decide which steps run. Models, caps and the sandbox belong to whoever replays.
 _SHAPING_SETTINGS = (
     *("effort", "assurance", "seeds", "profile", "offline", "time_budget", "venue"),
-    *("review_scope", "review_difficulty", "columns", "minimize", "maximize"),
+    *("review_scope", "review_difficulty", "columns", "minimize", "maximize", "primary_metric", "code_arguments"),
     *PATH_SETTINGS,
 )
 FIXED_IN_REPLAY = (*_SHAPING_SETTINGS, "memory", "live", "code_agent")

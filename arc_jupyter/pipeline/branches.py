@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from arc_jupyter.analysis.assignment import own_notebook, publish_notebook
 from arc_jupyter.errors import BadInput
 from arc_jupyter.journal.files import write_whole
 from arc_jupyter.journal.generated import KEPT
@@ -14,13 +15,15 @@ from arc_jupyter.journal.location import holds_study
 from arc_jupyter.journal.manifest import MANIFEST, Manifest, create_manifest
 from arc_jupyter.paper.source.parts import FILE, named_parts, with_named_parts
 from arc_jupyter.paper.word import SENT
+from arc_jupyter.pipeline.contract import latest_output
 from arc_jupyter.pipeline.manuscript.store import draft_attempts, draft_of, has_manuscript, open_manuscript
 from arc_jupyter.pipeline.session import Session
+from arc_jupyter.schema.evidence import Evidence
 from arc_jupyter.settings import with_paths
 from arc_jupyter.writing.authorship import merged
 
 _NEVER_SHARED = (MANIFEST, KEPT, "taken_back", "study.ipynb", "discussions", "unfinished_calls")
-_SHARED_WITH_THEIR_STAGE = ("paper", "code", "results.csv", "analysis.ipynb")
+_SHARED_WITH_THEIR_STAGE = ("paper", "code", "results.csv")
 _OF_THE_MANUSCRIPT = (FILE, "authorship.json", SENT)
 
 
@@ -52,9 +55,11 @@ def branch_study(session: Session, target: Path, after: str | int) -> None:
     create_manifest(target, manifest)
     if session.settings.memory:
         write_whole(session.settings.home / "studies" / f"{manifest.id}.json", {"path": str(target)})
-    _rewind_manuscript(
-        Session(target, manifest, session.settings, session.process_for), len(draft_attempts(session, history))
-    )
+    branch = Session(target, manifest, session.settings, session.process_for)
+    _rewind_manuscript(branch, len(draft_attempts(session, history)))
+    shared, latest = (latest_output(session.process, History(folder), Evidence) for folder in (target, root))
+    if shared is None or own_notebook(shared) != own_notebook(latest):
+        publish_notebook(target, shared, lambda _: None)  # the branch's status lists kept files
 
 
 def _left_behind(session: Session, history: History, last: StageHistory) -> set[Path]:

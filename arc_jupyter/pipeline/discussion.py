@@ -3,6 +3,7 @@
 from contextlib import aclosing
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 from pydantic import Field
 
@@ -51,7 +52,7 @@ async def discuss(session: Session, stage: str | int, question: str, role: str) 
     material = {
         "topic": session.manifest.topic,
         "stage": at.title,
-        "result": with_files_shown(output.model_dump(mode="json")),
+        "result": _without_trial_files(with_files_shown(output.model_dump(mode="json"))),
         "your_role": role,
         "conversation": [turn.model_dump(exclude={"time"}) for turn in earlier],
         "question": question,
@@ -63,3 +64,15 @@ async def discuss(session: Session, stage: str | int, question: str, role: str) 
     turn = DiscussionTurn(role=role, question=question, answer=response.answer)
     write_whole(session.root / "discussions" / f"{name}.json", turn)
     return turn
+
+
+def _without_trial_files(dump: Any) -> Any:
+    """A trial may name a file after a subject, and no question turns on such a list."""
+
+    def is_trial_file(item: Any) -> bool:
+        path = item.get("path") if isinstance(item, dict) else item
+        return isinstance(path, str) and path.startswith("trials/")
+
+    if isinstance(dump, list):
+        return [_without_trial_files(item) for item in dump if not is_trial_file(item)]
+    return {name: _without_trial_files(value) for name, value in dump.items()} if isinstance(dump, dict) else dump

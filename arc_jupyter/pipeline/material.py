@@ -9,7 +9,7 @@ from arc_jupyter.experiment.user_code import describe_code
 from arc_jupyter.experiment.user_data import describe_data
 from arc_jupyter.paper.document import exhibit_name
 from arc_jupyter.paper.markup import printed_values
-from arc_jupyter.privacy.code import shown_text
+from arc_jupyter.privacy.code import shown_code, shown_text
 from arc_jupyter.privacy.consent import data_consent, shown_artifact
 from arc_jupyter.schema.analysis import Findings
 from arc_jupyter.schema.discovery import HypothesisDebate
@@ -75,13 +75,13 @@ def design_notes(evidence: Evidence) -> dict[str, object]:
 
 
 def code_listing(evidence: Evidence) -> str:
-    """The sweep's files, and the cells of the study's own notebook."""
+    """The sweep's files, and the cells of the evidence's notebooks, which may be the user's."""
     files = evidence.project.files if evidence.project else []
     listing = "\n\n".join(f"# file: {file.path}\n{shown_text(file)}" for file in files)
     if len(listing) > _LONGEST_CODE:
         listing = f"{listing[:_LONGEST_CODE]}\n# (the rest is not shown)"
     cells = (
-        f"# cell {number} of {notebook.name}\n{cell.source}"
+        f"# cell {number} of {notebook.name}\n{shown_code(cell.source)}"
         for notebook in evidence.notebooks
         for number, cell in enumerate(notebook.cells, 1)
         if cell.kind == "code"

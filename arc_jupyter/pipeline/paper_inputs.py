@@ -82,7 +82,8 @@ class PaperInputs:
     def pictures(self) -> dict[str, bytes]:
         """The paper's figures, for the author to look at."""
         figures = self.analysis.figures if self.analysis else []
-        return {exhibit_name(spec): render_figure(spec, self.registry, self.ctx.root, "png") for spec in figures}
+        shown = self.registry.for_models() if self.registry else None
+        return {exhibit_name(spec): render_figure(spec, shown, self.ctx.root, "png") for spec in figures}
 
     @cached_property
     def material(self) -> dict[str, object]:

@@ -69,7 +69,7 @@ class Session:
             study_id=self.manifest.id,
             topic=self.manifest.topic,
             settings=self.settings.model_copy(
-                update=(frozen.settings if frozen else {}) | self._scoped(history, attempt)
+                update=(frozen.settings if frozen else {}) | self.scoped(history, attempt.stage)
             ),
             asker=replace(asker, advice=advice),
             cause=attempt.opening.cause,
@@ -80,11 +80,11 @@ class Session:
             trusted_code=replay is not None and replay.trusted,
         )
 
-    def _scoped(self, history: History, attempt: Attempt) -> dict[str, str]:
-        """The profile that was chosen with the scope, unless the user chose one."""
+    def scoped(self, history: History, before: str | None = None) -> dict[str, str]:
+        """The settings that follow from the scope: its profile, unless the user chose one."""
         if "profile" in self.settings.model_fields_set:
             return {}
-        goal = latest_output(self.process, history, Goal, before=attempt.stage)
+        goal = latest_output(self.process, history, Goal, before)
         return {"profile": goal.scope.profile} if goal else {}
 
 

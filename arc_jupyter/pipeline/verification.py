@@ -135,8 +135,9 @@ async def _scratch_sandbox(session: Session, trusted: bool) -> AsyncIterator[San
     """In a folder of its own, where no finished trial can be reused."""
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch)
+        settings = session.settings.model_copy(update=session.scoped(History(session.root)))
         hand_over_addresses(root, given_addresses(session.root))
-        async with open_sandbox(root, f"{session.manifest.id}0", session.settings, Journal(root), trusted) as sandbox:
+        async with open_sandbox(root, f"{session.manifest.id}0", settings, Journal(root), trusted) as sandbox:
             yield sandbox
 
 

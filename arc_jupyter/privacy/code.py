@@ -9,6 +9,7 @@ from typing import Any
 from arc_jupyter.privacy.keys import user_environment
 from arc_jupyter.privacy.secrets import Redactor, is_credential_file, masked, secrets_in
 from arc_jupyter.schema.evidence import SourceFile
+from arc_jupyter.schema.results import ExecutedNotebook
 from arc_jupyter.settings import Settings
 
 MAX_FILES = 5_000
@@ -48,14 +49,22 @@ def shown_text(file: SourceFile) -> str:
     return NOT_SHOWN if is_configuration(file.path) else without_secrets(file).text
 
 
+def shown_code(source: str) -> str:
+    """A notebook's cell, or a module that it imports, without secrets."""
+    return without_secrets(SourceFile(path="cell.py", text=source)).text
+
+
 def with_files_shown(dump: Any) -> Any:
-    """A record as JSON values, with `shown_text` for every source file anywhere in it."""
+    """A record as JSON values, with `shown_text` for every source file anywhere in it, and no secret in a notebook."""
     if isinstance(dump, list):
         return list(map(with_files_shown, dump))
     if not isinstance(dump, dict):
         return dump
     if dump.keys() == SourceFile.model_fields.keys():
         return dump | {"text": shown_text(SourceFile(**dump))}
+    if dump.keys() == ExecutedNotebook.model_fields.keys():
+        cells = [cell | {"source": shown_code(cell["source"])} for cell in dump["cells"]]
+        return dump | {"cells": cells, "modules": {path: shown_code(text) for path, text in dump["modules"].items()}}
     return {name: with_files_shown(value) for name, value in dump.items()}
 
 

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,12 +11,13 @@ from arc_jupyter.evidence.readers.data_files import files_under
 from arc_jupyter.journal.files import write_whole
 from arc_jupyter.journal.history import History
 from arc_jupyter.journal.recording import COPIED_INPUTS, RECORDING_FILE, recording_of
-from arc_jupyter.privacy.code import source_paths, study_redactor, with_files_shown
+from arc_jupyter.privacy.code import shown_code, source_paths, study_redactor, with_files_shown
 from arc_jupyter.privacy.secrets import Redactor, is_credential_file, masked
 from arc_jupyter.settings import load_settings, with_paths
 
 _MOST_NAMED = 20
 _HANDOVER = "handover.json"
+_NOTEBOOK = f"{COPIED_INPUTS}/notebook/"
 _DOCUMENT_SUFFIXES = {".csv", ".tsv", ".parquet", ".xlsx", ".dta", ".sav", ".pdf", ".bib", ".png", ".jpg", ".py"}
 
 
@@ -47,14 +49,21 @@ def _named(files: list[str]) -> list[str]:
     return lines
 
 
-def save_recording(root: Path, folder: Path) -> RecordingContents:
+def save_recording(root: Path, folder: Path, command_files: Sequence[Path]) -> RecordingContents:
+    """Where `code` is a command, `command_files` are its script and what that needs from beside it."""
     history = History(root)
     recording = recording_of(history)
     redactor = study_redactor(load_settings(history.manifest.settings, ["code"]))
     contents = RecordingContents(folder)
-    recording.settings = with_paths(
-        recording.settings, lambda name, path: _copy(path, Path(name, path.name), redactor, contents)
-    )
+
+    def copied(setting: str, path: Path) -> Path:
+        if setting == "code" and command_files:
+            _copy(path.parent, Path(setting), redactor, contents, command_files)
+        else:
+            _copy(path, Path(setting, path.name), redactor, contents)
+        return Path(setting, path.name)
+
+    recording.settings = with_paths(recording.settings, copied)
     if (root / COPIED_INPUTS).is_dir():
         _copy(root / COPIED_INPUTS, Path(COPIED_INPUTS), redactor, contents)
     write_whole(folder / RECORDING_FILE, recording)
@@ -64,11 +73,13 @@ def save_recording(root: Path, folder: Path) -> RecordingContents:
     return contents
 
 
-def _copy(source: Path, place: Path, redactor: Redactor, contents: RecordingContents) -> Path:
+def _copy(
+    source: Path, place: Path, redactor: Redactor, contents: RecordingContents, only: Sequence[Path] = ()
+) -> None:
     if not source.exists():
         raise BadInput(f"The study needs {source}, which is gone.", "Put it back.")
     kind = place.parts[0]
-    files = list(source_paths(source)) if kind == "code" and source.is_dir() else files_under(source)
+    files = only or (list(source_paths(source)) if kind == "code" and source.is_dir() else files_under(source))
     for file in files:
         inside = file.relative_to(source)
         name, target = (place / inside).as_posix(), contents.folder / place / inside
@@ -78,11 +89,15 @@ def _copy(source: Path, place: Path, redactor: Redactor, contents: RecordingCont
             contents.left_out.append(name)
             continue
         contents.files.append(name)
-        if kind == "code":
+        if kind == "code" or (name.startswith(_NOTEBOOK) and file.suffix == ".py"):
             write_whole(target, masked(redactor.scrub(file.read_text(encoding="utf-8", errors="replace")), file.name))
+        elif name.startswith(_NOTEBOOK) and file.suffix == ".ipynb":
+            notebook = json.loads(file.read_bytes())
+            for cell in notebook["cells"]:
+                cell["source"] = shown_code("".join(cell["source"]))
+            write_whole(target, notebook)
         elif name == f"{COPIED_INPUTS}/{_HANDOVER}":
             write_whole(target, redactor.scrub(json.dumps(with_files_shown(json.loads(file.read_bytes())), indent=1)))
         elif file != target:
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(file, target)
-    return place

@@ -16,7 +16,7 @@ from arc_jupyter.journal.history import History, StageHistory, stage_number
 from arc_jupyter.journal.live import study_lock
 from arc_jupyter.journal.manifest import MANIFEST, Manifest, create_manifest, has_moved, read_manifest, update_manifest
 from arc_jupyter.journal.recording import FIXED_IN_REPLAY, copy_inputs, folder_of, is_bundled, load_recording
-from arc_jupyter.settings import Settings, load_settings, to_stored
+from arc_jupyter.settings import PATH_SETTINGS, Settings, load_settings, to_stored
 from arc_jupyter.workflows.catalog import process_for
 
 LONGEST_TOPIC = 20_000
@@ -27,13 +27,12 @@ _PLACEHOLDER = re.compile(
 _OUTPUTS = ("paper", "results.csv", "stages", "trials", "decisions", "code")
 # Where a study runs is no part of the study, so these are stored only when given as arguments.
 _OF_THE_MACHINE = {"home", "sandbox", "image", "base_image", "workers", "scheduler", "save_notebook"}
-
+_OF_THE_RESULTS = ("columns", "minimize", "maximize", "primary_metric")
+# In the order of the stages.
 _FIRST_READ_BY = {
-    "data": "topic_init",
-    "code": "topic_init",
-    "results": "topic_init",
+    **dict.fromkeys(("data", "code", "code_arguments", "results"), "topic_init"),
     "library": "literature_collect",
-    "figures": "iterative_refine",
+    **dict.fromkeys(("figures", *_OF_THE_RESULTS), "iterative_refine"),
 }
 
 
@@ -196,7 +195,8 @@ def _outdated_stage(history: History, settings: Mapping[str, Any]) -> tuple[Stag
     if history.manifest.workflow != "research":
         return None
     before = history.manifest.settings
-    changed = [name for name in _FIRST_READ_BY if not _same_input(before.get(name), settings.get(name))]
+    read = (name for name in _FIRST_READ_BY if settings.get("results") or name not in _OF_THE_RESULTS)
+    changed = [name for name in read if not _same_input(name, before.get(name), settings.get(name))]
     if changed == ["library"] and history["paper_draft"].state == "done":
         return None  # other papers to cite are no reason to pay again for a study that is written
     if not changed:
@@ -208,7 +208,9 @@ def _outdated_stage(history: History, settings: Mapping[str, Any]) -> tuple[Stag
     return stage, Opening(cause="stale", reason=f"You changed the study's {' and '.join(changed)}.")
 
 
-def _same_input(before: str | list[str] | None, after: str | list[str] | None) -> bool:
+def _same_input(setting: str, before: str | list[str] | None, after: str | list[str] | None) -> bool:
+    if setting not in PATH_SETTINGS:
+        return (before or None) == (after or None)
     old, new = _paths(before), _paths(after)
     return len(old) == len(new) and all(map(_same_file, old, new))
 

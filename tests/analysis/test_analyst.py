@@ -10,7 +10,10 @@ import nbformat
 import pytest
 
 from arc_jupyter import Study, write_paper
+from arc_jupyter.analysis.assignment import with_new_sweep
 from arc_jupyter.errors import StageFailed
+from arc_jupyter.sandbox.session import open_sandbox
+from arc_jupyter.schema.evidence import CollapseFlag, Evidence
 from tests.support.answers.pipeline import plan as sweep_plan
 from tests.support.observational import CELLS, DONE, PLAN, fields, observational_model, turn
 from tests.support.scripted import ScriptedModel
@@ -41,6 +44,7 @@ def finished(tmp_path_factory):
             ]
         }
     )
+    model.answers["scope"] = model.answers["scope"] | {"profile": "observational"}
     study = new_study(folder / "study", model, data=fields(folder), memory=False)
     assert study.run().state == "done"
     return study, model
@@ -57,7 +61,7 @@ def test_a_study_without_a_sweep_reaches_a_paper_that_verifies(finished):
     assert f"Yield rose by {study.registry.format('rain_effect.estimate')}" in paper
     assert "figures/scatter.png" in paper
     assert "4 planned results and 1 exploratory result, and keeps 4 of the 5 code cells" in paper
-    assert study.verify(rerun=True).ok
+    assert study.verify().ok
 
 
 @pytest.mark.skipif(not shutil.which("bwrap"), reason="bubblewrap is not installed")
@@ -196,11 +200,17 @@ def test_a_notebook_analyses_a_sweeps_rows_and_ends_the_claim_that_labels_were_w
         '    return {"model": Ridge(alpha=strength, random_state=seed).fit(case.X_train, case.y_train)}\n'
     )
     model = ScriptedModel(experiment_plan=plan, code_file={"text": code}, analysis_notebook=DONE)
-    model.once("analysis-notebook", turn(rows='import pandas as pd\nregister("rows", len(pd.read_csv("results.csv")))'))
+    count_rows = turn(rows='import pandas as pd\nregister("rows", len(pd.read_csv("results.csv")))')
+    model.once("analysis-notebook", count_rows)
     study = new_study(tmp_path / "study", model, data=fields(tmp_path), sandbox="bubblewrap")
 
     study.step("iterative_refine")
     assert (study.registry.format("rows"), set(study.registry.to_frame().provenance)) == ("30", {"labels withheld"})
+
+    model.once("analysis-notebook", count_rows)
+    study.rerun("iterative_refine")
+    study.step("iterative_refine")
+    assert set(study.registry.to_frame().provenance) == {"labels withheld"}
 
     model.answers["experiment-refine"] = {"summary": "More seeds.", "amendment": {"seed_count": 11}}
     study.rerun("iterative_refine", "Use eleven seeds.")
@@ -218,3 +228,47 @@ def test_a_last_look_shows_what_changed_and_everything_on_request(tmp_path):
     assert "math.pi" in look["notebook"] and "c = 3.14" in look["results"]
     assert "math.sqrt(2)" not in look["notebook"] and "Unchanged: a, b" in look["results"]
     assert "math.sqrt(2)" in whole["notebook"] and "a = 1.41" in whole["results"]
+
+
+def test_a_branch_has_the_notebook_only_if_it_shares_the_stage_that_wrote_it(finished, tmp_path):
+    study, names = finished[0], ["analysis-tried.ipynb", "analysis.ipynb"]
+
+    late, early = (study.branch(tmp_path / f"after-{stage}", after=stage).directory for stage in (14, 9))
+
+    assert sorted(path.name for path in late.glob("*.ipynb")) == names
+    assert (late / names[1]).read_bytes() == (study.directory / names[1]).read_bytes()
+    assert list(early.glob("*.ipynb")) == []
+
+
+def test_the_notebook_of_a_plan_that_was_given_up_does_not_stay_beside_the_new_results(tmp_path):
+    study, model = quick_study(tmp_path, turn(sums=SUMS))
+    study.step("iterative_refine")
+    assert (tmp_path / "analysis.ipynb").exists()
+
+    model.answers["experiment-plan"] = ScriptedModel().answers["experiment-plan"]
+    study.rerun("experiment_design")
+    study.step("iterative_refine")
+
+    assert not (tmp_path / "analysis.ipynb").exists()
+
+
+def test_further_trials_leave_standing_that_a_planned_analysis_was_not_carried_out():
+    given_up, old, new = (
+        CollapseFlag(check=check, effect="warn", message=check) for check in ("not_carried_out", "old_tie", "new_tie")
+    )
+    before, swept = (Evidence(isolation="unisolated", flags=flags) for flags in ([old, given_up], [new]))
+
+    assert with_new_sweep(None, before, swept).flags == [new, given_up]
+
+
+def test_verify_repeats_the_work_in_the_profile_that_the_scope_chose(finished, monkeypatch):
+    study, opened = finished[0], []
+
+    def watched(root, study_id, settings, *others):
+        opened.append(settings.profile)
+        return open_sandbox(root, study_id, settings, *others)
+
+    monkeypatch.setattr("arc_jupyter.pipeline.verification.open_sandbox", watched)
+
+    assert study.verify(rerun=True).ok
+    assert opened == ["observational"]

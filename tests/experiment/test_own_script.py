@@ -2,11 +2,13 @@ from types import SimpleNamespace
 
 import pytest
 
+from arc_jupyter import Study
 from arc_jupyter.experiment.user_code import describe_code, users_code
 from arc_jupyter.sandbox.harness import script_trial
 from arc_jupyter.schema.plan import Factor
 from arc_jupyter.settings import load_settings, to_stored
 from tests.sandbox.support import make_plan, run_trials
+from tests.support.studies import new_study
 
 SCRIPT = """
 import argparse, json, os
@@ -64,3 +66,20 @@ def test_code_may_be_named_from_the_home_folder(tmp_path, monkeypatch):
     (tmp_path / "mine.py").write_text("def trial(*_): return {}")
 
     assert [file.path for file in users_code(load_settings(code="~/mine.py")).files] == ["experiment.py"]
+
+
+def test_a_recording_holds_the_command_and_the_files_that_it_needs(settings, tmp_path):
+    study = new_study(tmp_path / "study", code=f"python {tmp_path / 'train.py'} --model knn --seed 3")
+
+    replay = Study(tmp_path / "replay", recording=study.record(tmp_path / "recording").folder)
+
+    assert replay.settings.code == tmp_path / "recording/code/train.py"
+    assert users_code(replay.settings) == users_code(settings)
+    assert not (tmp_path / "recording/code/unrelated.py").exists()
+
+
+def test_another_command_for_the_same_script_is_other_code(settings, tmp_path):
+    study = new_study(tmp_path / "study", code=f"python {tmp_path / 'train.py'} --model knn")
+    study.step("topic_init")
+
+    assert Study(study.directory, code=f"python {tmp_path / 'train.py'} --model tree").next_stage == "topic_init"

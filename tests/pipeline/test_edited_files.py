@@ -8,7 +8,11 @@ from nbformat.v4 import new_code_cell, new_notebook, new_output
 
 from arc_jupyter import Study, rebut
 from arc_jupyter.journal.generated import kept_files, write_generated
+from arc_jupyter.pipeline.contract import StageContext
+from arc_jupyter.pipeline.stages.publishing import publish_evidence
+from arc_jupyter.schema.evidence import Evidence, Project, SourceFile
 from arc_jupyter.views.templating import render
+from tests.support.scripted import make_asker
 from tests.support.studies import arc
 
 STORED = Path(__file__).parents[1] / "fixtures" / "v1" / "study.zip"
@@ -92,3 +96,17 @@ def test_cells_added_to_the_studys_notebook_stay_in_it_and_are_not_run(tmp_path,
     assert "Attempt 2 of 2" in str(after.cells[-1].outputs)
     assert any("added or changed (2) stay in it" in event.text for event in events)
     assert study.status().kept == []
+
+
+def test_code_that_the_experiment_no_longer_has_is_removed_unless_it_was_edited(tmp_path, model):
+    def publish(*names):
+        project = Project(files=[SourceFile(path=name, text="pass") for name in names])
+        publish_evidence(ctx, Evidence(isolation="unisolated", project=project))
+
+    ctx = StageContext(tmp_path, "0", "A topic", None, make_asker(tmp_path, model))
+    publish("experiment.py", "old.py", "edited.py")
+    (tmp_path / "code/edited.py").write_text("mine = 1")
+
+    publish("experiment.py")
+
+    assert sorted(path.name for path in (tmp_path / "code").iterdir()) == ["edited.py", "experiment.py"]

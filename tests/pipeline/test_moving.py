@@ -1,10 +1,12 @@
 """A study is its folder: it can be moved, and it knows which inputs its stages read."""
 
+import asyncio
 import shutil
 
 import pytest
 
 from arc_jupyter import BadInput, ReplayStopped, Study
+from arc_jupyter.journal.location import following
 from arc_jupyter.journal.manifest import read_manifest
 from tests.support.studies import LIBRARY, new_study
 
@@ -97,3 +99,25 @@ def test_a_replay_keeps_words_of_approval_as_a_note_and_can_take_a_rejection_bac
     assert study.show(1).answers[0].text == "Looks good"
     study.decide(waiting.id, "approve")
     assert study.run().decision.stage_name == "search_strategy"
+
+
+def test_a_study_whose_manifest_is_away_for_a_moment_goes_on(tmp_path):
+    """As when an editor saves it, or a synced drive replaces it."""
+    manifest, away = tmp_path / "study.toml", tmp_path / "study.toml~"
+    manifest.touch()
+    (tmp_path / "stages").mkdir()
+    runs = []
+
+    async def work(root):
+        runs.append(root)
+        if len(runs) == 1:
+            manifest.rename(away)
+            try:
+                await asyncio.Event().wait()
+            finally:
+                away.rename(manifest)
+
+    asyncio.run(following(tmp_path, work))
+
+    assert runs == [tmp_path, tmp_path]
+    assert (tmp_path / "stages").is_dir()

@@ -80,3 +80,21 @@ def test_a_row_of_totals_or_units_is_left_out_or_pointed_at(tmp_path, model, cha
     new_study(tmp_path / "study", model, data=tmp_path / "data.csv").step()
 
     assert cause in model.asked("scope")[0].material["user_data"]
+
+
+def test_a_study_reads_its_results_again_when_told_that_lower_is_better(tmp_path, model):
+    study = new_study(tmp_path, model, results=FRAME, memory=False)
+    study.step("iterative_refine")
+    assert study.registry.ranking("all", "accuracy")[0] == "forest"
+
+    Study(tmp_path, minimize="accuracy")
+    study.step("iterative_refine")
+
+    assert study.registry.ranking("all", "accuracy")[0] == "lasso"
+    assert len(model.asked("scope")) == 1
+
+
+def test_a_recording_keeps_the_metric_that_leads(tmp_path):
+    study = report(FRAME.assign(f1=FRAME.accuracy / 2), tmp_path / "report", primary_metric="f1", run=False)
+
+    assert Study(tmp_path / "replay", recording=study.directory).settings.primary_metric == "f1"

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import pytest
 
-from arc_jupyter import Study
-from tests.support import canaries
+from arc_jupyter import BadInput, Study, write_paper
+from tests.support import canaries, observational
 from tests.support.answers.experiment import working_code
 from tests.support.canaries import EXPORTS, IN_ROWS, SECRETS, leaks, requests_to, texts_under
+from tests.support.notebooks import save_notebook
 from tests.support.observational import DONE, turn
 from tests.support.scripted import ScriptedModel
 from tests.support.studies import finished_study
@@ -29,6 +30,7 @@ def trial(condition, case, seed):
     artifacts = {{
         "rows.csv": table.head(20).to_csv(),
         "notes.txt": str(table.iloc[3]) + (here / "config.yaml").read_text(),
+        f"{{table.patient[0]}}.txt": "",
         "means.csv": table.groupby("arm").pressure.mean().to_csv(),
     }}
     measured = measure(condition, case, seed)
@@ -86,7 +88,7 @@ def watched(tmp_path_factory):
         planted = canaries.plant(folder, patch)
         topic = f"Which estimator does best? My key is {SECRETS[-1]}."
         study = finished_study(folder / "study", model, topic=topic, memory=False, **planted.settings)
-        for stage in ("code_generation", "experiment_run", "iterative_refine"):
+        for stage in ("code_generation", "experiment_run", "iterative_refine", "export_publish"):
             study.discuss(stage, "What went wrong?")
         return Watched(study, model, study.record(folder / "recording"))
 
@@ -154,3 +156,36 @@ def test_verify_names_data_that_was_changed_in_place(watched):
 
     assert problems
     assert all("has changed since" in problem for problem in problems)
+
+
+@pytest.mark.parametrize(
+    ("kind", "exhibit"),
+    [
+        ("tables", {"id": "first", "kind": "table", "table": "first", "caption": "Three patients."}),
+        ("tables", {"id": "arms", "kind": "table", "table": "means", "caption": "One had {{one.pressure}}."}),
+        ("figures", {"id": "bars", "kind": "registered", "caption": "Nine patients."}),
+    ],
+)
+def test_an_edit_of_the_analysis_cannot_hand_the_writer_what_is_held_back(watched, kind, exhibit):
+    analysis = watched.study.show("result_analysis").output.model_dump()
+    analysis[kind].append(exhibit)
+
+    with pytest.raises(BadInput, match="held back"):
+        watched.study.edit("result_analysis", analysis)
+
+
+def test_secrets_in_a_notebook_that_is_written_up_reach_no_model_and_no_recording(tmp_path):
+    (tmp_path / "access.py").write_text(f'API_KEY = "{SECRETS[1]}"\n')
+    login = f'import access\npassword = "{SECRETS[2]}"'
+    notebook = save_notebook(tmp_path / "rain.ipynb", login, observational.CELLS["load"], observational.CELLS["model"])
+    model = ScriptedModel(findings=observational.findings(None) | {"verdicts": []})
+    settings = {"data": observational.fields(tmp_path), "effort": "lite", "sandbox": "none", "memory": False}
+    study = write_paper(notebook, tmp_path / "paper", topic="Rain and yield", model=model, run=False, **settings)
+
+    study.step("result_analysis")
+    study.discuss("run_notebook", "What does it do?")
+    recorded = texts_under(study.record(tmp_path / "recording").folder)
+
+    assert "smf.ols" in model.asked("methodologist")[0].prompt
+    assert "smf.ols" in recorded["inputs/notebook/rain.ipynb"]
+    assert leaks(requests_to(model) | recorded, SECRETS) == []

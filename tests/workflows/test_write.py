@@ -11,6 +11,7 @@ from arc_jupyter.paper.source.own_draft import read_own_draft
 from arc_jupyter.pipeline.manuscript.store import read_authorship
 from tests.support import observational
 from tests.support.answers import pipeline, workflows
+from tests.support.notebooks import save_notebook
 from tests.support.scripted import ScriptedModel
 from tests.support.studies import LIBRARY, TOPIC, new_study
 
@@ -126,13 +127,19 @@ def test_a_fault_in_a_drafts_front_matter_names_the_draft(tmp_path):
         read_own_draft(tmp_path / "draft.md", "inputs")
 
 
-def test_without_results_it_is_a_cited_survey(tmp_path, model):
+def test_without_results_it_is_a_cited_survey_to_which_a_notebook_can_add(tmp_path, model):
     study = write_paper(None, tmp_path, topic=TOPIC, model=model, library=LIBRARY, **QUICK)
     skipped = {name for name, state in states(study).items() if state == "not_applicable"}
 
     assert {"experiment_design", "code_generation", "experiment_run", "result_analysis"} <= skipped
     assert "## References" in (tmp_path / "paper" / "paper.md").read_text()
     assert study.verify().ok
+
+    study.attach(save_notebook(tmp_path / "count.ipynb", 'register("n_read", len(range(417)))'))
+    study.manuscript.write(f"{study.manuscript.text}\n## Outlook\n\nWe read {{{{n_read}}}} abstracts.\n")
+    study.rerun("export_publish")
+    study.step("export_publish")
+    assert "We read 417 abstracts." in (tmp_path / "paper" / "paper.md").read_text()
 
 
 def test_results_in_which_every_condition_ties_are_not_written_up(tmp_path, model):

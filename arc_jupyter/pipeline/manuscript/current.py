@@ -30,8 +30,9 @@ from arc_jupyter.schema.review import QualityReport
 from arc_jupyter.schema.writing import Draft
 
 
-def registry_of(session: Session, evidence: Evidence | None) -> Registry | None:
-    registry = Registry.load(session.root, evidence)
+def registry_of(root: Path, evidence: Evidence | None) -> Registry | None:
+    """A survey has none, unless a notebook was attached to it."""
+    registry = Registry.load(root, evidence)
     return registry if evidence or registry.notebooks else None
 
 
@@ -84,7 +85,7 @@ class CurrentPaper:
 
     @cached_property
     def registry(self) -> Registry | None:
-        return registry_of(self.session, self.evidence)
+        return registry_of(self.session.root, self.evidence)
 
     @cached_property
     def manuscript(self) -> Manuscript:

@@ -65,7 +65,7 @@ class PaperStage:
     def _registry(self, draft: Draft | None = None) -> Registry | None:
         """A revision may bring evidence of its own."""
         extended = draft.evidence if isinstance(draft, Revision) else None
-        return registry_of(self.session, extended or latest_output(self.session.process, self.history, Evidence))
+        return registry_of(self.session.root, extended or latest_output(self.session.process, self.history, Evidence))
 
     def _record(self, inputs: Inputs) -> Authorship:
         """Frozen for a stage that asks models, since the replies that it has are about the text that it showed."""

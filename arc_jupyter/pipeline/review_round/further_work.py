@@ -6,8 +6,7 @@ from itertools import product
 
 import pandas as pd
 
-from arc_jupyter.analysis.assignment import after_labels_were_seen, own_notebook, with_further_analysis
-from arc_jupyter.analysis.inspection import NOTEBOOK
+from arc_jupyter.analysis.assignment import own_notebook, with_further_analysis, with_new_sweep
 from arc_jupyter.errors import DeadEnd, StageFailed, reject_if
 from arc_jupyter.evidence.keys import slug
 from arc_jupyter.evidence.registry import Registry
@@ -34,7 +33,6 @@ _TERMS = (
 
 _NEW_ROWS = "The sweep has new rows. Check that each result and figure takes them in properly."
 _ROUNDING = 1e-3
-_BESIDE_THE_SWEEP = ("summary", "analyses", "notebooks", "figures")
 _ROLES = ("condition", "dataset", "metric")
 
 
@@ -108,11 +106,6 @@ class FurtherWork:
         return FurtherResults(True, account)
 
 
-def publish_notebook(ctx: StageContext, evidence: Evidence | None) -> None:
-    if notebook := own_notebook(evidence):
-        ctx.publish(NOTEBOOK, (ctx.root / notebook.file.path).read_bytes())
-
-
 @dataclass
 class Experiments(FurtherWork):
     """New trials too, beside the analyses that the pipeline can run."""
@@ -168,10 +161,7 @@ class Experiments(FurtherWork):
             self.runnable = after
             imported = self._trials if self.ctx.settings.results else None
             swept = _beside(context, imported, after) if imported else after
-            if self.evidence and self.evidence.labels_seen:
-                swept = after_labels_were_seen(context, swept)
-            kept = {name: getattr(self.evidence, name) for name in _BESIDE_THE_SWEEP} if self.evidence else {}
-            self.evidence = swept.model_copy(update=kept)
+            self.evidence = with_new_sweep(context, self.evidence, swept) if self.evidence else swept
         return FurtherResults(True, f"The experiment was run. {account}")
 
     async def _reproduced(self, context: ExperimentContext, paper: str) -> Evidence:

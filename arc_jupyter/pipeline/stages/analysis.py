@@ -10,7 +10,8 @@ from arc_jupyter.evidence.expectations import results_by_hypothesis
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.evidence.trials.measured import Trials
 from arc_jupyter.paper.figures import render_figure
-from arc_jupyter.paper.markup import fill
+from arc_jupyter.paper.markup import fill, references
+from arc_jupyter.paper.registered import shown_results
 from arc_jupyter.paper.tables import build_table
 from arc_jupyter.pipeline.contract import StageContext, stage
 from arc_jupyter.pipeline.material import (
@@ -64,6 +65,20 @@ def _check_findings(
     reject_if(problems)
 
 
+def _require_nothing_held_back(analysis: Analysis, registry: Registry) -> None:
+    keys = (
+        key
+        for spec in (*analysis.tables, *analysis.figures)
+        for key in (*shown_results(spec), *references(spec.caption))
+    )
+    names = {key.lower().partition(".")[0].partition(":")[0].removesuffix("__overall") for key in keys}
+    if held := sorted(names & registry.held_back.keys()):
+        raise Unacceptable(
+            f"Models write and review the paper, and this is held back from them: {', '.join(held)}.",
+            "Set share_data and run the notebook again, or add it to manuscript.md after the last review.",
+        )
+
+
 def _accept_analysis(
     ctx: StageContext, edited: Analysis, current: Analysis, evidence: Evidence, debate: HypothesisDebate | None
 ) -> Analysis:
@@ -71,11 +86,12 @@ def _accept_analysis(
         raise Unacceptable("What the debaters said is a record, and cannot be changed.", "Edit the findings.")
     registry = Registry.load(ctx.root, evidence)
     _check_findings(edited.findings, registry, evidence, debate)
+    _require_nothing_held_back(edited, registry)
     for table in edited.tables:
-        build_table(table, registry)
+        build_table(table, registry.for_models())
     for figure in edited.figures:
         if figure not in current.figures:
-            render_figure(figure, registry, ctx.root, "pdf")
+            render_figure(figure, registry.for_models(), ctx.root, "pdf")
     return edited
 
 

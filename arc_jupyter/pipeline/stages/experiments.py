@@ -1,8 +1,7 @@
 """Stages 10 to 13: a sweep's code, schedule and first pass; then its repair and the notebook, which give evidence."""
 
 from arc_jupyter.analysis.agent import TRIED
-from arc_jupyter.analysis.assignment import after_labels_were_seen, with_notebook
-from arc_jupyter.analysis.inspection import NOTEBOOK
+from arc_jupyter.analysis.assignment import PUBLISHED_TRIED, after_labels_were_seen, publish_notebook, with_notebook
 from arc_jupyter.errors import DeadEnd
 from arc_jupyter.evidence.notebooks import attached_notebooks
 from arc_jupyter.experiment.context import ExperimentContext, Setup
@@ -94,16 +93,10 @@ async def _swept(ctx: StageContext, context: ExperimentContext, execution: Execu
     if evidence.project:
         store_code(ctx, evidence.project)
     before = ctx.previous if isinstance(ctx.previous, Evidence) else None
-    if before and evidence.results == before.results:
-        return evidence
+    if before and before.results and before.results.sha256 == evidence.required_results.sha256:
+        return evidence.model_copy(update={"labels_seen": before.labels_seen})  # the same trials, as blind as they were
     seen = (before and before.labels_seen) or attached_notebooks(ctx.root)
     return after_labels_were_seen(context, evidence) if seen else evidence
-
-
-def _publish_notebook(ctx: StageContext, evidence: Evidence) -> None:
-    ctx.publish(NOTEBOOK, (ctx.root / evidence.notebooks[0].file.path).read_bytes())
-    if (tried := ctx.folder / TRIED).exists():
-        ctx.publish("analysis-tried.ipynb", tried.read_bytes())
 
 
 @stage("iterative_refine", "Repair and analysis", accept_edit=accept_explanation, applies=runs_experiments)
@@ -115,9 +108,13 @@ async def iterative_refine(
     async with ctx.open_experiment() as context:
         swept = await _swept(ctx, context, execution) if execution else None
         if swept and not (plan.analyses or earlier):
-            return swept
-        brief = {"topic": ctx.topic, "brief": ctx.inputs.get("brief"), "hypotheses": hypothesis_notes(debate)}
-        before = ctx.previous.notebooks if isinstance(ctx.previous, Evidence) else []
-        evidence = await with_notebook(context, plan, swept, brief, earlier, sum(item.cells_tried for item in before))
-    _publish_notebook(ctx, evidence)
+            evidence = swept
+        else:
+            brief = {"topic": ctx.topic, "brief": ctx.inputs.get("brief"), "hypotheses": hypothesis_notes(debate)}
+            before = ctx.previous.notebooks if isinstance(ctx.previous, Evidence) else []
+            tried_before = sum(notebook.cells_tried for notebook in before)
+            evidence = await with_notebook(context, plan, swept, brief, earlier, tried_before)
+    publish_notebook(ctx.root, evidence, ctx.note)
+    if (tried := ctx.folder / TRIED).exists():
+        ctx.publish(PUBLISHED_TRIED, tried.read_bytes())
     return evidence

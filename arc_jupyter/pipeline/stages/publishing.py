@@ -9,14 +9,15 @@ from pydantic_core import to_json
 from arc_jupyter.assurance.claims.objections import judge_manuscript
 from arc_jupyter.assurance.paper_audit import failed_captions
 from arc_jupyter.errors import StageFailed
-from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.journal.files import is_intact, stored_file, zipped
+from arc_jupyter.journal.generated import remove_generated
 from arc_jupyter.journal.history import History
 from arc_jupyter.literature.citations import check_citations
 from arc_jupyter.memory.lessons import LessonStore
 from arc_jupyter.paper.bibliography import bibtex_key
 from arc_jupyter.paper.pdf import pdf_text
 from arc_jupyter.pipeline.contract import StageContext, stage
+from arc_jupyter.pipeline.manuscript.current import registry_of
 from arc_jupyter.pipeline.manuscript.export import publish_paper
 from arc_jupyter.pipeline.paper_inputs import stored_readings
 from arc_jupyter.privacy.code import is_configuration, shareable_files
@@ -63,7 +64,7 @@ async def knowledge_archive(ctx: StageContext, evidence: Evidence, analysis: Ana
 async def export_publish(
     ctx: StageContext, draft: Draft, evidence: Evidence | None, gate: QualityReport | None
 ) -> Export:
-    registry = Registry.load(ctx.root, evidence) if evidence else None
+    registry = registry_of(ctx.root, evidence)
     checked = judge_manuscript(draft.manuscript, stored_readings(draft, gate), registry)
     if problems := [*checked.problems, *(failed_captions(gate.audits, draft.manuscript) if gate else ())]:
         raise StageFailed(
@@ -126,13 +127,15 @@ async def citation_verify(ctx: StageContext, export: Export, draft: Draft) -> Ci
     return CitationReport(checks=checks, files=files)
 
 
-def publish_evidence(ctx: StageContext, evidence: Evidence) -> Iterator[StoredFile]:
-    if evidence.results:
-        yield ctx.publish("results.csv", (ctx.root / evidence.results.path).read_bytes())
+def publish_evidence(ctx: StageContext, evidence: Evidence) -> list[StoredFile]:
+    """`results.csv` and `code/`, without what only an earlier experiment had."""
     files = evidence.project.files if evidence.project else []
-    for file in shareable_files(files):
-        yield ctx.publish(f"code/{file.path}", file.text.encode())
+    contents = {"results.csv": (ctx.root / evidence.results.path).read_bytes()} if evidence.results else {}
+    contents |= {f"code/{file.path}": file.text.encode() for file in shareable_files(files)}
+    for path in {ctx.root / "results.csv", *ctx.root.glob("code/**/*")} - {ctx.root / name for name in contents}:
+        remove_generated(ctx.root, path)
     if left_out := [file.path for file in files if is_configuration(file.path)]:
         ctx.note(f"code/ leaves out configuration. Add what you want to publish of: {', '.join(left_out[:10])}.")
     # The trials are indexed too, so that `arc verify` notices a change to any raw measurement.
-    yield from (stored_file(ctx.root, path) for path in sorted(ctx.root.glob("trials/**/[!.]*")) if path.is_file())
+    trials = [stored_file(ctx.root, path) for path in sorted(ctx.root.glob("trials/**/[!.]*")) if path.is_file()]
+    return [*(ctx.publish(name, content) for name, content in contents.items()), *trials]

@@ -6,6 +6,7 @@ At the gate code checks the numbers, a fresh reviewer scores the paper, and stal
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from arc_jupyter.analysis.assignment import publish_notebook
 from arc_jupyter.assurance.cascade import audit_evidence, cascade_inputs
 from arc_jupyter.assurance.citation_record import citation_inputs
 from arc_jupyter.assurance.claims.manuscripts import parts_of
@@ -22,7 +23,6 @@ from arc_jupyter.journal.waits import both, together
 from arc_jupyter.paper.export import export_paper
 from arc_jupyter.pipeline.contract import StageContext, stage
 from arc_jupyter.pipeline.paper_inputs import PaperInputs
-from arc_jupyter.pipeline.review_round.further_work import publish_notebook
 from arc_jupyter.pipeline.review_round.round import Answered, answer, audit_words, hear, requests_of
 from arc_jupyter.pipeline.review_round.study_paper import StudyPaper
 from arc_jupyter.schema.analysis import Analysis, ResearchDecision
@@ -149,7 +149,7 @@ async def paper_revision(
     ctx.needs_person = " ".join(paper.reasons_to_pause)
     extended = None if paper.further.evidence is evidence else paper.further.evidence
     if extended or (isinstance(ctx.previous, Revision) and ctx.previous.evidence):
-        publish_notebook(ctx, paper.further.evidence)
+        publish_notebook(ctx.root, paper.further.evidence, ctx.note)
     return Revision(
         **dict(paper.finished(evidence)),
         comments=[comment for done in answers for comment in done.comments],

@@ -1,6 +1,10 @@
 """Finding out which part of a method that worked made it work."""
 
-from arc_jupyter.analysis.assignment import after_labels_were_seen, with_further_analysis
+from arc_jupyter.analysis.assignment import (
+    publish_notebook,
+    with_further_analysis,
+    with_new_sweep,
+)
 from arc_jupyter.errors import Unacceptable, reject_if
 from arc_jupyter.evidence.trials.compared import outcomes
 from arc_jupyter.evidence.trials.measured import Trials
@@ -8,7 +12,6 @@ from arc_jupyter.experiment.amendments import Amendment, amend
 from arc_jupyter.experiment.refinement import refine
 from arc_jupyter.pipeline.contract import StageContext, stage
 from arc_jupyter.pipeline.material import code_listing
-from arc_jupyter.pipeline.review_round.further_work import publish_notebook
 from arc_jupyter.pipeline.stages.design import sweep_faults
 from arc_jupyter.pipeline.stages.imported import accept_explanation
 from arc_jupyter.schema.evidence import Evidence
@@ -121,11 +124,10 @@ async def ablation_run(ctx: StageContext, evidence: Evidence, planned: Ablations
     async with ctx.open_experiment() as context:
         extended = await refine(context, evidence, _REQUEST, _amendment(planned, evidence.required_plan))
         if evidence.notebooks and extended.results != evidence.results:
-            kept = {name: getattr(evidence, name) for name in ("summary", "analyses", "notebooks", "debate")}
-            extended = after_labels_were_seen(context, extended).model_copy(update=kept)
+            extended = with_new_sweep(context, evidence, extended)
             brief = {"topic": ctx.topic, "request": _NEW_ROWS}
             extended = await with_further_analysis(context.within("analysis"), extended, plan, brief, new_rows=True)
-            publish_notebook(ctx, extended)
+            publish_notebook(ctx.root, extended, ctx.note)
         elif evidence.notebooks:
             extended = evidence.model_copy(update={"history": extended.history})
     measured = set(Trials.load(ctx.root, extended).summaries()["condition"])

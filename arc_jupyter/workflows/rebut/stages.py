@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from arc_jupyter.analysis.assignment import publish_notebook
 from arc_jupyter.errors import BadInput, Unacceptable, reject_if
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.journal.files import read_record, read_text
@@ -15,7 +16,7 @@ from arc_jupyter.journal.history import History
 from arc_jupyter.journal.waits import both
 from arc_jupyter.models.specs import is_cross_family
 from arc_jupyter.pipeline.contract import Process, StageContext, as_edited, latest_output, stage
-from arc_jupyter.pipeline.review_round.further_work import Experiments, Requests, publish_notebook
+from arc_jupyter.pipeline.review_round.further_work import Experiments, Requests
 from arc_jupyter.pipeline.stages.publishing import publish_evidence
 from arc_jupyter.schema.base import Record
 from arc_jupyter.schema.rebuttal import Concern, IssueBoard, Raised, Rebuttal, RequestedRuns, Strategy, Tactics
@@ -120,12 +121,12 @@ async def requested_runs(ctx: StageContext, strategy: Strategy) -> RequestedRuns
     ctx.note(measured.account)
     if not (measured.is_new and further.evidence and further.registry):
         return RequestedRuns(account=measured.account)
-    publish_notebook(ctx, further.evidence)
+    publish_notebook(ctx.root, further.evidence, ctx.note)
     return RequestedRuns(
         account=measured.account,
         results=_new_results(before, further.registry),
         evidence=further.evidence,
-        files=list(publish_evidence(ctx, further.evidence)),
+        files=publish_evidence(ctx, further.evidence),
     )
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
+from arc_jupyter.analysis.assignment import publish_notebook
 from arc_jupyter.assurance.claims.objections import judge_manuscript
 from arc_jupyter.assurance.ledger import claims_of_text
 from arc_jupyter.assurance.paper_audit import failed_captions
@@ -20,7 +21,7 @@ from arc_jupyter.models.specs import is_cross_family
 from arc_jupyter.paper.drawing.style import render
 from arc_jupyter.pipeline.contract import Process, StageContext, stage
 from arc_jupyter.pipeline.paper_inputs import PaperInputs
-from arc_jupyter.pipeline.review_round.further_work import Experiments, publish_notebook
+from arc_jupyter.pipeline.review_round.further_work import Experiments
 from arc_jupyter.pipeline.review_round.study_paper import StudyPaper
 from arc_jupyter.pipeline.stages.experiments import iterative_refine
 from arc_jupyter.pipeline.stages.imported import import_evidence
@@ -103,7 +104,7 @@ async def review_loop(ctx: StageContext, evidence: Evidence | None, cards: Cards
     blockers, registry, chart = _blockers(last, loop), paper.further.registry, _chart(rounds)
     draft = paper.finished(evidence) if isinstance(paper, StudyPaper) else None
     if paper.further.evidence is not evidence:
-        publish_notebook(ctx, paper.further.evidence)
+        publish_notebook(ctx.root, paper.further.evidence, ctx.note)
     scores = ", ".join(str(done.review.score) for done in rounds)
     lines = [f"Scores by round: {scores}. {stop}", *(f"Still open: {blocker}" for blocker in blockers)]
     lines.append(f"The reviews are machine-written, and {'' if independent else 'not '}cross-family.")
