@@ -1,7 +1,8 @@
 """The review loop and the rebuttal, as calls."""
 
+import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from email import message_from_bytes, policy
 from pathlib import Path
 from typing import Any, get_args
@@ -16,7 +17,10 @@ from arc_jupyter.experiment.user_code import users_code
 from arc_jupyter.journal.files import read_text
 from arc_jupyter.journal.history import History
 from arc_jupyter.models.provider import Provider
-from arc_jupyter.paper.reading.files import read_document
+from arc_jupyter.paper.pandoc import word_as_markdown
+from arc_jupyter.paper.pdf import pdf_text
+from arc_jupyter.paper.reading.files import read_document, read_paper
+from arc_jupyter.paper.reading.latex import without_latex_comments
 from arc_jupyter.paper.source.problems import problems_for_models
 from arc_jupyter.pipeline.contract import latest_output
 from arc_jupyter.pipeline.manuscript.current import CurrentPaper
@@ -34,8 +38,9 @@ from arc_jupyter.workflows.rebut.stages import PAPERS, LastRound, Papers, last_r
 from arc_jupyter.workflows.review.stages import MANUSCRIPT, ORIGINAL, READINGS
 
 _LAYOUT = ("authors", "venue", "anonymous", "page_limit", "style_file", "style_options")
-_ASSETS = (".bib", ".bst", ".sty", ".cls", ".pdf", ".png", ".jpg", ".jpeg", ".svg", ".eps")
-_FILE_NAME = re.compile(r"(?<=[{(,])\w[\w./-]{0,200}(?=[}),])", re.ASCII)
+_STYLES = (".bst", ".sty", ".cls", ".clo", ".bbx", ".cbx")
+_ASSETS = (*_STYLES, ".bib", ".pdf", ".png", ".jpg", ".jpeg", ".svg", ".eps")
+_FILE_NAME = re.compile(r"(?<=[{(,])\s*(?:\./)?(\w[\w./+ -]{0,200})(?=[}),])")
 _Start = tuple[dict[str, Any], Documents]
 LONGEST_TEXT = 400_000
 Files = str | Path | Sequence[str | Path]
@@ -50,6 +55,8 @@ def review_paper(
     `code`. With `run=False` the study is only opened.
     """
     source = Path(paper).expanduser().absolute()
+    if any(source.glob("*.tex")) and not (source / "study.toml").exists():
+        raise BadInput(f"{source} is a folder, and no study.", "Give the paper's main .tex file.")
     earlier = History(source) if source.is_dir() else None
     settings = with_defaults(directory, settings, earlier)
     resolved = load_settings(**settings)
@@ -99,10 +106,19 @@ def _of_file(main: Path) -> _Start:
         raise BadInput(f"{main} is not a Markdown or LaTeX file with text in it.", "Give the paper's main source.")
     if outside := [name for name in texts if not (main.parent / name).is_file()]:
         raise BadInput(f"{outside[0]} lies outside the paper's folder.", "Move it beside the main file.")
-    named = {name + end for text in texts.values() for name in _FILE_NAME.findall(text) for end in ("", *_ASSETS)}
-    assets = [name for name in named if name.endswith(_ASSETS) and ".." not in name and (main.parent / name).is_file()]
+    assets = _assets(main.parent, "\n".join(texts.values()))
     names = [name for name, text in texts.items() if text.strip()]
     return {"sources": names}, {f"{ORIGINAL}/{name}": (main.parent / name).read_bytes() for name in [*texts, *assets]}
+
+
+def _assets(folder: Path, text: str) -> list[str]:
+    """Styles load one another, so all are taken. A folder that is named may be a `\\graphicspath`."""
+    named = {name.strip() for name in _FILE_NAME.findall(text) if ".." not in name}
+    places = ["", *(name for name in named if name.endswith("/"))]
+    paths = {place + name + end for place in places for name in named for end in ("", *_ASSETS)}
+    paths |= {file.name for file in folder.iterdir() if file.suffix in _STYLES}
+    files = filter(os.path.isfile, (folder / path for path in paths if path.lower().endswith(_ASSETS)))
+    return sorted(file.relative_to(folder).as_posix() for file in files)
 
 
 def rebut(
@@ -125,7 +141,7 @@ def rebut(
 ) -> Study:
     """Answer reviews within `limit`, in `rebuttal/`. Raises StageFailed, naming each cause, if a gate blocks.
 
-    `paper` is Markdown, LaTeX or a finished study's folder. `evidence` is text with new results that you confirm;
+    `paper` is a file or a finished study's folder. `evidence` is text with new results that you confirm;
     the setting `results` gives them as a table. `approve` lists what may be promised. A `draft` of your own is gated
     and never rewritten. `quick` ends after the strategy. `run_requests` runs the experiments and analyses that
     reviewers ask for. `after` is the folder of your reply in the round before. With `run=False` it is only opened.
@@ -177,22 +193,31 @@ def rebut(
 
 def _paper(source: Path) -> str:
     path = History(source).root / "paper" / "paper.md" if source.is_dir() else source
-    return "\n\n".join(part.text for part in read_document(path).sources)
+    text = "\n\n".join(part.text for part in read_paper(path).sources)
+    return without_latex_comments(text) if path.suffix.lower() == ".tex" else text
 
 
 def _texts(files: Files) -> dict[str, str]:
     texts: dict[str, str] = {}
     for number, file in enumerate(filter(None, [files] if isinstance(files, str | Path) else files), 1):
         path = Path(file).expanduser()
-        text = _body(read_text(path)) if path.suffix.lower() == ".eml" else read_text(path)
+        readers: dict[str, Callable[[Path], str]] = {".eml": _mail, ".docx": word_as_markdown, ".pdf": pdf_text}
+        text = readers.get(path.suffix.lower(), read_text)(path)
         if not text.strip():
-            raise BadInput(f"{path} holds no plain text.", "Paste the text into it.")
+            raise BadInput(f"{path} holds no plain text.", "Paste the text into a .txt file.")
         texts[f"{path.stem}-{number}" if path.stem in texts else path.stem] = text.strip()
     return texts
 
 
-def _body(mail: str) -> str:
-    part = message_from_bytes(mail.encode(), policy=policy.default).get_body(("plain",))
+def _mail(path: Path) -> str:
+    mail = message_from_bytes(read_text(path).encode(), policy=policy.default)
+    for attached in mail.iter_attachments():
+        if (name := attached.get_filename("")).lower().endswith((".pdf", ".doc", ".docx", ".txt")):
+            raise BadInput(
+                f"{path} has the attachment {name}, which may be a report.",
+                "Save it, paste the mail's text into a .txt file, and give both.",
+            )
+    part = mail.get_body(("plain",))
     return str(part.get_content()) if part else ""
 
 

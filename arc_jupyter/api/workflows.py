@@ -9,7 +9,7 @@ from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.readers.results.importing import results_of
 from arc_jupyter.journal.history import History
 from arc_jupyter.journal.location import holds_study
-from arc_jupyter.literature.library import read_library
+from arc_jupyter.literature.library import read_library, with_library_keys
 from arc_jupyter.models.provider import Provider
 from arc_jupyter.paper.markup import citations
 from arc_jupyter.paper.source.own_draft import OwnDraft, read_own_draft
@@ -159,8 +159,7 @@ def write_paper(
         settings["library"] = list(
             dict.fromkeys([*own.bibliographies, *(path.absolute() for path in resolved.library)])
         )
-        _require_citable(own, settings["library"], handover)
-        inputs |= {"authors_draft": own.text, "to_write": own.to_write}
+        inputs |= {"authors_draft": _citable(own, settings["library"], handover), "to_write": own.to_write}
         documents |= {place.removeprefix("inputs/"): file.read_bytes() for place, file in own.pictures.items()}
     return start_workflow(
         "write", directory, topic, inputs=inputs, documents=documents, model=model, run=run, **settings
@@ -186,14 +185,17 @@ def _of_notebook(path: Path, settings: Settings) -> tuple[dict[str, Any], Docume
     return inputs, {f"notebook/{name}": content for name, content in files.items()}
 
 
-def _require_citable(draft: OwnDraft, library: list[Path], handover: Handover) -> None:
+def _citable(draft: OwnDraft, library: list[Path], handover: Handover) -> str:
+    """Its text, with the keys under which the study knows its references."""
     read_source(draft.text, Path.cwd())
     papers = [*read_library(library), *(card.paper for card in (handover.cards.cards if handover.cards else []))]
-    if unknown := sorted(set(citations(draft.text)) - {paper.key for paper in papers}):
+    text = with_library_keys(draft.text, draft.bibliographies, papers)
+    if unknown := sorted(set(citations(text)) - {paper.key for paper in papers}):
         raise BadInput(
             f"The draft cites what no bibliography holds: {', '.join(unknown[:10])}.",
             "Add the entries to its .bib file, or name the file that has them with --library.",
         )
+    return text
 
 
 def _taken_over(earlier: History, own_library: bool) -> Handover:

@@ -1,7 +1,7 @@
 """The work under review, and what a reviewer may read of it."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +13,7 @@ from arc_jupyter.models.specs import reviewer_may_read_own_code
 from arc_jupyter.paper.document import Document, exhibits_of
 from arc_jupyter.paper.markdown_source import MarkdownWriter
 from arc_jupyter.paper.markup import fill
+from arc_jupyter.paper.reading.latex import without_latex_comments
 from arc_jupyter.privacy.code import may_review, without_secrets
 from arc_jupyter.schema.evidence import SourceFile
 from arc_jupyter.schema.manuscript import Manuscript, Section
@@ -44,12 +45,15 @@ class Sentence:
 
 
 def sentences_of(sections: Sequence[Section]) -> list[Sentence]:
-    spans = (
-        (place, section.heading, *span)
-        for place, section in enumerate(sections)
-        for span in sentence_spans(section.text)
-    )
+    spans = ((place, section.heading, *span) for place, section in enumerate(sections) for span in _spans(section))
     return [Sentence(number, *span) for number, span in enumerate(spans, 1)]
+
+
+def _spans(section: Section) -> Iterator[tuple[int, str]]:
+    """In a LaTeX file a comment ends a sentence and is none, so that no edit starts or ends inside one."""
+    is_latex = section.heading.lower().endswith(".tex")
+    for start, sentence in sentence_spans(without_latex_comments(section.text, "\n") if is_latex else section.text):
+        yield start, section.text[start : start + len(sentence)]
 
 
 def is_quoted(quote: str, text: str) -> bool:

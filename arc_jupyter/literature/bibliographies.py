@@ -1,4 +1,4 @@
-"""Reading BibTeX, BibLaTeX, RIS and CSL-JSON. A broken entry is reported and costs no other."""
+"""Reading BibTeX, BibLaTeX, RIS, MEDLINE and CSL-JSON. A broken entry is reported and costs no other."""
 
 import json
 import logging
@@ -27,6 +27,9 @@ logging.getLogger("bibtexparser").setLevel(logging.CRITICAL)
 
 _COMMENT_LINES = re.compile(r"(?:^[ \t]*%.*\n)+", re.MULTILINE)
 _RIS_TAG = re.compile(r"\ufeff?([A-Z][A-Z0-9]) {1,2}-(?: +(.*))?")
+_MEDLINE_TAG = re.compile(r"^([A-Z]{2,4}) *-", re.MULTILINE)
+_MEDLINE_AS_RIS = {"PMID": "TY  - JOUR\nID", "TI": "TI", "BTI": "T1", "FAU": "AU", "CN": "AU", "DP": "PY", "JT": "JF"}
+_MEDLINE_AS_RIS |= {"VI": "VL", "PG": "SP", "AB": "AB", "LID": "DO", "AID": "DO"}
 _KINDS = {
     "article": ("JOUR", "EJOUR", "JFULL", "MGZN", "article-journal", "article-magazine"),
     "inproceedings": ("CONF", "CPAPER", "paper-conference"),
@@ -57,7 +60,7 @@ def parse_bibtex(text: str, origin: str, note: Note) -> list[Paper]:
         elif isinstance(block, ParsingFailedBlock):
             start = (block.raw or "").strip().partition("\n")[0][:60]
             note(f"{origin}, line {(block.start_line or 0) + 1}: {start} is not valid BibTeX and was left out.")
-    by_key = {entry.key.lower(): entry for entry in entries}
+    by_key = {entry.key.lower(): entry for entry in entries if entry.key}
     papers = []
     for entry in entries:
         fields = _fields(entry, strings)
@@ -66,7 +69,8 @@ def parse_bibtex(text: str, origin: str, note: Note) -> list[Paper]:
             fields = {name: inherited[name] for name in _INHERITED if name in inherited} | fields
         paper = _from_bibtex(entry, fields)
         if paper.title or paper.volume or paper.doi or paper.arxiv_id:  # physics and chemistry cite without titles
-            papers.append(paper)
+            aliases = re.findall(r"[^,\s]+", fields.get("ids", ""))
+            papers += [paper, *(paper.model_copy(update={"key": alias}) for alias in aliases)]
         else:
             note(f"{origin}, line {(entry.start_line or 0) + 1}: {entry.key} has no title and was left out.")
     return papers
@@ -121,7 +125,7 @@ def _from_bibtex(entry: Entry, fields: dict[str, str]) -> Paper:
         pages=re.sub(r"\s*[-–—]+\s*", "-", from_latex(first("pages"))),
         doi=doi,
         arxiv_id=find_arxiv_id(f"arxiv:{eprint}", eprint, doi, url, first("journal"), first("volume"), first("note")),
-        url=url,
+        url=one_line(url).partition(" ")[0],
         abstract=from_latex(first("abstract")),
         note=from_latex(first("annote", "annotation", "comment", "review")),
         sources=[LIBRARY],
@@ -131,6 +135,11 @@ def _from_bibtex(entry: Entry, fields: dict[str, str]) -> Paper:
 
 def parse_ris(text: str, origin: str, note: Note) -> list[Paper]:
     return _titled(map(_from_ris, _ris_entries(text)), origin, note)
+
+
+def parse_medline(text: str, origin: str, note: Note) -> list[Paper]:
+    """PubMed's export, which is RIS under other tags."""
+    return parse_ris(_MEDLINE_TAG.sub(lambda tag: f"{_MEDLINE_AS_RIS.get(tag[1], 'ZZ')}  -", text), origin, note)
 
 
 def parse_csl_json(text: str, origin: str, note: Note) -> list[Paper]:
@@ -178,13 +187,13 @@ def _from_ris(entry: dict[str, list[str]]) -> Paper:
         first("TY"),
         first("PY", "Y1", "DA"),
         "-".join(filter(None, [first("SP"), first("EP")])),
-        first("DO"),
+        " ".join(every("DO")),
         key=first("ID"),
         title=from_html(first("TI", "T1")),
         authors=[name.rstrip(",") for name in every("AU", "A1", "ED", "A2")],
         venue=first("JF", "T2", "JO", "BT", "JA", "PB"),
         volume=first("VL"),
-        url=first("UR"),
+        url=first("UR").partition(" ")[0],
         abstract=from_html(first("AB", "N2")),
         note=from_html(" ".join(every("N1"))),
         file=first("L1"),

@@ -83,7 +83,12 @@ def _read_markdown(path: Path) -> CitingText:
     front, text = split_own_front_matter(read_source(path), path)
     body = "\n\n".join([*texts_in(front.get("title")), *texts_in(front.get("abstract")), text])
     files = [path.parent / name for name in texts_in(front.get("bibliography"))]
-    return _citing_text(_markdown_paragraphs(body), files)
+    return _citing_text(_markdown_paragraphs(_CITE.sub(_as_markdown, body)), files)
+
+
+def _as_markdown(command: re.Match[str]) -> str:
+    keys = re.findall(r"[^,\s]+", ",".join(_KEYS.findall(command[0])))
+    return "[{}]".format("; ".join(f"@{{{key}}}" for key in keys))
 
 
 def _read_latex(path: Path) -> CitingText:

@@ -44,7 +44,16 @@ def deduplicate(papers: Iterable[Paper]) -> list[Paper]:
     groups: dict[int, list[Paper]] = {}
     for index, paper in enumerate(records):
         groups.setdefault(root(index), []).append(paper)
-    return [_merged(group) for group in groups.values()]
+    return [_merged(edition) for group in groups.values() for edition in _editions(group)]
+
+
+def _editions(group: list[Paper]) -> list[list[Paper]]:
+    """What the user's library holds under several years is several works. Other records join the first."""
+    years = [paper.year if LIBRARY in paper.sources else None for paper in group]
+    editions: dict[int | None, list[Paper]] = {}
+    for year, paper in zip(years, group, strict=True):
+        editions.setdefault(year or next(filter(None, years), None), []).append(paper)
+    return list(editions.values())
 
 
 def _merged(group: list[Paper]) -> Paper:

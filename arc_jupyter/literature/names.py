@@ -68,6 +68,8 @@ def read_authors(field: str) -> list[str]:
 def _separate(part: str) -> list[str]:
     if part.startswith("{") and part.endswith("}"):
         return [part]
+    if "family" in (named := dict(re.findall(r"(\w+)=([^,]*)", part))):  # biblatex's extended form
+        return [f"{named.get('prefix', '')} {named['family']}, {named.get('given', '')}".strip(", ")]
     if ";" in part:
         return part.split(";")
     pieces = [piece.strip() for piece in _SUFFIX.sub("", part).split(",")]

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from urllib.parse import unquote
 
-from pylatexenc.latex2text import LatexNodes2Text
+from pylatexenc.latex2text import LatexNodes2Text, MacroTextSpec, get_default_latex_context_db
 from rapidfuzz.distance import Indel
 
 STOP_WORDS = frozenset(
@@ -19,7 +19,12 @@ STOP_WORDS = frozenset(
         "was we what when which with",
     )
 )
-_LATEX = LatexNodes2Text()
+# pylatexenc drops these, with the words that they hold.
+_MACROS = {"textless": "<", "textgreater": ">", "textbar": "|", "textunderscore": "_", "textquotesingle": "'"}
+_MACROS |= {"LaTeX": "LaTeX", "TeX": "TeX"} | dict.fromkeys(("texttt", "textsf", "textup", "textmd", "mbox"), "%s")
+_CONTEXT = get_default_latex_context_db()
+_CONTEXT.add_context_category("text", [MacroTextSpec(*macro) for macro in _MACROS.items()], prepend=True)
+_LATEX = LatexNodes2Text(_CONTEXT)
 # Unicode does not decompose these into a base letter and an accent.
 _LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"})
 _TAG = re.compile(r"</?(?:\w+:[\w-]+|i|b|p|em|strong|sub|sup|scp|tt|span|br|title|italic)(?:\s[^<>]*)?/?>")
@@ -49,7 +54,7 @@ def from_latex(text: str) -> str:
     except (LookupError, AttributeError, TypeError, ValueError, RecursionError):
         # pylatexenc trips over a macro that lacks its arguments. The words are still worth having.
         plain = re.sub(r"\\[a-zA-Z]+|[\\{}]", "", text)
-    return unicodedata.normalize("NFC", one_line(plain))
+    return unicodedata.normalize("NFC", one_line(_TAG.sub("", plain)))
 
 
 def from_html(text: str | None) -> str:

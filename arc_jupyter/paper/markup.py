@@ -5,7 +5,7 @@ Beside CommonMark's tokens, tables and dollar maths (`math_inline`, `math_inline
 - `reference`: `{{ridge.rmse.mean}}`; `content` is the registry key.
 - `exhibit`: `{{table:main}}` inside a sentence; `content` is `table:main`.
 - `exhibit_block`: the same, alone in its paragraph, where it places the exhibit.
-- `citation`: `[@a; @b]` or `@a`; `meta["keys"]` lists the keys and `meta["in_text"]` tells the forms apart.
+- `citation`: `[@a; @b]`, `@a` or `@{a}`; `meta["keys"]` lists the keys and `meta["in_text"]` tells the forms apart.
   `meta["lead"]` and `meta["place"]` are the "see" and the "p. 3" of `[see @a, p. 3]`.
 - `placeholder`: `[unverified]`.
 - `cross_reference`: `{{equation:loss}}` or `{{section:Method}}`; `content` is its `label_name`.
@@ -17,7 +17,7 @@ Entities and escapes are decoded into `text` tokens, so they can neither hide a 
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import pairwise
 from typing import TYPE_CHECKING
@@ -43,7 +43,9 @@ _COMMENT = r"<!--(?:(?!<!--|-->)(?s:.))*+-->"
 _COMMENTS = re.compile(rf"{_CODE}|(?P<comment>^[ \t]*{_COMMENT}[ \t]*\n|[ \t]?{_COMMENT})", re.MULTILINE)
 FOOTNOTE_MARK = r"\[\^(?P<mark>\w[\w-]*)\]"
 _MARKS = re.compile(rf"{_CODE}|{FOOTNOTE_MARK}", re.MULTILINE)
-_DEFINITIONS = re.compile(rf"{_CODE}|^{FOOTNOTE_MARK}:(?P<note>.*(?:\n(?!\[\^)[ \t]*\S.*)*)", re.MULTILINE)
+_DEFINITIONS = re.compile(
+    rf"{_CODE}|^{FOOTNOTE_MARK}:(?P<note>.*(?:\n(?!\[\^)[ \t]*\S.*|\n\n(?: {{4}}|\t).*)*)", re.MULTILINE
+)
 
 _PLACEHOLDER = re.compile(r"\[unverified\]")
 MATHS = ("math_inline", "math_inline_double", "math_block")
@@ -62,16 +64,18 @@ _BRACED = re.compile(r"\{\{([^{}\n]+)\}\}")
 _EXHIBIT = re.compile(r"(table|figure)\s*:\s*(\S+)")
 CROSS_REFERENCE = re.compile(r"(equation|section)\s*:\s*([^\W\d].*)")
 EQUATION_LABEL = re.compile(r"\s*\{#eq(?:uation)?:([A-Za-z][\w-]*)\}", re.ASCII)
+HEADING_LABEL = re.compile(r"[ \t]*\{(?:#[^{}]*|-|\.unnumbered)\}\Z")
+"""Pandoc's. A section is referred to by its words."""
 _OWN_WORD = {
     "table": re.compile(r"\bTables?\s$"),
     "figure": re.compile(r"\bFig(?:ures?|s?\.)\s$"),
     "equation": re.compile(r"\bEq(?:uations?|s?\.)\s$"),
-    "section": re.compile(r"\b(?:Sections?|Appendix)\s$"),
+    "section": re.compile(r"(?:\b(?:Sections?|Sect?s?\.|Appendix)\s|§\s?)$"),
 }
 _PARENTHESISED = re.compile(r"\\\((.{1,4000}?)\\\)", re.DOTALL)
 _DISPLAY = {"$$": "$$", "\\[": "\\]"}
 CITATION_KEY = r"\w+(?:(?:[-:/+]|\.+)\w+)*"
-_KEY = rf"@({CITATION_KEY})"
+_KEY = rf"@({CITATION_KEY}|\{{[^{{}}\s]+\}})"
 # No other words may stand in a citation, since its numbers are not checked as results.
 _LEAD = r"[Ss]ee(?: also|,? e\.g\.,?)?|[Ee]\.g\.,?|[Cc]f\."
 _UNIT = rf"§§?|(?i:{PLACE_ABBREVIATION}|(?:page|chapter|section|figure|table|equation|theorem|lemma)s?|appendix)"
@@ -87,7 +91,7 @@ def without_comments(text: str, filler: str = "") -> str:
     return _COMMENTS.sub(lambda match: filler * len(match[0]) if match["comment"] else match[0], text)
 
 
-def _with_inline_footnotes(text: str) -> str:
+def with_inline_footnotes(text: str) -> str:
     """Each `[^name]` as `^[its definition]`. A mark or a definition that lacks the other is left as it is."""
     notes = {match["mark"]: " ".join(match["note"].split()) for match in _DEFINITIONS.finditer(text) if match["mark"]}
     if not notes:
@@ -132,7 +136,8 @@ def _braced(match: re.Match[str]) -> Token:
 
 
 def _citation(match: re.Match[str]) -> Token:
-    meta = {"keys": re.findall(_KEY, match[0]), "in_text": match[0].startswith("@")} | match.groupdict("")
+    keys = [key.strip("{}") for key in re.findall(_KEY, match[0])]
+    meta = {"keys": keys, "in_text": match[0].startswith("@")} | match.groupdict("")
     return Token("citation", "", 0, meta=meta)
 
 
@@ -187,6 +192,12 @@ def _place_exhibits(state: StateCore) -> None:
     state.tokens = tokens
 
 
+def _drop_heading_labels(state: StateCore) -> None:
+    for opener, words in pairwise(state.tokens):
+        if opener.type == "heading_open":
+            words.content = HEADING_LABEL.sub("", words.content)
+
+
 def _name_exhibits_once(state: StateCore) -> None:
     """A mention prints its own word, so "Figure {{figure:map}}" must not print it twice."""
     for token in state.tokens:
@@ -209,6 +220,7 @@ def _parser() -> MarkdownIt:
     }
     for name, rule in rules.items():
         parser.inline.ruler.before("escape", name, rule)
+    parser.core.ruler.before("inline", "drop_heading_labels", _drop_heading_labels)
     parser.core.ruler.push("place_exhibits", _place_exhibits)
     parser.core.ruler.push("name_exhibits_once", _name_exhibits_once)
     return parser
@@ -218,7 +230,7 @@ _PARSER = _parser()
 
 
 def parse(text: str) -> list[Token]:
-    return _PARSER.parse(_with_inline_footnotes(without_comments(text)))
+    return _PARSER.parse(with_inline_footnotes(without_comments(text)))
 
 
 def parse_line(text: str) -> list[Token]:
@@ -249,6 +261,14 @@ def citations(text: str) -> list[str]:
     """The cited keys, each once, in order."""
     cited = (key for token in walk(parse(text)) if token.type == "citation" for key in token.meta["keys"])
     return list(dict.fromkeys(cited))
+
+
+def with_citation_keys(text: str, renamed: Mapping[str, str]) -> str:
+    def cited(match: re.Match[str]) -> str:
+        key = (match[2] or "").strip("{}")
+        return match[0].replace(key, renamed.get(key, key))
+
+    return re.sub(rf"{_CODE}|(?<![\w@/]){_KEY}", cited, text, flags=re.MULTILINE)
 
 
 def fill(text: str, registry: "Registry") -> str:

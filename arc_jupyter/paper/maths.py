@@ -17,7 +17,7 @@ MAX_DEPTH = 30
 
 _TOKEN = re.compile(r"\\[A-Za-z]+|\\.|.")
 _NUMBERING = re.compile(r"\\(?:label|tag\*?)\{[^{}]*\}|\\no(?:number|tag)\b|\\(?:begin|end)\{equation\*?\}")
-_OLD_FONT = re.compile(r"\{\\(rm|bf|it|cal)\b\s*([^{}]*)\}")
+_OLD_FONT = re.compile(r"\\(rm|bf|it|cal|sf|tt)(?![A-Za-z])\s*((?:[^{}&\\]|\\(?!\\|end|right\b).|\{[^{}]*\})*)")
 _END = ""
 _CLOSERS = (_END, "}", "&", "\\\\", "\\end", "\\right")
 _SCRIPTS = {"^": "t", "_": "b"}
@@ -48,8 +48,13 @@ def to_typst(latex: str) -> str:
 
 def as_manuscript_formula(latex: str) -> str:
     """A formula from a LaTeX paper or a notebook, in the spelling of a manuscript, which numbers it itself."""
-    latex = _OLD_FONT.sub(r"{\\math\1{\2}}", _NUMBERING.sub("", latex))
-    latex = re.sub(r"(\\(?:begin|end))\{(?:align|eqnarray)\*?\}", r"\1{aligned}", latex)
+    return in_plain_amsmath(_NUMBERING.sub("", latex))
+
+
+def in_plain_amsmath(latex: str) -> str:
+    """With the commands and environments that every format knows in place of their equals."""
+    latex = _OLD_FONT.sub(r"\\math\1{\2}", latex)
+    latex = re.sub(r"(\\(?:begin|end))\{(?:align|eqnarray|split)\*?\}", r"\1{aligned}", latex)
     return " ".join(re.sub(r"(\\(?:begin|end))\{gather\*?\}", r"\1{gathered}", latex).split())
 
 

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import subprocess
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -33,20 +33,21 @@ def run_pandoc(*arguments: str, source: bytes = b"", folder: Path | None = None)
             check=True,
         ).stdout
     except FileNotFoundError:
-        raise BadInput("Reading or writing Word needs the program pandoc.", HOW_TO_GET_PANDOC) from None
+        raise BadInput("Word files and LaTeX drafts need the program pandoc.", HOW_TO_GET_PANDOC) from None
     except subprocess.SubprocessError as error:
         said = (getattr(error, "stderr", None) or b"").decode(errors="replace")
         raise PandocFailed(" ".join(said.split())[:500]) from None
 
 
-def table_rows(table: Any) -> list[Any]:
+def _table_rows(table: Any) -> list[Any]:
     """The cells of each row of a table in pandoc's syntax tree."""
     head, bodies, foot = table[3:]
     return [cells for _, cells in (*head[1], *(row for body in bodies for row in (*body[2], *body[3])), *foot[1])]
 
 
-def pipe_table(rows: Iterable[list[str]], columns: int) -> str:
-    lines = [f"| {' | '.join(cells)} |" for cells in rows]
+def pipe_table(table: Any, text_of: Callable[[Any], str]) -> str:
+    columns = len(table[2])
+    lines = [f"| {' | '.join(cells)} |" for cells in _spread(_table_rows(table), columns, text_of)]
     return "\n".join([*lines[:1], "|---" * columns + "|", *lines[1:]])
 
 
@@ -75,21 +76,25 @@ def _blocks(node: Any) -> Iterator[str]:
         elif node["t"] in ("Para", "Plain"):
             yield _text(node).strip()
         elif node["t"] == "Table":
-            _, caption, columns, *_ = node["c"]
-            if said := _text(caption).strip():
+            if said := _text(node["c"][1]).strip():
                 yield said
-            yield pipe_table(_spread(table_rows(node["c"]), len(columns)), len(columns))
+            yield pipe_table(node["c"], _text)
+        elif node["t"] == "BulletList":
+            yield from ("- " + "\n\n".join(_blocks(item)) for item in node["c"])
+        elif node["t"] == "OrderedList":
+            (start, *_), items = node["c"]
+            yield from (f"{number}. " + "\n\n".join(_blocks(item)) for number, item in enumerate(items, start))
         else:
             yield from _blocks(node.get("c"))
 
 
-def _spread(rows: list[Any], width: int) -> Iterator[list[str]]:
+def _spread(rows: list[Any], width: int, text_of: Callable[[Any], str]) -> Iterator[list[str]]:
     """A merged cell stands in each place that it covers."""
     covered: dict[tuple[int, int], str] = {}
     for at, cells in enumerate(rows):
         for _, _, down, across, content in cells:
             first = next((column for column in range(width) if (at, column) not in covered), width)
-            text = _text(content).strip()
+            text = text_of(content).strip()
             covered |= {(at + row, first + column): text for row in range(down) for column in range(across)}
         yield [covered.get((at, column), "") for column in range(width)]
 

@@ -21,7 +21,7 @@ from arc_jupyter.paper.markup import (
     references,
     walk,
 )
-from arc_jupyter.paper.maths import BadFormula, to_typst
+from arc_jupyter.paper.maths import BadFormula, in_plain_amsmath, to_typst
 from arc_jupyter.paper.typeset import MissingGlyph, TypesetFailed, compile_typst, require_glyphs
 
 MISPLACED_FOOTNOTE = "LaTeX prints no footnote of a caption or a table. Move it into the text."
@@ -52,6 +52,8 @@ def markup_problems(
     tokens = parse(text.replace(BACKSLASH, "/"))
     if any(cell.type in ("th_open", "td_open") and has_footnote([inline]) for cell, inline in pairwise(tokens)):
         problems.append(MISPLACED_FOOTNOTE)
+    if any(_is_picture(before, link) for before, link in pairwise(walk(tokens))):
+        problems.append("A picture needs a line of its own: ![Caption](file.png)")
     for token in walk(tokens):
         problems += _token_problems(token, placeable)
         problems += _label_problems(token, labels or {})
@@ -60,6 +62,11 @@ def markup_problems(
         except MissingGlyph as error:
             problems.append(f"{error.message} {error.remedy}")
     return list(dict.fromkeys(problems))
+
+
+def _is_picture(before: Token, link: Token) -> bool:
+    """One on the web prints as a link, but a file would not print at all."""
+    return link.type == "link_open" and before.content.endswith("!") and "://" not in str(link.attrs["href"])
 
 
 def has_footnote(tokens: list[Token]) -> bool:
@@ -113,7 +120,7 @@ def _token_problems(token: Token, exhibits: Collection[str]) -> Iterator[str]:
 @lru_cache(maxsize=2048)
 def _formula_fault(latex: str) -> str:
     try:
-        compile_typst(f"${to_typst(latex)}$", {})
+        compile_typst(f"${to_typst(in_plain_amsmath(latex))}$", {})
     except (BadFormula, TypesetFailed) as error:
         return error.message.rstrip(".")
     return ""

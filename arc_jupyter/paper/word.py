@@ -179,7 +179,8 @@ def _headings(section: Section) -> list[str]:
 
 
 def _sorted_out(text: str, headings: set[str]) -> _Printed:
-    title, *paragraphs = [one for one in re.sub("</?sup>", "", text).strip().split("\n\n") if one.strip()] or [""]
+    text = re.sub(r"<sup>(.*?)</sup>", r"${}^{\\text{\1}}$", text)
+    title, *paragraphs = [one for one in text.strip().split("\n\n") if one.strip()] or [""]
     found, is_generated, previous = _Printed(title.strip("# ")), True, ""
     for paragraph in paragraphs:
         heading, caption = _HEADING.fullmatch(paragraph), _CAPTION.fullmatch(paragraph)

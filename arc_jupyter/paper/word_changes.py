@@ -18,6 +18,8 @@ _SOURCE = re.compile(
     rf"[^\S\n]*(?:\n(?!\s*\n)[^\S\n]*)?(?:(?P<silent>\0+|\]\([^()\s]*\)|\{{(?: *\.[a-z]+)+ *\}})"
     rf"|(?P<reference>{REFERENCE.pattern})|(?P<formula>{_FORMULA})|{_WORD})"
 )
+_EMPTIED = re.compile(r" ?(?:\^\[\]|\[\]\([^()\s]*\))")
+"""A footnote or a link whose words were all cut."""
 _PLAIN = str.maketrans("“”‘’−", "\"\"''-")
 _BREAK, _ANY_FORMULA = "¶¶", "$$"
 
@@ -59,7 +61,7 @@ def carry_over(source: str, sent: str, returned: str, printed: Mapping[str, str]
         removed.update(places)
         previous = next((place[index] for index in range(old.start - 1, -1, -1) if index in place), -1)
         added[places[0] if places else previous] += text
-    return _joined(pieces, removed, added), unplaced
+    return _EMPTIED.sub(lambda left: left[0] if left[0] in source else "", _joined(pieces, removed, added)), unplaced
 
 
 def _as_displayed(text: str, replaced: str) -> str:

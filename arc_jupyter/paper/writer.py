@@ -13,6 +13,7 @@ from arc_jupyter.paper.document import Document, Exhibit, PrintedSection, Unprin
 from arc_jupyter.paper.figures import Picture
 from arc_jupyter.paper.grids import Box, Grid, TableBlock, natural_width, panels
 from arc_jupyter.paper.markup import MATHS_REFERENCE, parse_line
+from arc_jupyter.paper.maths import in_plain_amsmath
 from arc_jupyter.paper.tables import build_table
 from arc_jupyter.paper.tabular.cells import TableCell
 from arc_jupyter.paper.venues import Venue
@@ -23,7 +24,7 @@ _LONG_WORD = re.compile(r"[!-~]{28}(?=[!-~])")
 _RELATION = re.compile(r"[=<]\s*$")
 _RESTATED_P = re.compile(r"[=<]\s*\{\\text\{p ([=<]) ([\d.]+)\}\}")
 _MINUS = re.compile(r"(?<![^\s(\[=,])-(?=\.?\d)")
-_OPENING_QUOTE = re.compile(r"(?<![^\s(\[—–])[\"'](?=\w)")
+_OPENING_QUOTE = re.compile(r"(?<![^\s(\[—–])[\"'](?=\w)|(?<=[\s(\[])[\"'](?![\s.,;:)])")
 
 
 def typographic(text: str) -> str:
@@ -258,7 +259,7 @@ class Writer(ABC):
             escaped = re.sub(r"[%&#_${}]", r"\\\g<0>", re.sub(r"[\\^~]", " ", typographic(value)))
             return f"{{\\text{{{escaped}}}}}"
 
-        return " ".join(_RESTATED_P.sub(r"\1 {\2}", MATHS_REFERENCE.sub(printed, latex)).split())
+        return in_plain_amsmath(_RESTATED_P.sub(r"\1 {\2}", MATHS_REFERENCE.sub(printed, latex)))
 
     def _box(self, cell: SyntaxTreeNode) -> Box:
         return Box(self.write(cell.children), "".join(map(self._plain, cell.walk())))

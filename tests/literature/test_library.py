@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from arc_jupyter.errors import BadInput
 from arc_jupyter.literature.bibliographies import parse_bibtex
-from arc_jupyter.literature.library import papers_from_bibtex, read_entries, read_library
+from arc_jupyter.literature.library import papers_from_bibtex, read_entries, read_library, with_library_keys
 from arc_jupyter.literature.merge import deduplicate, with_keys
 from arc_jupyter.literature.names import read_authors
 from arc_jupyter.paper.markup import citations
@@ -131,3 +131,41 @@ def test_no_text_crashes_the_reader_and_keys_stay_unique(title, author):
     text = f"@article{{k, title = {{{''.join(title)}}}, author = {{{''.join(author)}}}}}\n" * 2
     keys = [paper.key for paper in with_keys(parse_bibtex(text, "x.bib", lambda _: None))]
     assert len(set(keys)) == len(keys)
+
+
+def test_what_zotero_and_biblatex_write_is_read():
+    text = r"""@misc{z, title = {{\textless}i{\textgreater}p{\textless}/i{\textgreater} {\textless} 1 in \texttt{lme4}},
+      author = {family=Gogh, given=V., prefix=van, useprefix=true}, url = {http://a.org http://b.org}}
+    @misc{, title = {No key}, year = 2001}"""
+    paper, _ = papers_from_bibtex(text)
+    assert (paper.title, paper.authors, paper.url) == ("p < 1 in lme4", ["van Gogh, V."], "http://a.org")
+    assert (paper.venue, paper.year) == ("", None)
+
+
+def test_pubmeds_export_is_read(tmp_path):
+    entry = "PMID- {}\nDP  - 2020 Feb\nTI  - Sleep and\n      {}\nLID - S1 [pii]\nLID - 10.1000/{} [doi]\n"
+    entry += "FAU - Li, Wei\nAU  - Li W\n\n"
+    (tmp_path / "pubmed.nbib").write_text(entry.format(1, "recall", "a") + entry.format(2, "mood", "b"))
+    assert [(paper.title, paper.authors, paper.year, paper.doi) for paper in read_library([tmp_path])] == [
+        ("Sleep and recall", ["Li, Wei"], 2020, "10.1000/a"),
+        ("Sleep and mood", ["Li, Wei"], 2020, "10.1000/b"),
+    ]
+
+
+def test_pdfs_under_one_banner_stay_apart_and_mendeleys_is_found(tmp_path, make_pdf):
+    for name in ("naps", "sleep", "own_1"):
+        (tmp_path / f"{name}.pdf").write_bytes(make_pdf(f"Contents lists available at a publisher\nOn {name}"))
+    path = f"{str(tmp_path)[1:]}/own_1.pdf".replace("_", r"{\_}")
+    (tmp_path / "a.bib").write_text(f"@misc{{m, title = {{Mine}}, file = {{:{path}:pdf}}}}")
+    assert [paper.title for paper in read_library([tmp_path])] == ["Mine", "naps", "sleep"]
+
+
+def test_a_draft_may_cite_any_edition_alias_duplicate_or_key_of_its_bibliography(tmp_path):
+    file = tmp_path / "a.bib"
+    file.write_text(
+        "@misc{r19, title={R}, year=2019, ids={old}} @misc{r23, title={R}, year=2023} @misc{twin, title={R}, year=2023}"
+        "@misc{2019A&A..1L, title={Stars}, author={Lind, K.}, year=2019}"
+    )
+    text = with_library_keys("[@old; @r23; @twin] and @{2019A&A..1L}, `@old`", [file], read_library([file]))
+    assert citations(text) == ["r19", "r23", "lind2019stars"]
+    assert text.endswith("`@old`")

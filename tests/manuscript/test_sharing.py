@@ -8,9 +8,12 @@ from hypothesis import strategies as st
 
 from arc_jupyter import Study, compare_studies, report
 from arc_jupyter.errors import BadInput
+from arc_jupyter.paper.export import export_paper
 from arc_jupyter.paper.pdf import pdf_text
+from arc_jupyter.paper.word import read_returned
 from arc_jupyter.paper.word_changes import carry_over
-from tests.paper.samples import needs_tex, run_tex
+from arc_jupyter.settings import load_settings
+from tests.paper.samples import brief, needs_tex, run_tex
 
 STORED = Path(__file__).parents[1] / "fixtures/v1/study.zip"
 needs_pandoc = pytest.mark.skipif(not shutil.which("pandoc"), reason="pandoc is not installed")
@@ -39,6 +42,16 @@ def edited_in_word(docx, copy, changes):
                 content = content.replace(old.encode(), new.encode())
             returned.writestr(name, content)
     return copy
+
+
+@needs_pandoc
+def test_a_list_item_and_a_power_come_back_from_word_as_such(tmp_path):
+    manuscript = brief("We had rows.^[Few.]\n\nSteps:\n\n- Fit it\n- Plot it")
+    export_paper(manuscript, None, tmp_path, tmp_path / "paper", load_settings(), ["docx"])
+    power = '10</w:t></w:r><w:r><w:rPr><w:vertAlign w:val="superscript"/></w:rPr><w:t>3</w:t></w:r><w:r><w:t>:'
+    copy = edited_in_word(tmp_path / "paper/paper.docx", tmp_path / "b.docx", {"Steps:": power, "Fit it": "Test it"})
+    returned = read_returned(copy, tmp_path)[1].sections[0].text
+    assert returned == "We had rows.^[Few.]\n\n10${}^{\\text{3}}$:\n\n- Test it\n- Plot it"
 
 
 @needs_tex

@@ -70,7 +70,7 @@ def test_an_argument_without_braces_is_one_character_as_in_tex():
         (r"\frac{a}{b", "} is missing"),
         (r"\left( x", r"\right is missing"),
         (r"a &= b", "inside aligned"),
-        (r"\begin{align} a \end{align}", "not one of aligned"),
+        (r"\begin{equation} a \end{equation}", "not one of aligned"),
         (r"\text{max_iter}", "escape it"),
         ("{" * 500 + "}" * 500, "nested"),
     ],

@@ -80,8 +80,10 @@ def test_a_number_from_the_narrative_or_in_a_diagram_never_reaches_the_paper(tmp
 def test_a_latex_draft_is_completed_from_a_notebook_and_its_words_and_keys_stay(tmp_path):
     own = "Farmers have watched the sky for XX years"
     (tmp_path / "data").mkdir()
-    (tmp_path / "refs.bib").write_text("@article{Doe:2019ab, author={Doe, J.}, title={Rain and yield}, year=2019}")
-    (tmp_path / "intro.tex").write_text(r"\habit{} \cite{Doe:2019ab}.")
+    (tmp_path / "refs.bib").write_text(
+        "@article{Doe:2019ab, author={Doe, J.}, title={Rain and yield}, year=2019, ids={old}}"
+    )
+    (tmp_path / "intro.tex").write_text(r"\habit{} \cite{old}.\todo{Check}")
     (tmp_path / "main.tex").write_text(
         rf"\documentclass{{article}}\newcommand{{\habit}}{{{own}}}\title{{Rain and yield}}\begin{{document}}"
         "\\section{Introduction}\\input{intro}\n\\section{Conclusion}\nTODO\n\\bibliography{refs}\\end{document}"
@@ -94,9 +96,10 @@ def test_a_latex_draft_is_completed_from_a_notebook_and_its_words_and_keys_stay(
     study = write_paper(tmp_path / "rain.ipynb", tmp_path / "paper", model=model, **inputs, **QUICK)
     text, paper = ((study.directory / name).read_text() for name in ("manuscript.md", "paper/paper.md"))
 
-    assert f"## Introduction\n\n{own} [@Doe:2019ab].\n\n## " in text
+    assert f"## Introduction\n\n{own} [@Doe:2019ab].<!-- \\todo{{Check}} -->\n\n## " in text
     assert "TODO" not in text
-    assert "gaps (XX)" in study.show("take_draft").notes[-1]
+    assert "gaps (XX)" in study.show("take_draft").notes[-2]
+    assert study.show("take_draft").notes[-1].endswith("not printed: \\todo.")
     assert paper.startswith("# Rain and yield")
     assert f"Yield rose by {study.registry.format('rain_effect.estimate')}" in paper
     assert [item.part for item in read_authorship(study.directory).suggestions] == ["section:Introduction"]

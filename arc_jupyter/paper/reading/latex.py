@@ -56,6 +56,7 @@ _DROPPED_ARGUMENTS = (
     | dict.fromkeys(("author", "date", "thanks", "phantom", "hphantom", "scalebox", "rotatebox", "sisetup"), 1)
     | dict.fromkeys(("usepackage", "documentclass", "captionsetup", "parbox", "tnote", "textsuperscript"), 1)
     | {"raisebox": 1, "sout": 1, "specialrule": 3, "input": 1, "IfFileExists": 1}
+    | {"tablewidth": 1, "tablecolumns": 1, "tablenotemark": 1}
     | dict.fromkeys(("resizebox", "setlength", "addtolength", "multirow", "rule", "setcounter", "fontsize"), 2)
     | dict.fromkeys(("addlinespace", "toprule", "midrule", "bottomrule", "item", "makecell", "shortstack"), 0)
 )
@@ -113,6 +114,14 @@ class _Macro(NamedTuple):
     parameters: int = 0
     default: str | None = None
     """Of the first argument, if that is optional."""
+
+
+# AASTeX's deluxetable, in standard LaTeX.
+_CLASS_MACROS = {
+    "tablecaption": _Macro(r"\caption{#1}", 1),
+    "tablehead": _Macro(r"\begin{tabular}{}#1\\", 1),
+    "enddata": _Macro(r"\end{tabular}"),
+}
 
 
 class _Arguments:
@@ -222,7 +231,7 @@ class _Renderer:
         if name in _TABLES:
             return (TABLE, self.arguments.take(at, _TABLES[name])[1]) if begins else (END_TABLE, at)
         if begins:
-            count = 1 if name in ("minipage", "subtable", "adjustbox") else 0
+            count = 1 if name.rstrip("*") in ("minipage", "subtable", "adjustbox", "deluxetable") else 0
             at = self.arguments.take(self.arguments.after_options(at), count)[1]
         if name == "abstract":
             return f"{HEADING}2{'Abstract' if begins else ''}{END}", at
@@ -257,7 +266,7 @@ class LatexFiles:
     def expanded(self) -> Traced:
         """A macro's text stands at the place where it is used. It may name a file, which may define others."""
         source = self._load(self.main, (self.main.parent,), ())
-        macros = {"jobname": _Macro(self.main.stem)}
+        macros = {"jobname": _Macro(self.main.stem), **_CLASS_MACROS}
         for _ in range(MOST_MACRO_LEVELS):
             source = _without_definitions(_with_live_numbers(source), macros)
             if not macros.keys() & set(_COMMAND.findall(source.text)):
@@ -317,6 +326,11 @@ def _as_file(name: str) -> str:
 def _is_optional(name: str, source: Traced) -> bool:
     """A macro has yet to complete the name, or the paper asks first whether the file exists."""
     return "\\" in name or "#" in name or f"Exists{{{name}" in source.text
+
+
+def without_latex_comments(text: str, filler: str = "") -> str:
+    """A `filler` stands for each character of a comment, so that all else keeps its place."""
+    return _COMMENT.sub(lambda match: match["kept"] or match["verbatim"] or filler * len(match[0]), text)
 
 
 def prose_of(source: Traced) -> Traced:

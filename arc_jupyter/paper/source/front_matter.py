@@ -15,7 +15,7 @@ _KEYS = ("title", *FrontMatter.model_fields)
 _FIRST_LINE = 2
 _OPENING = re.compile(r"\s*---[ \t]*\n(.*?\n)(?:---|\.\.\.)[ \t]*\n", re.DOTALL)
 _UNQUOTED_TITLE = re.compile(r"^title:[ \t]+(?![>|][-+]?\s*$|'.*'\s*$|\".*\"\s*$)(\S.*)$(?!\n[ \t]+\S)", re.MULTILINE)
-_SEPARATORS = {"authors": r"[,;]", "affiliations": r";", "keywords": r"[,;]"}
+_SEPARATORS = {"authors": ",", "affiliations": ";", "keywords": ","}
 
 
 def read_yaml(text: str, first_line: int, loader: Any = yaml.SafeLoader) -> dict[str, Any]:
@@ -71,7 +71,7 @@ def read_front_matter(text: str) -> tuple[str, FrontMatter]:
             remedy = f"Did you mean {close[0]}?" if close else f"It holds: {', '.join(_KEYS)}."
             raise fault_at(line, f"The front matter has no item {key!r}.", remedy)
         if key in _SEPARATORS:
-            items = re.split(_SEPARATORS[key], value) if isinstance(value, str) else value
+            items = value.split(";" if ";" in value else _SEPARATORS[key]) if isinstance(value, str) else value
             if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
                 raise fault_at(line, f"{key} must be a list of texts.", "Put an item that holds a colon in quotes.")
             values[key] = [item for item in items if item.strip()]

@@ -1,12 +1,14 @@
 """An author's unfinished paper, in Markdown or LaTeX, as the first text of `manuscript.md`."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
 from arc_jupyter.errors import BadInput
+from arc_jupyter.evidence.keys import slug
 from arc_jupyter.journal.files import read_text
-from arc_jupyter.paper.markup import without_comments
+from arc_jupyter.paper.markup import HEADING_LABEL, with_inline_footnotes, without_comments
 from arc_jupyter.paper.reading.markdown import MARKDOWN_SUFFIXES
 from arc_jupyter.paper.source.from_latex import latex_as_markdown
 from arc_jupyter.paper.source.front_matter import split_own_front_matter, texts_in, write_front_matter
@@ -17,7 +19,10 @@ MISSING = "TODO"
 MOST_CHARACTERS = 150_000
 _REFERENCES = ("references", "bibliography")
 _PICTURES = ("", ".pdf", ".png", ".jpg", ".jpeg", ".svg")
-_HEADING = re.compile(r"(#{1,6})[ \t]+(?:\d+(?:\.\d+)*\.?[ \t]+)?(\S.*?)(?:[ \t]+#+|[ \t]*\{[#-][^{}]*\})?")
+_HEADING = re.compile(r"(#{1,6})[ \t]+(?:\d\d?(?:\.\d+)*\.?[ \t]+(?![a-z]))?(\S.*?)(?:[ \t]+#+)?")
+_DIVISION = re.compile(r"^:::.*\n?", re.MULTILINE)
+# Quarto's and pandoc-crossref's.
+_POINTER = re.compile(r"(?<![\w@])(\[)?@((fig|eq|sec|tbl)[:-]([\w-]*\w))(?(1)\])")
 _UNDERLINE = re.compile(r"={3,}|-{3,}")
 _REMINDER = re.compile(r"^\W*(?:(?:todo|tbd|tba|fixme|x{3,}|to be (?:written|done))\b.*)?$", re.I | re.MULTILINE)
 
@@ -41,12 +46,16 @@ def is_missing(text: str) -> bool:
 
 def read_own_draft(path: Path, pictures_at: str) -> OwnDraft:
     if path.suffix.lower() not in (".tex", *MARKDOWN_SUFFIXES):
-        raise BadInput(f"{path} is not Markdown or LaTeX.", "Give the draft's main .md or .tex file.")
+        raise BadInput(
+            f"{path} is not Markdown or LaTeX.",
+            "Give the draft's main .md or .tex file. From Word: "
+            "pandoc DRAFT.docx -s -t commonmark_x --wrap=none --extract-media=. -o draft.md",
+        )
     text = latex_as_markdown(path) if path.suffix.lower() == ".tex" else read_text(path)
     if len(text) > MOST_CHARACTERS:
         raise BadInput(f"{path} has {len(text):,} characters.", f"Give a draft of up to {MOST_CHARACTERS:,}.")
     front, rest = split_own_front_matter(text, path)
-    lines = rest.split("\n")
+    lines = _with_pointers(with_inline_footnotes(_DIVISION.sub("", rest))).split("\n")
     pictures = _move_pictures(lines, path.parent, pictures_at)
     title, sections = _sections(lines, " ".join(texts_in(front.get("title"))))
     abstracts = [body for heading, body in sections if heading.casefold() == "abstract"]
@@ -67,6 +76,23 @@ def read_own_draft(path: Path, pictures_at: str) -> OwnDraft:
     )
 
 
+def _with_pointers(text: str) -> str:
+    """`@fig-a` and its like, as a manuscript writes them. A typed table has no number, so its mention is a gap."""
+    headings = {label: words for _, words, label in re.findall(rf"(?m)^{_HEADING.pattern} *\{{#([\w:-]+)", text)}
+
+    def pointer(match: re.Match[str]) -> str:
+        _, label, kind, name = match.groups()
+        if f"{{#{label}" not in text:
+            return match[0]
+        return {
+            "fig": f"{{{{figure:{slug(name)}}}}}",
+            "eq": f"{{{{equation:{name}}}}}",
+            "sec": f"{{{{section:{headings.get(label)}}}}}",
+        }.get(kind, "Table ??")
+
+    return re.sub(r" *\{#tbl[:-][^{}]*\}", "", _POINTER.sub(pointer, text).replace("$$ {#eq-", "$$ {#eq:"))
+
+
 def _bibliographies(named: list[str], folder: Path) -> list[Path]:
     """Those that the draft names, or else those beside it."""
     files = [folder / name for name in named] or sorted(folder.glob("*.bib"))
@@ -77,14 +103,18 @@ def _bibliographies(named: list[str], folder: Path) -> list[Path]:
 
 def _move_pictures(lines: list[str], folder: Path, place: str) -> dict[str, Path]:
     pictures: dict[str, Path] = {}
+    names: Counter[str] = Counter()
     for index, line in list(outside_code(lines, 1)):
         if image := IMAGE.fullmatch(line):
             name = image_file(image)
-            candidates = (within / f"{name}{suffix}" for within in (folder, *folder.glob("*/")) for suffix in _PICTURES)
+            places = (folder, *folder.glob("*/"), *folder.glob("*/*/"))
+            candidates = (within / f"{name}{suffix}" for within in places for suffix in _PICTURES)
             if (file := next((file for file in candidates if file.is_file()), None)) is None:
-                raise BadInput(f"The draft's figure {folder / name} does not exist.", "Add it, or take it out.")
+                raise BadInput(f"The draft's figure {folder / name} was not found.", "Add it as PDF, PNG, JPEG or SVG.")
             pictures[moved := f"{place}/{len(pictures) + 1}/{file.name}"] = file
-            label = f"{{#fig:{image['id']}}}" if image["id"] else ""
+            names[name := slug(image["id"] or file.stem)] += 1
+            name = image["id"] if names[name] == 1 else f"{name}_{len(pictures)}"
+            label = f"{{#fig:{name}}}" if name else ""
             lines[index] = f"![{image['caption'].strip() or file.stem}]({moved}){label}"
     return pictures
 
@@ -97,7 +127,7 @@ def _headings(lines: list[str]) -> dict[int, tuple[int, str]]:
         if stands_alone and index - 1 not in found and _UNDERLINE.fullmatch(line.strip()):
             lines[index], index, line = "", index - 1, f"{'#' if '=' in line else '##'} {lines[index - 1]}"
         if heading := _HEADING.fullmatch(line.rstrip()):
-            found[index] = len(heading[1]), heading[2]
+            found[index] = len(heading[1]), HEADING_LABEL.sub("", heading[2])
     return found
 
 

@@ -11,7 +11,7 @@ from typing import Any, get_args
 from pydantic import ValidationError
 
 from arc_jupyter.journal.files import file_digest
-from arc_jupyter.paper.markup import without_comments
+from arc_jupyter.paper.markup import HEADING_LABEL, without_comments
 from arc_jupyter.paper.source.front_matter import line_of_key, read_front_matter, read_yaml
 from arc_jupyter.paper.source.parts import ABSTRACT, TITLE, Part, fault_at, name_of, with_named_parts
 from arc_jupyter.paper.venues import PAGE_WIDTH
@@ -37,7 +37,8 @@ _MARKED = re.compile(r"(.*\S)[ \t]*(?<!\{)\{((?: *\.[a-z]+)+) *\}")
 _FENCE = re.compile(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})")
 IMAGE = re.compile(
     r"!\[(?P<caption>.*)\]\(<?(?P<file>[^<>\n]+?)>?\)"
-    r"(?:\{(?:#(?:fig(?:ure)?[:-])?(?P<id>[\w-]+))?(?: *(?:width=(?P<width>[^\s{}]+)|height=[^\s{}]+))* *\})?\s*",
+    r"(?:\{(?:#(?:fig(?:ure)?[:-])?(?P<id>[\w-]+))?"
+    r'(?: *(?:width=(?P<width>[^\s{}]++)|[\w-]+=(?:"[^"]*"|[^\s{}"]++)))* *\})?\s*',
     re.DOTALL,
 )
 
@@ -139,6 +140,7 @@ def blocks_in(lines: Sequence[str], first_line: int) -> Iterator[SourceBlock]:
 
 def _block(lines: Sequence[str], line: int) -> SourceBlock:
     heading, marks, body = lines[0].lstrip("#").strip(), frozenset[str](), lines[1:]
+    heading = HEADING_LABEL.sub("", heading) or heading
     if marked := _MARKED.fullmatch(heading):
         heading, marks = marked[1], frozenset(re.findall(r"[a-z]+", marked[2]))
     if unknown := sorted(marks.difference(_MARKS)):

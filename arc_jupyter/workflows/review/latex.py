@@ -64,7 +64,7 @@ def with_macros(
         return {}
     if (line := f"\\input{{{NUMBERS}}}\n") not in changed[main]:
         changed[main] = changed[main][: begin.start()] + line + changed[main][begin.start() :]
-    files = {name: f"{text}\n" for name, text in changed.items() if text != texts[name]}
+    files = {name: text for name, text in changed.items() if text != texts[name]}
     return files | {NUMBERS: earlier + defining(values)}
 
 

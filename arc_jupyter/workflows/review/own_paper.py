@@ -23,6 +23,7 @@ from arc_jupyter.journal.waits import both
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.paper.reading.blocks import ParsedPaper
 from arc_jupyter.paper.reading.files import read_document
+from arc_jupyter.paper.reading.latex import without_latex_comments
 from arc_jupyter.pipeline.review_round.round import Answered, PaperUnderReview, to_correct
 from arc_jupyter.schema.claims import Reading
 from arc_jupyter.schema.manuscript import Section
@@ -35,6 +36,7 @@ from arc_jupyter.writing.revising import revise
 
 _CITED = re.compile(r"\\[a-zA-Z]*cite[a-z]*\*?(?:\[[^\]]*\])*\{([^}]*)\}|(?<![\w@\\])@(\w[\w:-]*)")
 _FILE_ACCESS = re.compile(r"\\(?:input|include|subfile|write|openout|openin)(?![a-z])\s*(?:\{[^}]*\})?")
+_LABEL = re.compile(r"\\label\{[^{}]*\}")
 _LITERAL = re.compile(r"(?<![\w.])(?:\d+(?:_\d+)*(?:\.\d+)?|\.\d+)(?![\w.])")
 
 
@@ -75,6 +77,7 @@ class OwnPaper(PaperUnderReview):
         own, evidence = users_code(self.ctx.settings).files, self.further.evidence
         code = Code(evidence.project.files if evidence and evidence.project else own, {file.path for file in own})
         text = "\n\n".join(section.text for section in self.sections)
+        text = without_latex_comments(text) if self.is_latex else text
         return Submission.of_text(text, self.registry, code.with_cells(evidence.notebooks if evidence else []))
 
     def texts(self) -> dict[str, str]:
@@ -184,8 +187,16 @@ def _damage(old: str, new: str, is_latex: bool) -> Iterator[str]:
     def balance(text: str) -> tuple[int, int]:
         return text.count("{") - text.count("}"), text.count("\\begin{") - text.count("\\end{")
 
+    def comments(text: str) -> set[str]:
+        return {text[slice(*span.span())].strip() for span in re.finditer("\0+", without_latex_comments(text, "\0"))}
+
     yield from (f"A revision adds no citation, such as {key}." for key in sorted(cited(new) - cited(old)))
-    if is_latex and balance(old) != balance(new):
+    if not is_latex:
+        return
+    yield from (f"A revision keeps {label}." for label in _LABEL.findall(old) if label not in new)
+    if any(comment not in old for comment in comments(new)):
+        yield "A % hides the rest of its line. Write \\%, and add no comment."
+    if balance(old) != balance(new):
         yield "The edits leave a brace or an environment unbalanced."
-    if is_latex and _FILE_ACCESS.findall(old) != _FILE_ACCESS.findall(new):
+    if _FILE_ACCESS.findall(old) != _FILE_ACCESS.findall(new):
         yield "A revision keeps the commands that read or write files as they are."

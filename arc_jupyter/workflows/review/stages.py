@@ -150,17 +150,25 @@ async def revised_paper(ctx: StageContext, loop: ReviewLoop) -> Draft:
     return Draft(manuscript=manuscript, findings=checked.findings, readings=checked.readings)
 
 
+def _saved_like(original: bytes, text: str) -> bytes:
+    """With its line ends, and the blank lines around it, which in an included file end a paragraph."""
+    written = original.decode("utf-8-sig").strip()
+    if written.splitlines() == text.splitlines():
+        return original
+    return original.replace(
+        written.encode(), text.strip().replace("\n", "\r\n" if b"\r\n" in original else "\n").encode(), 1
+    )
+
+
 @stage("export_publish", "Export the revised copy")
 async def export_copy(ctx: StageContext, loop: ReviewLoop) -> Deliverables:
     original = ctx.root / "inputs" / ORIGINAL
     contents = {p.relative_to(original).as_posix(): p.read_bytes() for p in original.rglob("*") if p.is_file()}
-    for section in loop.sections:
-        if section.text != read_text(original / section.heading).strip():
-            contents[section.heading] = f"{section.text}\n".encode()
+    texts = {section.heading: section.text for section in loop.sections}
     if loop.referring and loop.evidence:
-        texts, earlier = {section.heading: section.text for section in loop.sections}, contents.get(NUMBERS, b"")
-        live = with_macros(texts, loop.referring, Registry.load(ctx.root, loop.evidence), earlier.decode())
-        contents |= {name: text.encode() for name, text in live.items()}
+        earlier = contents.get(NUMBERS, b"").decode()
+        texts |= with_macros(texts, loop.referring, Registry.load(ctx.root, loop.evidence), earlier)
+    contents |= {name: _saved_like(contents.get(name, b"\n"), text) for name, text in texts.items()}
     files = [ctx.publish(f"paper/{name}", contents[name]) for name in sorted(contents)]
     return Deliverables(files=[*files, *(publish_evidence(ctx, loop.evidence) if loop.evidence else ())])
 

@@ -33,6 +33,7 @@ from arc_jupyter.workflows.notebook_report import run_notebook
 # A drawing is out of the claim reader's sight. Digits inside a name, as in L2, are no quantity.
 _QUANTITY_OR_MARKUP = re.compile(r"(?<![A-Za-z\d])\d|\{\{|@")
 _GAP = re.compile(r"\b(?:X{2,}(?:\.X+)?|TODO|TBD|FIXME)\b|\?{2,}")
+_UNKNOWN_LATEX = re.compile(r"<!-- (\\begin\{[^{}]*\}|\\[A-Za-z]+)")
 
 
 class Sketch(Record):
@@ -88,6 +89,8 @@ async def take_draft(ctx: StageContext) -> Draft:
     own = (part for name, part in named_parts(draft).items() if name not in missing)
     if gaps := dict.fromkeys(gap for part in own for gap in _GAP.findall(words_of(part))):
         ctx.note(f"Your text has gaps ({', '.join(gaps)}). They stay until you fill them or accept a suggestion.")
+    if unknown := dict.fromkeys(_UNKNOWN_LATEX.findall(ctx.inputs["authors_draft"])):
+        ctx.note(f"Kept as comments in manuscript.md, and not printed: {', '.join(unknown)}.")
     return Draft(manuscript=draft)
 
 
