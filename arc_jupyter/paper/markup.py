@@ -62,7 +62,7 @@ MATHS_REFERENCE = re.compile(
 
 _BRACED = re.compile(r"\{\{([^{}\n]+)\}\}")
 _EXHIBIT = re.compile(r"(table|figure)\s*:\s*(\S+)")
-CROSS_REFERENCE = re.compile(r"(equation|section)\s*:\s*([^\W\d].*)")
+CROSS_REFERENCE = re.compile(r"(equation|section)\s*:\s*((?:\d+\W*)?[^\W\d].*)")
 EQUATION_LABEL = re.compile(r"\s*\{#eq(?:uation)?:([A-Za-z][\w-]*)\}", re.ASCII)
 HEADING_LABEL = re.compile(r"[ \t]*\{(?:#[^{}]*|-|\.unnumbered)\}\Z")
 """Pandoc's. A section is referred to by its words."""

@@ -52,8 +52,6 @@ def markup_problems(
     tokens = parse(text.replace(BACKSLASH, "/"))
     if any(cell.type in ("th_open", "td_open") and has_footnote([inline]) for cell, inline in pairwise(tokens)):
         problems.append(MISPLACED_FOOTNOTE)
-    if any(_is_picture(before, link) for before, link in pairwise(walk(tokens))):
-        problems.append("A picture needs a line of its own: ![Caption](file.png)")
     for token in walk(tokens):
         problems += _token_problems(token, placeable)
         problems += _label_problems(token, labels or {})
@@ -62,11 +60,6 @@ def markup_problems(
         except MissingGlyph as error:
             problems.append(f"{error.message} {error.remedy}")
     return list(dict.fromkeys(problems))
-
-
-def _is_picture(before: Token, link: Token) -> bool:
-    """One on the web prints as a link, but a file would not print at all."""
-    return link.type == "link_open" and before.content.endswith("!") and "://" not in str(link.attrs["href"])
 
 
 def has_footnote(tokens: list[Token]) -> bool:
