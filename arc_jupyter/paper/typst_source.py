@@ -54,6 +54,7 @@ class TypstWriter(PageWriter):
             f"columns: {self.venue.columns}, margin: {self.venue.margin}pt)\n"
             + self.sections(appendix=False)
             + (f"#disclosure[{disclosure}]\n" if disclosure else "")
+            + "#place.flush()\n"
             + (f"#references(numbered: {numbered}, ..{entries})\n" if self.document.cited else "")
             + self.sections(appendix=True)
         )

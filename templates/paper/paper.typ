@@ -38,7 +38,6 @@
 })
 
 #let references(numbered: true, ..entries) = {
-  place.flush()
   section(1, "", "References")
   set text(size: 0.92em)
   set par(justify: false)

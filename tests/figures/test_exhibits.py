@@ -177,3 +177,8 @@ def test_a_table_that_mostly_gathers_planned_values_is_called_partly_exploratory
 
     assert printed_caption(table("for_print"), registry).endswith("*Partly exploratory analysis.*")
     assert printed_caption(table("later"), registry).endswith("*Exploratory analysis.*")
+
+
+def test_low_and_high_with_no_estimate_between_them_stay_two_columns():
+    means = registered("means", {"sex": ["F", "M"], "low": [9.5, 10.5], "high": [12.5, 13.5]}, ["sex"])
+    assert build_table(table("means"), Registry(results=[means])).header == ["Sex", "Low", "High"]

@@ -290,3 +290,22 @@ def test_a_model_is_told_every_aggregate_and_only_the_name_of_what_is_held_back(
     assert f"pongo|Pongo|{registry.format('ages.pongo')}" in told
     assert all(text in told for text in ("Mean age.", "ages (table, planned", "n (value, exploratory", "each (held"))
     assert "px0" not in told.lower()
+
+
+def test_tests_keep_their_parts_in_a_dict_or_series_and_when_made_at_once(data):
+    tests = {genus: stats.ttest_1samp(ages, 40) for genus, ages in data.groupby("genus").age}
+    at_once = stats.ttest_1samp(data[["age", "height"]], 40)
+    for value, key, expected in (
+        (tests, "x.pan.p", tests["Pan"].pvalue),
+        (pd.Series(tests), "x.pan.p", tests["Pan"].pvalue),
+        ({"n": len(data), "test": tests["Pan"]}, "x.test_p", tests["Pan"].pvalue),
+        (at_once, "x.row_1.p", at_once.pvalue[0]),
+    ):
+        assert one(value).resolve(key).value == pytest.approx(expected)
+
+
+def test_a_statistic_is_no_estimate_and_a_mean_with_its_deviation_no_interval(data):
+    with pytest.raises(UnknownReference):
+        one(stats.quantile_test(data.age, q=40)).resolve("x.estimate")
+    with pytest.raises(RegistrationError, match="first number is the larger"):
+        one({"age": (data.age.mean(), data.age.std())})

@@ -82,7 +82,10 @@ def _every_column(rows: Rows, naming: list[str]) -> list[TableColumn]:
         free = [c for c in plain if rows.is_numeric(c) and rows.kind(c) != "p" and not columns[c].low]
         free.sort(key=lambda column: column not in (name.removesuffix("_ci"), "estimate", "mean", "diff"))
         centre = next((c for c in free if not EstimateColumns(c, low, high).share_outside(rows)), "")
-        columns[centre or name] = TableColumn(column=centre, low=low, high=high) if centre else TableColumn(column=name)
+        if centre:
+            columns[centre] = TableColumn(column=centre, low=low, high=high)
+        else:
+            columns |= {level: TableColumn(column=level) for level in (low, high)}  # they may be levels of a dose
     return list(columns.values())
 
 

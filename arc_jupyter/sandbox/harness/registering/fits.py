@@ -44,6 +44,14 @@ _OF_A_TEST = {
     "df_denom": "df_denom",
     "pvalue": "p",
 }
+# What a test's interval is for, which is seldom its statistic.
+_ESTIMATES = {
+    "TtestResult": "_estimate",
+    "PearsonRResult": "statistic",
+    "BinomTestResult": "statistic",
+    "OddsRatioResult": "statistic",
+    "RelativeRiskResult": "relative_risk",
+}
 
 
 def is_fit(value: Any) -> bool:
@@ -129,9 +137,15 @@ def _contrast(test: Any) -> dict[str, Any] | None:
     return {key: np.asarray(value).item() for key, value in parts.items()}
 
 
+def is_test(value: Any) -> bool:
+    """Or a bootstrap. A table may have a column of these names."""
+    named = hasattr(value, "pvalue") or hasattr(value, "confidence_interval")
+    return named and not isinstance(value, (pd.Series, pd.DataFrame))
+
+
 def parts_of_test(test: Any) -> dict[str, Any] | None:
-    """None if it is no result of a test or a bootstrap."""
-    if not (hasattr(test, "pvalue") or hasattr(test, "confidence_interval")):
+    """None if it is no test. The parts are arrays if several were made at once."""
+    if not is_test(test):
         return None
     if getattr(test, "effect", None) is not None and test.distribution in ("t", "norm"):
         return _contrast(test)
@@ -141,6 +155,5 @@ def parts_of_test(test: Any) -> dict[str, Any] | None:
     if interval is None:
         return parts
     low, high = interval() if callable(interval) else interval
-    # A t test's interval is for the mean or the difference, not for t.
-    estimate = test._estimate if type(test).__name__ == "TtestResult" else parts.get("statistic")
-    return ({} if estimate is None else {"estimate": estimate}) | {"low": low, "high": high} | parts
+    estimate = {"estimate": getattr(test, name)} if (name := _ESTIMATES.get(type(test).__name__)) else {}
+    return estimate | {"low": low, "high": high} | parts

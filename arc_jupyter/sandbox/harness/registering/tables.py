@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .fits import is_fit, overall_of, parts_of_test, terms_of
+from .fits import is_fit, is_test, overall_of, parts_of_test, terms_of
 from .rules import RegistrationError, check_size, distinct, key_of
 
 Column = dict[str, Any]
@@ -64,13 +64,15 @@ def _shaped(name: str, value: Any) -> pd.DataFrame | dict[Any, Any]:
     if isinstance(value, pd.DataFrame):
         return value
     if isinstance(value, pd.Series):
+        if value.dtype == object and len(value) and all(map(is_test, value)):
+            return _labelled(pd.DataFrame(list(map(parts_of_test, value)), index=value.index))
         if value.index.names == [None] and {"estimate", "low", "ci_low", "lower"} & set(value.index[:20]):
             return dict(value.items())
         return _labelled(value.to_frame("value" if value.name is None else label_text(value.name)))
     if isinstance(value, Mapping):
         return _from_mapping(name, dict(value))
     if (parts := parts_of_test(value)) is not None:
-        return parts
+        return pd.DataFrame(parts) if {np.ndim(part) for part in parts.values()} in ({1}, {0, 1}) else parts
     if hasattr(value, "summary_frame"):
         return pd.DataFrame(value.summary_frame())
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
@@ -78,11 +80,7 @@ def _shaped(name: str, value: Any) -> pd.DataFrame | dict[Any, Any]:
     if hasattr(value, "_asdict"):
         return dict(value._asdict())
     if is_pair(value):
-        if value[0] > value[1]:
-            raise RegistrationError(
-                f'"{name}" is a pair, which means (low, high), but its first number is the larger. '
-                "For two separate numbers, name them in a dict."
-            )
+        _check_order(name, value)
         return {"low": value[0], "high": value[1]}
     if isinstance(value, list) and value and all(isinstance(item, Mapping) for item in value):
         return pd.DataFrame(value)
@@ -91,8 +89,16 @@ def _shaped(name: str, value: Any) -> pd.DataFrame | dict[Any, Any]:
     raise RegistrationError(f'"{name}" is a {type(value).__name__}, whose parts have no names. {_ACCEPTED}')
 
 
+def _check_order(name: str, *pairs: Any) -> None:
+    if any(low > high for low, high in pairs):
+        raise RegistrationError(
+            f'"{name}" has a pair, which means (low, high), but its first number is the larger. '
+            "For two separate numbers, name them in a dict."
+        )
+
+
 def _from_mapping(name: str, value: dict[Any, Any]) -> pd.DataFrame | dict[Any, Any]:
-    parts = list(value.values())
+    parts = [parts_of_test(part) or part for part in value.values()]
     if parts and all(isinstance(part, Mapping) for part in parts):
         return _labelled(pd.DataFrame(parts, index=pd.Index(list(value))))
     listed = parts and all(isinstance(part, (list, np.ndarray, pd.Series, pd.Index)) for part in parts)
@@ -114,9 +120,10 @@ def _flattened(name: str, parts: Mapping[Any, Any], depth: int = 1) -> Iterator[
         raise RegistrationError(f'"{name}" is nested more than {_DEEPEST_DICT} deep. Register its parts separately.')
     for key, part in parts.items():
         label = label_text(key)
-        if isinstance(part, Mapping):
-            yield from ((f"{label} {inner}", value) for inner, value in _flattened(name, part, depth + 1))
+        if isinstance(named := parts_of_test(part) or part, Mapping):
+            yield from ((f"{label} {inner}", value) for inner, value in _flattened(name, named, depth + 1))
         elif is_pair(part):
+            _check_order(name, part)
             yield from ((limit, part[side]) for side, limit in enumerate(_limits(label)))
         else:
             yield label, part.reshape(-1)[0] if isinstance(part, np.ndarray) and part.size == 1 else part
@@ -139,6 +146,7 @@ def _frame(name: str, frame: pd.DataFrame) -> dict[str, Any]:
     for position, heading in enumerate(frame.columns):
         label, column = label_text(heading), frame.iloc[:, position]
         if column.dtype == object and len(column) and all(map(is_pair, column)):
+            _check_order(name, *column)
             named += [(limit, column.str[side]) for side, limit in enumerate(_limits(label))]
         else:
             named.append((label, column))
@@ -247,7 +255,7 @@ def is_number(value: Any) -> bool:
 
 def is_pair(value: Any) -> bool:
     listed = isinstance(value, (tuple, list)) or (isinstance(value, np.ndarray) and value.ndim == 1)
-    return listed and len(value) == 2 and all(map(is_number, value))
+    return listed and len(value) == 2 and all(map(is_number, value)) and not is_test(value)
 
 
 def label_text(label: Any) -> str:
@@ -267,7 +275,8 @@ def values_of(name: str, label: str, column: pd.Series) -> tuple[list[Any], bool
     if isinstance(column.dtype, pd.IntervalDtype) or all(isinstance(cell, str) for cell in cells):
         return [None if cell != cell else str(cell) for cell in cells], False
     for cell in cells:
-        if isinstance(cell, complex) or not (pd.api.types.is_scalar(cell) or isinstance(cell, (list, tuple, set))):
+        is_list = isinstance(cell, (list, tuple, set)) and not is_test(cell)
+        if isinstance(cell, complex) or not (pd.api.types.is_scalar(cell) or is_list):
             raise RegistrationError(
                 f'"{label}" of "{name}" holds a {type(cell).__name__}. Each place takes one number, date or text.'
             )
