@@ -134,7 +134,7 @@ def _method(trials: Trials) -> str:
     if trials.seed_count < 2 or trials.plan.deterministic:
         return f"{against} Without repeated runs these differences cannot be tested."
     design = (
-        f"Runs that share a {trials.replicate} are taken to share their random draws, so they are paired."
+        f"Runs that share a {trials.replicate} are paired."
         if trials.plan.paired
         else "Runs are taken to be independent."
     )

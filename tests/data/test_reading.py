@@ -4,6 +4,7 @@ import json
 import re
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pyreadstat
 import pytest
@@ -35,7 +36,10 @@ SAVED = {
     "windows.CSV": "\ufeffsep=,\r\n" + CLEAN.replace("\n", "\r\n"),
     "titled.csv": "Trial of 2024,,,\n,,,\n" + CLEAN + ",,,\nExported on a Monday,,,\n",
     "total.csv": CLEAN + "Total,,1207,\n",
+    "preamble.csv": "Logger,Serial,Firmware,Interval\nCR1,A7,4.1,60\n\n" + CLEAN,
+    "wider_preamble.csv": "TOA5,a,b,c,d,e\n" + CLEAN.replace("cured\n", "cured\n,TS,mg,\n,,Avg,\n"),
     "units.csv": CLEAN.replace("cured\n", "cured\n,,mg,\n"),
+    "mac.csv": CLEAN.replace("cured\n", "cured\n,,mg,\n").replace("\n", "\r"),
     "joined.csv": CLEAN.replace("north,2024-02-13", "site,day,dose,cured\n\nnorth,2024-02-13"),
     "spaced.csv": CLEAN.replace(",", " , ").replace("-3.5", "−3.5"),
     "cased.csv": CLEAN.replace("0.25,yes", "0.25,YES"),
@@ -207,3 +211,32 @@ def test_any_column_name_stays_text_in_the_code(tmp_path_factory, name):
     path = tmp_path_factory.mktemp("names") / "it's (FILE).parquet"
     pd.DataFrame({name: [" 1", "2 "], "z": [1, 2]}).to_parquet(path)
     assert read_table(path).frame[name].tolist() == [1, 2]
+
+
+def test_merged_cells_name_their_columns_and_hold_for_their_rows(tmp_path, monkeypatch):
+    book = openpyxl.Workbook()
+    for row in (["site", "before", None, "after"], [None, "mass", "bp", "mass", "bp"], ["north", 1.5, 2, 3.5, 4]):
+        book.active.append(row)
+    book.active.append([None, 5.5, 6, 7.5, 8])
+    book.active.append([None, 9.5, 1, 2.5, 3])
+    for span in ("A1:A2", "B1:C1", "D1:E1", "A3:A4"):
+        book.active.merge_cells(span)
+    book.save(tmp_path / "merged.xlsx")
+    expected = "site,before mass,before bp,after mass,after bp\nnorth,1.5,2,3.5,4\nnorth,5.5,6,7.5,8\n,9.5,1,2.5,3"
+    assert_reads_as(tmp_path / "merged.xlsx", pd.read_csv(io.StringIO(expected)), monkeypatch)
+
+
+def test_a_first_row_with_gaps_is_no_part_of_the_header(saved):
+    frame = read_table(saved("name,dose,\nSmith,,left\nJones,1.5,\nLee,2.5,late\nKim,3.5,late\nRoy,4.5,late\n")).frame
+    assert list(frame["name"]) == ["Smith", "Jones", "Lee", "Kim", "Roy"]
+
+
+@pytest.mark.parametrize("cells", [["1,2", "3", "2,4"], ["25/03/55", "13/04/62", "01/05/85"]])
+def test_ticked_options_and_years_of_no_clear_century_stay_text(cells, saved):
+    table = read_table(saved(pd.DataFrame({"id": list("abc"), "x": cells}).to_csv(index=False)))
+    assert list(table.frame["x"]) == cells and "x" in table.doubts
+
+
+def test_a_source_below_long_names_is_no_row(saved):
+    text = "country,gdp\nSt Kitts and Nevis,1.5\nChad,2.5\nPeru,3.5\n,\nUpdated: 2024,\n"
+    assert list(read_table(saved(text)).frame["gdp"]) == [1.5, 2.5, 3.5]

@@ -316,3 +316,29 @@ def test_any_json_is_read_or_refused_with_a_remedy(tmp_path_factory, content):
     except BadInput as error:
         outcome = error.remedy
     assert outcome
+
+
+@pytest.mark.parametrize("suffix", ["csv", "excel", "parquet"])
+def test_a_grouped_table_is_read_as_pandas_saves_it(suffix, tmp_path):
+    runs = pd.DataFrame({"model": list("aaaabbbb"), "dataset": list("xxyy") * 2, "acc": np.arange(8) / 10, "f1": 0.5})
+    path = tmp_path / f"grouped.{suffix.replace('excel', 'xlsx')}"
+    getattr(runs.groupby(["model", "dataset"]).agg(["mean", "std"]), f"to_{suffix}")(path)
+    assert means(import_results(path), "acc mean") == {"a @ x": 0.05, "a @ y": 0.25, "b @ x": 0.45, "b @ y": 0.65}
+
+
+def test_comments_units_and_closing_notes_are_no_results(load):
+    trials = load(
+        "# Ward 2, March, v2\nMouse,Diet,Mass\n,,g\nM1,fat,30.5\nM2,fat,31.5\nM3,lean,20.5\n,,\nWeighed by us,,"
+    )
+    assert means(trials, "Mass (g)") == {"fat": 31, "lean": 20.5} and len(trials.plan.conditions) == 2
+
+
+def test_the_trials_of_a_participant_are_no_further_participants(load):
+    rows = "1,a,1,400\n1,a,2,410\n1,a,3,420\n2,a,1,500\n2,a,2,\n2,a,3,520"
+    trials = load(f"participant,condition,trial,rt\n{rows}")
+    assert means(trials) == {"a": 460} and trials.plan.seeds == [1, 2]
+
+
+def test_the_points_of_a_time_course_are_no_replicates(load):
+    trials = load("Time (h),Strain,OD\n0,a,0.11\n0,b,0.12\n4,a,0.53\n4,b,0.94")
+    assert trials.roles["Time (h)"] == "factor"

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -176,9 +176,8 @@ def _alike(first: float, second: float, numeral: Numeral) -> bool:
 
 def _blanked(table: pd.DataFrame) -> pd.DataFrame:
     """One row that holds nothing, in columns of the same types."""
-    nullable: Any = table.head(1).convert_dtypes(convert_integer=False)
-    blank: pd.DataFrame = nullable.head(0).reindex([0])
-    return blank
+    floats = {name: "Float64" for name, cells in table.items() if cells.dtype.kind == "f"}  # even if the first is whole
+    return table.head(1).convert_dtypes().astype(floats).head(0).reindex([0])
 
 
 def _scrambled(table: pd.DataFrame, size: float = 1e6) -> pd.DataFrame:

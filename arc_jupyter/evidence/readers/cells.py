@@ -6,7 +6,6 @@ import re
 from collections.abc import Collection, Sequence
 from itertools import count
 from pathlib import Path
-from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -22,8 +21,16 @@ from arc_jupyter.evidence.readers.data_files import (
     refusal,
     too_large,
 )
-from arc_jupyter.evidence.readers.layout import ROWS_SAMPLED, find_separator, header_position
-from arc_jupyter.evidence.readers.spellings import decimal_mark, first_spellings, to_numbers
+from arc_jupyter.evidence.readers.layout import (
+    ROWS_SAMPLED,
+    annotation_count,
+    find_separator,
+    header_position,
+    header_rows,
+    joined_names,
+)
+from arc_jupyter.evidence.readers.spellings import NO_NUMBER, decimal_mark, first_spellings, is_number, to_numbers
+from arc_jupyter.evidence.readers.spreadsheets import sheets_as_text, workbook_opening
 
 ResultsSource = str | Path | pd.DataFrame
 _NOT_PLAIN = {".feather", ".gz", *WORKBOOKS, *JSON_SUFFIXES, *LABELLED_READERS}
@@ -59,7 +66,8 @@ def read_sheets(path: Path) -> dict[str, pd.DataFrame]:
 def with_named_index(frame: pd.DataFrame) -> pd.DataFrame:
     """A copy whose named index levels are columns, with rows numbered from one."""
     frame = frame.reset_index(drop=not any(frame.index.names))
-    return frame.set_axis([str(name).strip() for name in frame.columns], axis=1).set_axis(frame.index + 1)
+    names = [" ".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in frame.columns]
+    return frame.set_axis([name.strip() for name in names], axis=1).set_axis(frame.index + 1)
 
 
 def _grid(text: str, separator: str) -> pd.DataFrame:
@@ -79,7 +87,7 @@ def _grid(text: str, separator: str) -> pd.DataFrame:
 
 
 def _sheets(path: Path) -> dict[str, pd.DataFrame]:
-    sheets = pd.read_excel(path, sheet_name=None, header=None, dtype=str, na_filter=False, engine="openpyxl")
+    sheets = sheets_as_text(workbook_opening(path), path)
     return {name: sheet for name, sheet in sheets.items() if min(sheet.shape) > 1} or dict(list(sheets.items())[:1])
 
 
@@ -88,21 +96,41 @@ def _under_header(grid: pd.DataFrame, path: Path, decimal: str) -> pd.DataFrame:
     cells = np.frompyfunc(str.strip, 1, 1)(grid.to_numpy(dtype=object))
     grid = pd.DataFrame(cells, index=grid.index + 1)
     counts = pd.Series(cells.astype(bool).sum(axis=1), index=grid.index)
-    grid, counts = grid[counts > 0], counts[counts > 0]
-    if len(grid) < 2:
+    if (counts > 0).sum() < 2:
         raise BadInput(f"{path} holds no table.", "It needs a header and at least one row below it.")
-    header = counts.index[header_position(counts.head(ROWS_SAMPLED).tolist())]
-    names = grid.loc[header]
-    body = grid[grid.index > header]
-    repeated = body.iloc[:, -1].eq(names.iloc[-1]) & body.iloc[:, 0].eq(names.iloc[0])
+    first = int(counts.to_numpy().astype(bool).argmax())
+    rows = cells[first : first + ROWS_SAMPLED].tolist()
+    start = header_position([sum(map(bool, row)) for row in rows])
+    while start + 2 < len(rows) and rows[start][0].startswith("# ") and header_rows(rows, start + 1):
+        start += 1
+    span = header_rows(rows, start) or range(start, start + 1)
+    header, names = first + span.stop, joined_names(rows[span.start : span.stop])
+    annotations = annotation_count(rows[span.stop :], names)
+    body = grid[counts > 0].loc[header + annotations + 1 : _last_row(grid, counts, header)]
+    repeated = body.iloc[:, -1].eq(names[-1]) & body.iloc[:, 0].eq(names[0])
     body = body.drop(body[repeated].index[body[repeated].eq(names).all(axis=1)])
-    body = body.drop(columns=[at for at in body.columns if not (names[at] or body[at].astype(bool).any())])
-    body.columns = pd.Index([names[position] or f"column {position + 1}" for position in body.columns])
+    body = body.drop(columns=[at for at, name in enumerate(names) if not (name or body[at].astype(bool).any())])
+    if annotations == 1:
+        units = [cell.strip("()[]") for cell in rows[span.stop]]
+        names = [
+            name if unit in (*NO_NUMBER, name) else f"{name} ({unit})" for name, unit in zip(names, units, strict=True)
+        ]
+    body.columns = pd.Index([name or f"column {at + 1}" for at, name in enumerate(names) if at in body])
     if body.columns.has_duplicates:
         twice = body.columns[body.columns.duplicated()][0]
         raise BadInput(f'Row {header} of {path} names two columns "{twice}".', "Give each column a name of its own.")
     body.attrs["decimal"] = decimal_mark(body.head(ROWS_SAMPLED).to_numpy().ravel()) or decimal
-    return cast("pd.DataFrame", body)
+    return body
+
+
+def _last_row(grid: pd.DataFrame, counts: pd.Series, header: int) -> int:
+    """Lone words below an empty row, with no more of the table after them, are notes."""
+    last_full = counts.index[counts > 1].max()
+    if last_full > header:
+        gaps = counts.index[(counts == 0) & (counts.index > last_full)]
+        if len(gaps) and not any(map(is_number, grid.loc[gaps[0] :].to_numpy().ravel())):
+            return int(gaps[0])
+    return len(grid)
 
 
 def tables_as_saved(sources: Sequence[ResultsSource], reserved: Collection[str] = ()) -> dict[str, pd.DataFrame]:

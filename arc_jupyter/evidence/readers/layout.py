@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import islice, pairwise, takewhile
 from pathlib import Path
 
 from arc_jupyter.errors import BadInput
@@ -14,6 +14,7 @@ from arc_jupyter.evidence.readers.spellings import NO_NUMBER, is_number
 
 ROWS_SAMPLED = 200
 _COLUMNS_SAMPLED = 300
+_MOST_HEADER_ROWS = 3
 WHITESPACE = r"\s+"
 _SEPARATORS = ",;\t|"
 _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}([ T].*)?")
@@ -27,7 +28,8 @@ class Layout:
     start: int
     """The position of the header, or of the first row where there is none."""
     names: list[str]
-    has_header: bool
+    height: int
+    """How many rows the header has."""
     annotations: int
     """How many rows of units or questions lie between the header and the data."""
     body: Rows
@@ -67,15 +69,71 @@ def header_position(filled: Sequence[int]) -> int:
 def find_layout(rows: Rows, path: Path) -> Layout:
     if sum(map(any, rows)) < 2:
         raise BadInput(f"{path} holds no table.", "It needs a header and at least one row below it.")
-    start = header_position([sum(map(bool, row)) for row in rows])
-    below = [row for row in rows[start + 1 :] if any(row)]
-    first = list(rows[start])
-    if _is_data(first, below):
-        return Layout(start, [f"column_{at + 1}" for at in range(len(first))], False, 0, [first, *below])
-    if twice := [name for name, times in Counter(first).items() if name and times > 1]:
+    start = _below_preamble(rows, header_position([sum(map(bool, row)) for row in rows]))
+    header = header_rows(rows, start)
+    below = [row for row in rows[header.stop :] if any(row)]
+    if not header:
+        return Layout(start, [f"column_{at + 1}" for at in range(len(rows[start]))], 0, 0, below)
+    names = joined_names(rows[header.start : header.stop])
+    if twice := [name for name, times in Counter(names).items() if name and times > 1]:
         raise BadInput(f'Row {start + 1} of {path} names two columns "{twice[0]}".', "Give each a name of its own.")
-    annotations = _annotations(rows[start + 1 :])
-    return Layout(start, first, True, annotations, below[annotations:])
+    annotations = annotation_count(rows[header.stop :], names)
+    return Layout(header.start, names, len(header), annotations, below[annotations:])
+
+
+def _below_preamble(rows: Rows, start: int) -> int:
+    """An instrument's settings can be as wide as its table. Then an empty line, or their other width, parts the two."""
+    later = [row for row in rows[(start + len(rows)) // 2 :] if any(row)]
+    measured = _measured_columns(later, max(map(len, later), default=0))
+    for at in range(start + 1, (start + len(rows) + 1) // 2) if measured else ():
+        cells = [rows[at][column] if column < len(rows[at]) else "" for column in measured]
+        if all(map(is_measured, cells)) and len(rows[at]) == len(later[0]):
+            break
+        is_apart = not any(rows[at - 1]) or len(rows[start]) != len(rows[at]) == len(later[0])
+        if is_apart and all(cell.lower() not in NO_NUMBER for cell in cells) and _is_worded(cells):
+            return at if rows[at] != rows[start] and not _is_data(rows[at], later) else start
+    return start
+
+
+def header_rows(rows: Rows, start: int) -> range:
+    """The row at `start`, or none if it is data. Where that leaves a column without a name of its own, the fewest rows
+    around it that name them all, as under merged cells."""
+    below = [row for row in rows[start + 1 :] if any(row)]
+    own = range(start, start + (not _is_data(rows[start], below)))
+    width = len(rows[start])
+    measured = _measured_columns(below[_MOST_HEADER_ROWS - 1 :] or below[-1:], width)
+    used = [at for at, cells in enumerate(columns_of(below, width)) if cells]
+
+    def names_all(span: range) -> bool:
+        names = joined_names(rows[span.start : span.stop])
+        given = [name for name in names if name]
+        # The first may stay empty, as above a saved index.
+        return len(set(given)) == len(given) > 1 and all(at < len(names) and names[at] for at in used if at)
+
+    def may_head(at: int) -> bool:
+        row = rows[at]
+        is_worded = _is_worded([row[column] for column in measured if column < len(row)])
+        if at < start:  # a title fills only the first cell
+            return any(row[1:]) and (is_worded or bool(own))
+        return any(row) and is_worded and (not rows[start][0] or row[0] in ("", rows[start][0]))
+
+    if not measured or names_all(own):
+        return own
+    up = len(list(takewhile(may_head, range(start - 1, -1, -1)[:_MOST_HEADER_ROWS])))
+    down = len(list(takewhile(may_head, range(start + 1, len(rows) - 1)[: _MOST_HEADER_ROWS - 1]))) if own else 0
+    spans = [range(start - above, own.stop + under) for above in range(up + 1) for under in range(down + 1)]
+    return min(filter(names_all, spans), key=lambda span: (not any(rows[at][0] for at in span), len(span)), default=own)
+
+
+def joined_names(header: Rows) -> list[str]:
+    """A heading reaches over the empty cells to its right, as long as something stands under them."""
+    names = [""] * max(map(len, header), default=0)
+    for row in reversed(header):
+        heading = ""
+        for at, under in enumerate(names):
+            heading = (row[at] if at < len(row) else "") or (heading if under and at > 1 else "")
+            names[at] = under if heading == under else f"{heading} {under}".strip()
+    return names
 
 
 def columns_of(rows: Rows, width: int) -> list[list[str]]:
@@ -131,12 +189,21 @@ def _is_axis(cells: Sequence[str], body: Sequence[str]) -> bool:
     return years or len(values) >= 10 or list(cells) == [str(at) for at in range(max(3, len(cells)))]
 
 
-def _annotations(below: Rows) -> int:
+def _is_worded(cells: Sequence[str]) -> bool:
+    return not any(re.match(r"[<>≤≥~]?\s*[-+.]?\d", cell) for cell in cells)
+
+
+def annotation_count(below: Rows, names: Sequence[str]) -> int:
+    """How many of the rows under the header hold units or questions."""
     if len(below) > 2 and any(cell.startswith('{"ImportId"') for cell in below[1]):
         return 2  # as Qualtrics exports a survey
     if len(below) < 3:
         return 0
-    filled = {at for at, cell in enumerate(below[0][:_COLUMNS_SAMPLED]) if cell.lower() not in NO_NUMBER}
-    measured = set(_measured_columns(below[1:], len(below[0])))
-    worded = all(not re.match(r"[<>≤≥~]?\s*[-+.]?\d", below[0][at]) for at in filled)
-    return int(bool(filled) and filled <= measured and worded)
+    measured = set(_measured_columns(below[2:] if len(below) > 3 else below[1:], len(below[0])))
+
+    def annotates(row: Sequence[str]) -> bool:
+        cells = enumerate(zip(row[:_COLUMNS_SAMPLED], [*names, *[""] * len(row)], strict=False))
+        filled = [at for at, (cell, name) in cells if cell.lower() not in NO_NUMBER and cell != name]
+        return bool(filled) and measured.issuperset(filled) and _is_worded([row[at] for at in filled])
+
+    return len(list(takewhile(annotates, below[:2])))

@@ -196,6 +196,6 @@ def numeric_date_options(numbers: pd.Series) -> dict[str, Any]:
     if present.between(_SERIAL_1970, _SERIAL_2050).all():
         return {"unit": "D", "origin": "1899-12-30"}
     compact = present.between(18000101, 21991231).all() and (present % 1 == 0).all()
-    if compact and pd.to_datetime(present, format="%Y%m%d", errors="coerce").notna().all():
+    if compact and pd.to_datetime(present.astype(int).astype(str), format="%Y%m%d", errors="coerce").notna().all():
         return {"format": "%Y%m%d"}
     return {}

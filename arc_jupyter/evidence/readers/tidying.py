@@ -26,10 +26,14 @@ from arc_jupyter.evidence.readers.spellings import (
 )
 
 _TOTAL = re.compile(r"(?i)\s*(totals?|grand total|subtotal|sum|average|mean)\s*:?\s*")
+_QUARTER = re.compile(r"(?i)\d{4}-?Q[1-4]")
+_TICKED = re.compile(r"[1-9](, ?[1-9])?")
 _MOST_FOOTNOTES = 10
+_FAR_FUTURE = 2040
 _VALUES_TO_A_STRAY = 8
 _VALUES_SAMPLED = 200
 _CELL = "data[column]"
+_DIGITS = f'{_CELL}.astype("Int64").astype("string")'
 _DATE_REMEDY = "Save the dates as year-month-day, such as 2024-01-31."
 
 
@@ -116,13 +120,14 @@ def _rows_below_the_data(frame: pd.DataFrame) -> int:
     head = frame.head(_VALUES_SAMPLED)
     usual = head[head.iloc[:, 1:].notna().any(axis=1)].iloc[:-1, 0].dropna()
     most_spaces = max((str(cell).count(" ") for cell in usual), default=0)
+    has_colons = any(": " in str(cell) for cell in usual)
     count = 0
     while count < min(_MOST_FOOTNOTES, len(frame) - 2):
         row = frame.iloc[-1 - count]
         label = str(row.iloc[0])
         is_note = row.count() <= max(1, len(row) // 3) and label.count(" ") > most_spaces + (row.count() > 1)
-        is_rule = row.count() == 1 and not any(map(str.isalnum, label))
-        if not (is_note or is_rule) and not (_TOTAL.fullmatch(label) and first.eq(label).sum() == 1):
+        is_remark = row.count() == 1 and ((": " in label and not has_colons) or not any(map(str.isalnum, label)))
+        if not (is_note or is_remark) and not (_TOTAL.fullmatch(label) and first.eq(label).sum() == 1):
             break
         count += 1
     return count
@@ -146,6 +151,17 @@ def _as_numbers(table: DataTable, name: str, values: list[str]) -> str:
         return ""
     if any(re.match(r"0\d\d+$|\d{16,}$|\+\d+ \d|\d+ \d\d?\b", text) for text in sample):
         return ""  # postcodes, telephone numbers, lists of numbers
+    if (
+        all(map(_TICKED.fullmatch, values))
+        and all(text[0] < text[-1] for text in values if "," in text)
+        and any("," in text for text in values)
+    ):
+        table.note(name, "left as text, since its comma could mark decimals or part the options that were ticked")
+        table.doubts[name] = BadInput(
+            f'In the column "{name}", the comma in {max(values, key=len)} could mark decimals or part two answers.',
+            "Save numbers with a decimal point, and answers with semicolons.",
+        )
+        return ""
     texts = list(map(bare, values))
     try:
         mark = mark_in_column(texts, name, table.decimal)
@@ -193,7 +209,7 @@ def _read_dates(table: DataTable, texts: dict[str, list[str]]) -> None:
                 dated[name] = values
     orders = {name: day_comes_first(values) for name, values in dated.items()}
     ways = {
-        name: _to_datetime(_CELL, options)
+        name: _to_datetime(_DIGITS if "format" in options else _CELL, options)
         for name, cells in table.frame.select_dtypes([np.integer, np.floating]).items()
         if (options := numeric_date_options(cells))
     }
@@ -212,11 +228,18 @@ def _read_dates(table: DataTable, texts: dict[str, list[str]]) -> None:
 
 
 def _as_dates(table: DataTable, name: str, values: list[str], day_first: bool) -> str:
+    if all(map(_QUARTER.fullmatch, values)):
+        return f'pd.PeriodIndex({_CELL}, freq="Q").to_timestamp()'
     for options in date_options(values, day_first):
         try:
-            pd.to_datetime(pd.Series(values), **options)
+            years = pd.to_datetime(pd.Series(values), **options).dt.year
         except ValueError:
             continue
+        # Pandas reads 55 as 2055, which is more likely a birth in 1955.
+        if years.max() >= _FAR_FUTURE and str(years.max()) not in (latest := values[years.argmax()]):
+            table.note(name, "dates left as text, since their years have two digits and the century is not clear")
+            table.doubts[name] = BadInput(f'In the column "{name}", {latest} has no century.', _DATE_REMEDY)
+            return ""
         return _to_datetime(_as_text(table, name), options)
     table.note(name, "dates left as text, since some do not exist or are spelled in another order")
     table.doubts[name] = BadInput(

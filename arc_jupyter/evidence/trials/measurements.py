@@ -170,7 +170,7 @@ class Measurements:
     @property
     def replicate(self) -> str:
         """What a paper calls one seed."""
-        return self.plan.replication_unit if self.plan.replication_unit in ("fold", "run") else "seed"
+        return self.plan.replication_unit if self.plan.replication_unit in ("fold", "run", "subject") else "seed"
 
     @remembered
     def non_finite(self) -> list[tuple[str, str, str, int]]:

@@ -12,7 +12,13 @@ from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.formatting import listed, setting_text
 from arc_jupyter.evidence.keys import slug
 from arc_jupyter.evidence.metrics import words_of
-from arc_jupyter.evidence.readers.results.names import describes_the_case, is_hyperparameter, plain, usual_role
+from arc_jupyter.evidence.readers.results.names import (
+    describes_the_case,
+    is_hyperparameter,
+    names_subjects,
+    plain,
+    usual_role,
+)
 from arc_jupyter.evidence.readers.results.table import Column, ResultsTable
 from arc_jupyter.evidence.trials.factors import ALL
 from arc_jupyter.evidence.trials.measured import RESERVED_COLUMNS
@@ -72,6 +78,8 @@ def sweep_of(
     plan.paired = bool(table.having("seed", "fold", "holdout")) and _share_seeds(rows, plan)
     if table.having("fold") or not table.having("seed"):
         plan.replication_unit = "fold" if table.having("fold") else "run"
+    elif any(names_subjects(column.name) for column in table.having("seed")):
+        plan.replication_unit = "subject"
     if steps := table.having("step"):
         plan.step_name = " ".join(words_of(steps[0].name)) or "step"
         table.known.notes += _last_steps(rows[rows["metric"] == primary], plan.step_name)

@@ -117,7 +117,7 @@ def _find_roles(table: ResultsTable, chosen: Mapping[str, Role]) -> None:
     for reshape in (shapes.unpack_run_names, shapes.stack_replicates, shapes.stack_methods):
         if reshape(table):
             guess_roles(table, chosen)
-    settle_roles(table)
+    settle_roles(table, chosen)
     restore_failures(table, failed)
 
 

@@ -127,6 +127,10 @@ class LongRows:
             last = rows["step"].where(finite).groupby(runs).transform("max").to_numpy()
             is_sparse = np.bincount(runs, ~finite & (rows["step"].to_numpy() <= last))[runs] > 0
             keep &= finite | ~is_sparse
+        if self._having("unit") and not self._having("provenance"):
+            # A subject who missed one trial has not failed.
+            runs = rows.groupby([*self._cell, "seed"], observed=True).ngroup().to_numpy()
+            keep &= finite | (np.bincount(runs, finite)[runs] == 0)
         measured = set(rows["condition"][finite].unique())
         if lost_names := [name for name in rows["condition"].unique() if name not in measured]:
             self._known.notes.append(f"There is no value at all for {listed(lost_names)}.")

@@ -36,8 +36,8 @@ _USUAL: dict[Role, str] = {
     "regressor learner architecture arch network treatment arm solver library implementation impl engine tool "
     "technique policy agent strategy optimizer optimiser backbone backend config configuration experiment group",
     "dataset": "dataset data task benchmark problem case environment env corpus scenario instance workload game",
-    "seed": "seed randomseed randomstate rngseed subject participant patient block",
-    "replicate": "run repeat repetition rep replicate replication trial",
+    "seed": "seed randomseed randomstate rngseed subject participant patient mouse rat block",
+    "replicate": "run repeat repetition rep replicate replication trial animal specimen plot well",
     "fold": "fold folds kfold cvfold outerfold testfold cvsplit",
     "holdout": "resample splitseed",
     "metric": "metric measure variable",
@@ -79,6 +79,7 @@ SPREADS = word_set("std sd stdev stddev stderr sem se ci ci95 deviation")
 _METHOD = re.compile(
     r"(?i)(?<![a-z])(ours?|proposed|baseline|control|treated|placebo|vanilla|sv[mcr]|k-?nn|rf|random.?forest|xgb(oost)?"
     r"|l(ight)?gbm|catboost|gbm|mlp|cnn|rnn|lstm|gru|bert|roberta|gpt|llama|resnet|vgg|vit|transformer|logreg|logistic"
+    r"|ctrl|sham|untreated|wild.?type|ko|knockout"
     r"|ridge|lasso|ols|tree|bayes|adamw?|sgd|rmsprop|erm|ppo|sac|dqn|td3|arima|numpy|pandas|polars|pytorch|jax"
     r"|(method|model|algo(rithm)?)(?=[ _-]?([a-z]|\d+)$))(?![a-z])"
 )
@@ -130,6 +131,16 @@ def is_hyperparameter(name: str) -> bool:
 def describes_the_case(name: str) -> bool:
     """Such as a sample size or a number of threads, which every method faces alike."""
     return bool(_OF_THE_CASE.search(_spaced(name))) and not is_hyperparameter(name) and not is_outcome(name)
+
+
+def names_subjects(name: str) -> bool:
+    return usual_role(name) == "seed" and not {"subject", "participant", "patient", "mouse", "rat"}.isdisjoint(
+        words_of(name)
+    )
+
+
+def may_be_time_point(name: str) -> bool:
+    return _spaced(name) in ("time", "time point")
 
 
 def is_outcome(name: str) -> bool:

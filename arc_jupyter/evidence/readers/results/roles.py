@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from arc_jupyter.evidence.formatting import listed
 from arc_jupyter.evidence.metrics import direction_of, words_of
 from arc_jupyter.evidence.readers.results import names
 from arc_jupyter.evidence.readers.results.names import CELL, REPLICATES, Role
@@ -99,6 +100,8 @@ def _role_of_numbers(column: Column, hint: Hint | None) -> Hint | None:
         return "parameter"
     if names.describes_the_case(name) and not hint and (_is_round(column) or _recurs_evenly(column)):
         return None
+    if names.may_be_time_point(name) and not hint and _is_round(column) and _recurs_evenly(column) and column.varies:
+        return None
     return "value" if hint or names.is_outcome(name) or not (_is_round(column) and _recurs_evenly(column)) else None
 
 
@@ -169,7 +172,7 @@ def _keep_one_value(table: ResultsTable, chosen: Mapping[str, Role]) -> None:
         table.assign(None, *(column for column in others if not re.search(r"(?i)time|duration|memory", column.name)))
 
 
-def settle_roles(table: ResultsTable) -> None:
+def settle_roles(table: ResultsTable, chosen: Mapping[str, Role]) -> None:
     """By which rows a column tells apart. Rows that a condition or a factor tells apart are never replicates."""
     _name_the_condition(table)
     if table.having("seed") and table.having("replicate"):
@@ -185,6 +188,19 @@ def settle_roles(table: ResultsTable) -> None:
         # Where each fold ran once, under whatever seed, it is the folds that conditions share.
         rows = _groups(table, *CELL, *_WITHIN_RUN, "fold")
         table.assign("ignore", *(column for column in table.having("seed", "replicate") if not _splits(rows, column)))
+    _nest_in_subjects(table, chosen)
+
+
+def _nest_in_subjects(table: ResultsTable, chosen: Mapping[str, Role]) -> None:
+    """A participant's trials are no further participants."""
+    replicates = table.having("seed", "replicate")
+    subjects = [column for column in replicates if names.names_subjects(column.name) and column.varies]
+    if not subjects or table.having("unit"):
+        return
+    runs = reduce(_refined, subjects, _groups(table, *CELL, *_WITHIN_RUN))
+    if within := [column for column in replicates if column.name not in chosen and _splits(runs, column)]:
+        table.assign("unit", *within)
+        table.known.notes.append(f"Values were averaged over {listed([c.name for c in within])} within each subject.")
 
 
 def _name_the_condition(table: ResultsTable) -> None:

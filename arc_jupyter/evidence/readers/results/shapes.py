@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from arc_jupyter.evidence.formatting import listed
 from arc_jupyter.evidence.metrics import direction_of, words_of
 from arc_jupyter.evidence.readers.results import names
 from arc_jupyter.evidence.readers.results.names import REPLICATES, Role
@@ -83,6 +84,8 @@ def stack_methods(table: ResultsTable) -> bool:
     table.cells = table.cells.drop(columns=summaries)
     table.stack(places, noun, side)
     table.known.notes.append(f"Each column of numbers was read as one {noun}.")
+    if summaries:
+        table.known.notes.append(f"Columns that summarise others were left out: {listed(summaries)}.")
     return True
 
 
