@@ -141,7 +141,10 @@ async def with_further_analysis(
     *,
     new_rows: bool = False,
 ) -> Evidence:
-    """`brief` holds the `request`. With `new_rows` the sweep has grown, so what the notebook made of it may change."""
+    """For a paper that is written already: it adds the exploratory results of the `request` in `brief`.
+
+    No result changes, unless with `new_rows` the sweep has grown.
+    """
     earlier = own_notebook(evidence)
     registered = stored_results(context.root, earlier) if earlier else []
     names = {result.name for result in registered}

@@ -93,7 +93,10 @@ class CellResult(Record):
 
 
 class NotebookRunner:
-    """What a cell gives is always what a run from the top would give: no variable outlives the code that made it."""
+    """What a cell gives is always what a run from the top would give: no variable outlives the code that made it.
+
+    Each cell is journaled under the code that led up to it.
+    """
 
     def __init__(
         self, journal: Journal, open_kernel: Callable[[], AbstractAsyncContextManager[Kernel]], cell_seconds: float

@@ -199,7 +199,10 @@ def _failure(name: str, number: int, cell: "NotebookNode", error: Mapping[str, A
 async def notebook_files(
     sandbox: Sandbox, data: Sequence[Path], plan: Plan | None, sweep_rows: Path | None
 ) -> dict[str, Path]:
-    """The sweep's rows, the user's data and the plan's downloads, by bare name. A second `a.csv` is `a-2.csv`."""
+    """The sweep's rows, the user's data and the plan's downloads, by bare name. A second `a.csv` is `a-2.csv`.
+
+    A study's notebook finds these in its working folder, in the study's own runs and in JupyterLab alike.
+    """
     downloads = [
         await sandbox.download(source.location) for source in (plan.data if plan else []) if source.is_download
     ]

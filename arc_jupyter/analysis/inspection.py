@@ -132,7 +132,10 @@ def _content(result: RegisteredResult) -> str:
 
 
 class MendLog:
-    """Follows the first cell that fails, since later failures mostly come of it."""
+    """Cells that failed and the changes that mended them, with the data taken out, for later studies to learn from.
+
+    It follows the first cell that fails, since later failures mostly come of it.
+    """
 
     def __init__(self, journal: Journal, settings: Settings) -> None:
         self._journal = journal

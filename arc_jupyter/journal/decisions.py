@@ -68,7 +68,7 @@ def read_answers(root: Path) -> list[Answer]:
 
 
 class Drafts(Record):
-    """Both by the title of the drawer that they were typed in."""
+    """Kept in the study, so that no restart loses them. Both by the title of the drawer that they were typed in."""
 
     edits: dict[str, Any] = {}
     words: dict[str, str] = {}

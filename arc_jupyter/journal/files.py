@@ -171,6 +171,6 @@ def comments_in(text: str, parse: Callable[[str], object]) -> str:
 
 
 def rewrite_toml(path: Path, content: dict[str, Any]) -> None:
-    """The file's comments move to its top."""
+    """People's comments, which the writer of TOML would drop, move to the file's top."""
     before = path.read_text(encoding="utf-8-sig") if path.exists() else ""
     write_whole(path, comments_in(before, tomllib.loads) + tomli_w.dumps(content))

@@ -129,7 +129,10 @@ def usage_of(folder: Path) -> Usage:
 
 
 class UnfinishedCall:
-    """One call's entry in the study at `root`. Work outside a study has no cap to resume, and stores nothing."""
+    """What a model call that gives no reply may cost. It is stored before the call, so that no kill can hide it.
+
+    Work outside a study, with no `root`, has no cap to resume and stores nothing.
+    """
 
     def __init__(self, root: Path | None) -> None:
         self._path = root / _UNFINISHED / f"{secrets.token_hex(6)}.json" if root else None

@@ -25,7 +25,10 @@ _IN_SENTENCE = re.compile(rf"(?:try again in|retry in|retry after) ((?:{_SPAN.pa
 
 
 def run_sync(work: Coroutine[Any, Any, T]) -> T:
-    """Run `work` on a loop of its own. An interrupt cancels it, waits for its clean-up and is raised again."""
+    """The one bridge from synchronous callers, a kernel included, to the asynchronous core.
+
+    `work` runs on a loop of its own. An interrupt cancels it, waits for its clean-up and is raised again.
+    """
     loop = asyncio.new_event_loop()
     task = loop.create_task(work)
     finished = threading.Event()

@@ -35,6 +35,7 @@ def answer_decision(
     to: str | int | None,
     by: Actor,
 ) -> Answer:
+    """Needs no lock, since the first answer to be saved stands."""
     history = History(session.root)
     pending = history.pending
     if pending is None or pending.id != decision_id:

@@ -18,7 +18,7 @@ _THOROUGH = {
 }
 
 SMART_PAUSE = "SmartPause"
-THRESHOLD = 0.7
+LEAST_CONFIDENCE = 0.7
 _WEIGHTS = {"quality": 0.30, "self_confidence": 0.25, "novelty_risk": 0.15, "rejection_rate": 0.10, "criticality": 0.20}
 _HIGHER_IS_BETTER = {"quality", "self_confidence"}
 _CRITICALITY = {
@@ -60,7 +60,7 @@ class PauseAssessment:
     @property
     def explanation(self) -> str:
         signals = ", ".join(f"{name.replace('_', ' ')} {value:.2f}" for name, value in self.signals.items())
-        return f"{SMART_PAUSE}: confidence is {self.confidence:.2f}, below {THRESHOLD} ({signals})."
+        return f"{SMART_PAUSE}: confidence is {self.confidence:.2f}, below {LEAST_CONFIDENCE} ({signals})."
 
 
 def assess(stage: str, reported: Mapping[str, float], home: Path) -> PauseAssessment | None:

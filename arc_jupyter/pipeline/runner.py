@@ -27,7 +27,7 @@ from arc_jupyter.pipeline.contract import (
 )
 from arc_jupyter.pipeline.manuscript.paper_stage import PaperStage
 from arc_jupyter.pipeline.memory import lessons_for, remember_attempt, remember_failure
-from arc_jupyter.pipeline.pauses import SMART_PAUSE, THRESHOLD, assess, paused_stages
+from arc_jupyter.pipeline.pauses import LEAST_CONFIDENCE, SMART_PAUSE, assess, paused_stages
 from arc_jupyter.pipeline.preflight import preflight
 from arc_jupyter.pipeline.session import Session
 from arc_jupyter.privacy.consent import data_consent
@@ -170,7 +170,7 @@ class Runner:
         if attempt.stage in paused_stages(process, history, settings) and not rejected_by_code:
             asked = "You chose to pause here." if settings.pause_after else f"The {settings.mode} mode pauses here."
         assessment = assess(attempt.stage, ctx.signals, settings.home) if settings.smart_pause else None
-        if assessment and assessment.confidence < THRESHOLD and not rejected_by_code:
+        if assessment and assessment.confidence < LEAST_CONFIDENCE and not rejected_by_code:
             if settings.mode == "full-auto":
                 ctx.note(assessment.explanation)
             else:
