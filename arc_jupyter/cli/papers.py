@@ -66,6 +66,8 @@ def export(
     for file in report.files:
         if file.path.endswith((".zip", ".docx", ".html")):
             console.print(f"Exported {directory / file.path}.")
+    if read and not report.unread:
+        console.print("Every sentence has been read.")
     for note in report.notes:
         console.print(f"! {note}", style="yellow")
     _list("Numbers that you typed, printed and not traced:", report.untraced, len(report.untraced))

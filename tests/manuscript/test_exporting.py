@@ -55,6 +55,17 @@ def test_an_author_finishes_the_paper_with_no_model_and_it_verifies(study, model
     assert not list(study.directory.glob("paper/figures/rig.*"))
 
 
+def test_a_draft_that_is_exported_for_submission_names_the_command_that_audits_it(study, model):
+    assert not any("audits" in note for note in study.export().notes)
+    strict = Study(study.directory, model=model, assurance="submission")
+
+    [note] = [note for note in strict.export().notes if "audits" in note]
+
+    assert note.endswith(f"arc resume {study.directory} --rerun quality_gate")
+    strict.rerun("quality_gate")
+    assert strict.step("quality_gate").output.audits.get("rejection")
+
+
 def test_a_number_cannot_hide_in_a_citation(study):
     key = study.manuscript.paper().manuscript.bibliography[0].key
     set_section(study, "Conclusion", f"See [@{key}, pp. 12-14] and [@{key}, accuracy 97.5].")

@@ -125,6 +125,11 @@ def export_study(session: Session, to: Sequence[str] = ()) -> ExportReport:
         )
         with open_manuscript(session) as store:
             record_export(store, paper.record.base, paper.registry, export.files, notes.append, to)
+    if session.settings.for_submission and paper.gate and not paper.gate.ready:
+        notes.append(
+            f"The paper has not passed the audits for a submission; {paper.gate.report.path} says why. "
+            "To run them on the text as it is now: arc resume DIR --rerun quality_gate"
+        )
     unread = [passage.text for passage in paper.checked.unread]
     return ExportReport(**dict(export), unread=unread, untraced=paper.untraced, notes=notes)
 
