@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
+from itertools import takewhile
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
@@ -20,6 +21,7 @@ Effort = Literal["lite", "balanced", "max", "beast"]
 Mode = Literal["full-auto", "gate-only", "copilot", "thorough", "step-by-step", "pre-experiment", "post-experiment"]
 ReasoningEffort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 
+_REDIRECTIONS = (">", ">>", "2>", "2>&1", "&>", "|")
 PATH_SETTINGS = ("library", "data", "code", "results", "figures", "style_file")
 
 
@@ -184,7 +186,7 @@ def load_settings(stored: Mapping[str, Any] | None = None, fixed: Collection[str
         )
     variables = {name: value for name, value in EnvSettingsSource(Settings)().items() if name not in fixed}
     try:
-        return Settings(**{**(stored or {}), **_command_apart(variables), **_command_apart(given)})
+        return Settings(**{**(stored or {}), **command_apart(variables), **command_apart(given)})
     except ValidationError as error:
         problem = error.errors()[0]
         name = str(problem["loc"][0])
@@ -194,9 +196,9 @@ def load_settings(stored: Mapping[str, Any] | None = None, fixed: Collection[str
         ) from None
 
 
-def _command_apart(values: Mapping[str, Any]) -> dict[str, Any]:
+def command_apart(values: Mapping[str, Any]) -> dict[str, Any]:
     """A command such as "python train.py --seed 3" becomes the script and its arguments."""
-    code = str(values.get("code") or "")
+    code = str(values.get("code") or "").replace("\\\n", " ")
     found = re.fullmatch(r"""(?s)\s*(python[\d.]* +(?:-u +)?)?(?:(["'])(.+?\.py)\2|(.+?\.py))(\s.*)?""", code)
     if not found or not (found[1] or found[5]) or os.path.exists(os.path.expanduser(code)):  # noqa: PTH110, PTH111
         return dict(values)
@@ -205,7 +207,8 @@ def _command_apart(values: Mapping[str, Any]) -> dict[str, Any]:
             f"The command has {secret[0]}, and a study keeps no secrets.", "Leave it out: trials have no network."
         )
     try:
-        return {**values, "code": found[3] or found[4], "code_arguments": shlex.join(shlex.split(found[5] or ""))}
+        words = takewhile(lambda word: word not in _REDIRECTIONS, shlex.split(found[5] or ""))
+        return {**values, "code": found[3] or found[4], "code_arguments": shlex.join(words)}
     except ValueError as error:
         raise BadInput(f"The command in the setting code cannot be read: {error}.", "Check its quotes.") from None
 

@@ -250,11 +250,11 @@ class Study:
 
         Returns the list of your files that were copied with them.
         """
-        from arc_jupyter.experiment.user_code import command_files
+        from arc_jupyter.experiment.user_code import script_files
         from arc_jupyter.privacy.recording import save_recording
 
         stored = load_settings(read_manifest(self.directory).settings, FIXED_IN_REPLAY)
-        return save_recording(self.directory, Path(folder).expanduser().absolute(), command_files(stored))
+        return save_recording(self.directory, Path(folder).expanduser().absolute(), script_files(stored))
 
     def _naming_the_folder(self, messages: list[str]) -> list[str]:
         return [for_study(message, self.directory) for message in messages]

@@ -26,7 +26,7 @@ from arc_jupyter.journal.manifest import FORMAT_VERSION
 from arc_jupyter.journal.recording import is_bundled
 from arc_jupyter.schema.analysis import Analysis
 from arc_jupyter.schema.base import Record
-from arc_jupyter.settings import with_paths
+from arc_jupyter.settings import command_apart, with_paths
 from arc_jupyter.study import Study
 
 MOST_STUDIES = 10_000
@@ -95,7 +95,8 @@ def _entry(row: dict[str, Any], number: int, file: Path) -> BatchEntry:
     folder = file.absolute().parent
     if recording and not is_bundled(recording):
         recording = str(folder / recording)
-    return BatchEntry(name, topic, recording, with_paths(row, lambda _, path: folder / path.expanduser()))
+    settings = with_paths(command_apart(row), lambda _, path: folder / path.expanduser())
+    return BatchEntry(name, topic, recording, settings)
 
 
 def _slug(text: str) -> str:

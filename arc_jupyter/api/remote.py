@@ -12,11 +12,12 @@ from typing import TYPE_CHECKING
 
 from arc_jupyter.api.papermill import POLL_SECONDS, run_until_stopped
 from arc_jupyter.errors import ArcError
+from arc_jupyter.experiment.user_code import script_files
 from arc_jupyter.journal.files import write_whole, zipped
 from arc_jupyter.journal.live import study_lock
 from arc_jupyter.journal.manifest import MANIFEST, read_manifest, update_manifest
-from arc_jupyter.journal.recording import copy_into, is_bundled
-from arc_jupyter.settings import with_paths
+from arc_jupyter.journal.recording import FIXED_IN_REPLAY, copy_into, is_bundled
+from arc_jupyter.settings import load_settings, with_paths
 
 if TYPE_CHECKING:
     from distributed import Client, Future
@@ -70,8 +71,12 @@ def _pack_study(root: Path) -> bytes:
         base = Path(scratch)
         shutil.copytree(root, base / _STUDY)
         manifest = read_manifest(root)
+        stored = manifest.settings
 
         def shipped(setting: str, path: Path) -> Path:
+            if setting == "code" and (files := script_files(load_settings(stored, FIXED_IN_REPLAY)).items()):
+                copies = [copy_into((base / _FILES / setting / name).parent, file) for file, name in files]
+                return copies[0].relative_to(base)
             return copy_into(base / _FILES / setting, path).relative_to(base)
 
         manifest.settings = with_paths(manifest.settings, shipped)

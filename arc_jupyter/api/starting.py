@@ -17,7 +17,7 @@ from arc_jupyter.workflows.opening import open_study
 
 LONGEST_PROSE = 60_000
 # The earlier study's plan and code were written for these.
-_INHERITED = ("data", "code", "profile", "time_budget")
+_INHERITED = ("data", "code", "code_arguments", "profile", "time_budget")
 
 
 def start_workflow(

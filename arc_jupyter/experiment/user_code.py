@@ -4,7 +4,12 @@ A study works on a copy, so the originals never change.
 """
 
 import ast
+import os
+import re
 import shlex
+import sys
+from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 from arc_jupyter.errors import BadInput
@@ -17,6 +22,8 @@ from arc_jupyter.settings import Settings
 
 MAX_BYTES = 50_000_000
 PROMPT_CHARACTERS = 24_000
+# Other JSON files are more likely data, or the results of earlier runs.
+_CONFIGURATION = re.compile(r"(?i).*\.(ya?ml|toml|ini|cfg)|.*(conf|cfg|param|setting).*\.json")
 HOW_TO_PLAN = """\
 The researcher's script is the experiment, and runs as it is: `{command}`. A trial runs it once. A parameter or factor \
 that has the name of one of the script's options (batch_size for --batch-size) sets that option, so give each \
@@ -43,8 +50,9 @@ def read_folder(folder: Path) -> Project:
 
 def _project(files: list[SourceFile]) -> Project:
     listed = next((file.text for file in files if file.path == "requirements.txt"), "")
-    lines = (line.partition("#")[0].strip() for line in listed.splitlines())
-    return Project(files=files, requirements=[line for line in lines if line[:1].isalnum()])
+    lines = (re.split(r"#|\\$| --hash", line)[0].strip() for line in listed.splitlines())
+    # `pip freeze` gives a path for what conda installed, and no index has that.
+    return Project(files=files, requirements=[line for line in lines if line[:1].isalnum() and "@ file:" not in line])
 
 
 def _text(path: Path) -> str:
@@ -66,7 +74,20 @@ def _is_command(settings: Settings) -> bool:
     """Arguments may be left over from other code, so a folder or a file that defines `trial` has none."""
     if settings.code is None or settings.code_arguments is None or not settings.code.expanduser().is_file():
         return False
-    return not has_own_trial(read_code(settings.code.expanduser()))
+    return not _defines_trial(_tree(settings.code.expanduser()))
+
+
+def _tree(path: Path) -> ast.Module:
+    if isinstance(tree := parse(SourceFile(path=path.name, text=_text(path))), str):
+        raise BadInput(tree, "Correct the file, then try again.")
+    return tree
+
+
+def script_files(settings: Settings) -> dict[Path, str]:
+    """Where `code` is a file or a command: that file and those that it needs, with their places in the experiment."""
+    if settings.code is None or not (path := settings.code.expanduser()).is_file():
+        return {}
+    return _files_for(path, settings.code_arguments if _is_command(settings) else None)
 
 
 def read_code(path: Path) -> Project:
@@ -74,15 +95,15 @@ def read_code(path: Path) -> Project:
     if path.is_dir():
         project = read_folder(path)
     elif path.suffix == ".py" and path.is_file():
-        project = Project(files=[SourceFile(path=path.name, text=_text(path))])
-        if isinstance(problem := parse(project.files[0]), str):
-            raise BadInput(problem, "Correct the file, then try again.")
+        project = _project([SourceFile(path=name, text=_text(file)) for file, name in _files_for(path).items()])
     else:
         raise BadInput(f"{path} is neither a folder nor a Python file.", "Correct the setting `code`.")
     trees = trees_of(project.files)
     if not trees:
         raise BadInput(f"{path} holds no valid Python file.", "Correct the setting `code`.")
     entries = [name for name, tree in trees.items() if _defines_trial(tree)]
+    if path.is_file() and _defines_trial(trees[named := project.files[0].path]):
+        return project if named == ENTRY else _with_entry(project, [named])
     return project if ENTRY in entries else _with_entry(project, entries)
 
 
@@ -96,7 +117,10 @@ def _with_entry(project: Project, entries: list[str]) -> Project:
     new_names = {ENTRY: f"own_{ENTRY}"} | {name: ENTRY for name in entries if len(project.files) == 1}
     files = [SourceFile(path=new_names.get(file.path, file.path), text=file.text) for file in project.files]
     if entries and len(files) > 1:
-        forward = f"from importlib import import_module\n\ntrial = import_module({module_name(entries[0])!r}).trial\n"
+        forward = "from importlib import import_module\n\n"
+        if folder := entries[0].rpartition("/")[0]:  # it imports the modules beside it by their bare names
+            forward = f"import sys\n{forward}sys.path.append(f'{{sys.path[0]}}/' + {folder!r})\n"
+        forward += f"trial = import_module({module_name(entries[0])!r}).trial\n"
         files.append(SourceFile(path=ENTRY, text=forward))
     return project.model_copy(update={"files": files})
 
@@ -132,45 +156,85 @@ def describe_code(settings: Settings) -> str:
 
 
 def _command_project(script: Path, arguments: str) -> Project:
-    names = {path: path.relative_to(script.parent).as_posix() for path in _script_files(script, arguments)}
+    names = _files_for(script, arguments)
     names |= {path: f"own_{ENTRY}" for path, name in names.items() if name == ENTRY}
     files = [SourceFile(path=name, text=_text(path)) for path, name in names.items()]
     template = (HARNESS / "script_trial.py").read_text(encoding="utf-8")
-    filled = f"SCRIPT = {names[script]!r}\nARGUMENTS: list[str] = {shlex.split(arguments)!r}\n"
+    filled = f"SCRIPT = {files[0].path!r}\nARGUMENTS: list[str] = {shlex.split(arguments)!r}\n"
     trial = template.replace('SCRIPT = ""\nARGUMENTS: list[str] = []\n', filled)
     return _project([*files, SourceFile(path=ENTRY, text=trial)])
 
 
-def command_files(settings: Settings) -> list[Path]:
-    """Those that the command in `code` runs on; none if `code` is no command."""
-    if settings.code is None or not _is_command(settings):
-        return []
-    return _script_files(settings.code.expanduser(), settings.code_arguments or "")
-
-
-def _script_files(script: Path, arguments: str) -> list[Path]:
-    """The script, the modules beside it that it imports, the configuration that it is given, and its requirements."""
-    folder, found = script.parent, {script: None}
-    named = (Path(word.rpartition("=")[2]) for word in [*shlex.split(arguments), "requirements.txt"])
-    inside = (folder / path for path in named if not path.is_absolute() and ".." not in path.parts)
-    found |= dict.fromkeys(path for path in inside if _is_source(path))
-    waiting = [script]
+def _files_for(script: Path, arguments: str | None = None) -> dict[Path, str]:
+    """The file, then the modules and configuration that it names in turn. A command adds those that it names."""
+    script = Path(os.path.normpath(script.absolute()))
+    words = [word.rpartition("=")[2] for word in shlex.split(arguments or "")]
+    root = _root(script, words)
+    words += [] if arguments is None else ["requirements.txt"]
+    found = dict.fromkeys([script, *(file for word in words for file in _named(root / word, root, typed=True))])
+    waiting, module, named = [script], cache(_module), cache(_named)
     while waiting:
         importer = waiting.pop()
         tree = parse(SourceFile(path=importer.name, text=_text(importer)))
         if isinstance(tree, str):  # the run reports a syntax error, with its line
             continue
-        for name in imported_modules(tree):
-            module, package = folder / f"{name}.py", folder / name
-            own = [module] if _is_source(module) else source_paths(package) if package.is_dir() else []
-            new = [path for path in own if path not in found]
-            found |= dict.fromkeys(new)
-            waiting += [path for path in new if path.suffix == ".py"]
-    return list(found)
+        for folder in dict.fromkeys([root, script.parent, importer.parent]):
+            own = [file for name in imported_modules(tree) for file in module(folder / name)]
+            own += [file for text in _texts(tree) for file in named(folder / text, root)]
+            waiting += {path: None for path in own if path not in found and path.suffix == ".py"}
+            found |= dict.fromkeys(own)
+    return {path: path.relative_to(root).as_posix() for path in found}
 
 
-def _is_source(path: Path) -> bool:
-    is_kind = (
-        path.suffix in (".py", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".json") or path.name == "requirements.txt"
+def _root(script: Path, words: list[str]) -> Path:
+    """Where the script is run from: its folder, or the one above if only that has what it names."""
+    tree = _tree(script)
+    wanted = [f"{name}{end}" for name in _imports(tree) for end in (".py", "/__init__.py")]
+    wanted += [text for text in (*words, *_texts(tree)) if _CONFIGURATION.fullmatch(text) and text.find("/") > 0]
+    here, above = script.parent, script.parent.parent
+    is_above = any(_is_file(above / name) and not _is_file(here / name) for name in wanted if name[:3] != "../")
+    reaches_up = any(_named(here / text, above) for text in _texts(tree) if text[:3] == "../")
+    return above if is_above or reaches_up else here
+
+
+def _imports(tree: ast.Module) -> Iterator[str]:
+    """As paths without a suffix, since an imported name may be a module too."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            package = getattr(node, "module", None) or ""
+            names = filter(None, [package, *(f"{package}.{alias.name}".lstrip(".") for alias in node.names)])
+            yield from (name.replace(".", "/") for name in names if name not in sys.stdlib_module_names)
+
+
+def _texts(tree: ast.Module) -> list[str]:
+    """Those that could be relative paths."""
+    values = (node.value for node in ast.walk(tree) if isinstance(node, ast.Constant))
+    return [text for text in values if isinstance(text, str) and re.fullmatch(r"[\w.][\w ./-]*", text)]
+
+
+def _module(path: Path) -> list[Path]:
+    """A plain folder with no Python in it, such as `wandb`, is no package."""
+    if _is_file(file := path.with_name(f"{path.name}.py")):
+        return [file]
+    files = list(source_paths(path))
+    return files if any(file.suffix == ".py" for file in files) else []
+
+
+def _named(path: Path, root: Path, typed: bool = False) -> list[Path]:
+    """A configuration file with the others in its folder, which it or another condition may need, or such a folder."""
+    path = Path(os.path.normpath(path))
+    if root not in path.parents or any(part[0] == "." for part in path.relative_to(root).parts):
+        return []
+    is_wanted = _CONFIGURATION.fullmatch(path.relative_to(root).as_posix()) or (
+        typed and (path.suffix in (".py", ".json") or path.name == "requirements.txt")
     )
-    return is_kind and path.is_file() and not path.is_symlink()
+    files = [path] if is_wanted and _is_file(path) else []
+    folder = path.parent if files else path
+    if folder != root and re.search(r"(?i)conf|cfg", folder.relative_to(root).as_posix()):
+        files += [file for file in source_paths(folder) if _CONFIGURATION.fullmatch(file.relative_to(root).as_posix())]
+    return files
+
+
+def _is_file(path: Path) -> bool:
+    """Any text may be asked about, and pathlib raises for one that is too long."""
+    return os.path.isfile(path) and not path.is_symlink()  # noqa: PTH113

@@ -113,7 +113,7 @@ def read_record(path: Path, kind: type[M]) -> M:
 def read_if_present(path: Path, kind: type[M]) -> M | None:
     try:
         return read_record(path, kind)
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         return None
 
 

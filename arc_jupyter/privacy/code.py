@@ -1,6 +1,7 @@
 """What of an experiment's files may be shown or published: Python without its secrets, and of the rest the names."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -35,7 +36,22 @@ def is_configuration(path: str) -> bool:
     return not path.endswith(".py") and path != "requirements.txt"
 
 
+def _holds_credentials(file: SourceFile) -> bool:
+    return is_configuration(file.path) and is_credential_file(file.path)
+
+
+def log_redactor(files: Iterable[SourceFile]) -> Redactor:
+    """Scripts print their configuration. Of a credential file, every word is taken for a secret."""
+    found: set[str] = set()
+    for file in files:
+        found |= secrets_in(file.text, file.path)
+        found.update(re.findall(r"""[^\s"',:={}]+""", file.text) if _holds_credentials(file) else ())
+    return Redactor(user_environment(), found)
+
+
 def without_secrets(file: SourceFile) -> SourceFile:
+    if _holds_credentials(file):
+        return SourceFile(path=file.path, text=NOT_SHOWN)
     return SourceFile(path=file.path, text=masked(Redactor(user_environment()).scrub(file.text), file.path))
 
 

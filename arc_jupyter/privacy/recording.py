@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.readers.data_files import files_under
 from arc_jupyter.journal.files import write_whole
 from arc_jupyter.journal.history import History
+from arc_jupyter.journal.location import holds_study
 from arc_jupyter.journal.recording import COPIED_INPUTS, RECORDING_FILE, recording_of
 from arc_jupyter.privacy.code import shown_code, source_paths, study_redactor, with_files_shown
 from arc_jupyter.privacy.secrets import Redactor, is_credential_file, masked
@@ -49,18 +50,21 @@ def _named(files: list[str]) -> list[str]:
     return lines
 
 
-def save_recording(root: Path, folder: Path, command_files: Sequence[Path]) -> RecordingContents:
-    """Where `code` is a command, `command_files` are its script and what that needs from beside it."""
+def save_recording(root: Path, folder: Path, script_files: Mapping[Path, str]) -> RecordingContents:
+    """Where `code` is no folder, `script_files` are its script and what that needs, with their places."""
+    if holds_study(folder) or folder.is_file():
+        raise BadInput(f"{folder} is {'a file' if folder.is_file() else 'a study'}.", "Name a new folder to record to.")
     history = History(root)
     recording = recording_of(history)
     redactor = study_redactor(load_settings(history.manifest.settings, ["code"]))
     contents = RecordingContents(folder)
 
     def copied(setting: str, path: Path) -> Path:
-        if setting == "code" and command_files:
-            _copy(path.parent, Path(setting), redactor, contents, command_files)
-        else:
-            _copy(path, Path(setting, path.name), redactor, contents)
+        if setting == "code" and script_files:
+            script, name = next(iter(script_files.items()))
+            _copy(script.parents[name.count("/")], Path(setting), redactor, contents, list(script_files))
+            return Path(setting, name)
+        _copy(path, Path(setting, path.name), redactor, contents)
         return Path(setting, path.name)
 
     recording.settings = with_paths(recording.settings, copied)

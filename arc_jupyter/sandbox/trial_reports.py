@@ -1,6 +1,7 @@
 """Decide what a trial's report is worth. Nothing that comes out of a sandbox is trusted, provenance least of all."""
 
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
@@ -23,6 +24,7 @@ from arc_jupyter.schema.evidence import Provenance, Row, TrialStatus
 from arc_jupyter.schema.plan import Level, Metric, Sweep
 
 _SPLIT_SPELLINGS = {"val": "validation", "valid": "validation", "training": "train"}
+_INTERIM = re.compile(r"(?i)(?<![a-z])(checkpoint|ckpt|train|val|valid|validation|dev)s?(?![a-z])")
 
 
 class PlaceInTrial(BaseModel):
@@ -190,15 +192,29 @@ def _row(metric: str, value: float, split: str, place: PlaceInTrial, provenance:
 
 
 def _written_values(files: Mapping[str, bytes], metrics: Sequence[Metric]) -> Iterator[ReportedValue]:
-    """Each metric comes from the first of a script's files that has it. Several values are units, such as folds."""
+    """Each metric comes from the file with its final value. Several values in one file are units, such as folds."""
     wanted = {slug(metric.name): metric.name for metric in metrics}
+    found: dict[str, dict[str, pd.DataFrame]] = {}
     for name, content in files.items():
         for metric, own in _measurements(content, PurePosixPath(name).suffix, wanted).groupby("metric", sort=False):
-            if planned := wanted.pop(slug(str(metric)), None):
-                has_units = own["seed"].nunique() > 1
-                for row in own.to_dict("records"):
-                    step, unit = None if pd.isna(row["step"]) else row["step"], str(row["seed"]) if has_units else ""
-                    yield ReportedValue(metric=planned, value=row["value"], split=row["split"], step=step, unit=unit)
+            if planned := wanted.get(slug(str(metric))):
+                found.setdefault(planned, {}).setdefault(name, own)
+    for planned, by_file in found.items():
+        own = _final(planned, by_file)
+        has_units = own["seed"].nunique() > 1
+        for row in own.to_dict("records"):
+            step, unit = None if pd.isna(row["step"]) else row["step"], str(row["seed"]) if has_units else ""
+            yield ReportedValue(metric=planned, value=row["value"], split=row["split"], step=step, unit=unit)
+
+
+def _final(metric: str, by_file: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """Checkpoints, splits other than the test and curves give way. Between other files nothing is guessed."""
+    ranks = {name: (len(_INTERIM.findall(name)), own["step"].nunique() > 1) for name, own in by_file.items()}
+    best = {name: by_file[name] for name, rank in ranks.items() if rank == min(ranks.values())}
+    first, *others = best.values()
+    if any(len(own) != len(first) or not np.allclose(own["value"], first["value"], 1e-3) for own in others):
+        raise Refusal(f"The script wrote different values of {metric} to {', '.join(best)}. Return only one of them.")
+    return first
 
 
 def _measurements(content: bytes, suffix: str, wanted: Mapping[str, str]) -> pd.DataFrame:

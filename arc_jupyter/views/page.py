@@ -25,6 +25,8 @@ from arc_jupyter.pipeline.contract import latest_output
 from arc_jupyter.pipeline.manuscript.store import read_authorship
 from arc_jupyter.pipeline.results import StageResult
 from arc_jupyter.pipeline.stages.design import Criterion, completeness
+from arc_jupyter.privacy.code import log_redactor
+from arc_jupyter.privacy.secrets import Redactor
 from arc_jupyter.sandbox.trials import TrialStore
 from arc_jupyter.schema.discovery import HypothesisDebate
 from arc_jupyter.schema.evidence import Evidence, Project, TrialResult
@@ -196,7 +198,11 @@ class Page:
             if trial := self._trial(key):
                 lines += [f"seed {trial.seed}: {trial.status} in {trial.seconds:.2g} s, trials/{key}.json"]
                 lines += trial.log[-_LOG_TAIL:].splitlines()
-        return "\n".join(lines) or "No log was kept for these trials."
+        return self._redactor.scrub("\n".join(lines)) or "No log was kept for these trials."
+
+    @cached_property
+    def _redactor(self) -> Redactor:
+        return log_redactor(self.project.files if self.project else [])
 
     @cached_property
     def _trial(self) -> Callable[[str], TrialResult | None]:

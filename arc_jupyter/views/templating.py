@@ -13,6 +13,7 @@ from markupsafe import Markup
 from pydantic import BaseModel
 
 from arc_jupyter.paper.bibliography import safe_url, short_authors
+from arc_jupyter.privacy.code import without_secrets
 from arc_jupyter.schema.literature import Paper
 from arc_jupyter.views.wording import cause, counted, duration, label, naming, nearby, number, tone, words
 
@@ -111,6 +112,7 @@ def _environment() -> Environment:
     environment.filters |= {each.__name__: each for each in phrases}
     environment.filters |= {
         "address": _address,
+        "without_secrets": without_secrets,
         "by_field": lambda record: dict(iter(record)),
         "difference": lambda old, new: "\n".join(unified_diff(old.splitlines(), new.splitlines(), n=0, lineterm="")),
         "filled_fields": _filled_fields,

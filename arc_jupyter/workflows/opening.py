@@ -185,8 +185,9 @@ def _require_usable(settings: Settings) -> None:
     paths = [*settings.library, *settings.data, *settings.figures, settings.code, settings.results, settings.style_file]
     for path in filter(None, paths):
         if not path.expanduser().exists():
+            form = ' A command has the form "SCRIPT.py ARGUMENTS".' if path == settings.code else ""
             raise BadInput(
-                f"{path} does not exist.", "Check the path; a relative one starts from the working directory."
+                f"{path} does not exist.", f"Check the path; a relative one starts from the working directory.{form}"
             )
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pytest
 
 from arc_jupyter import BadInput, Study, write_paper
+from arc_jupyter.views.static import stage_view
 from tests.support import canaries, observational
 from tests.support.answers.experiment import working_code
 from tests.support.canaries import EXPORTS, IN_ROWS, SECRETS, leaks, requests_to, texts_under
@@ -131,6 +132,18 @@ def test_nothing_private_is_exported(watched):
     assert any(name.endswith("bundle.zip") for name in exports)
     assert leaks(exports) == []
     assert watched.study.verify().ok
+
+
+def test_the_views_that_notebooks_save_hold_no_secret(watched):
+    views = {stage: str(stage_view(watched.study.show(stage))) for stage in ("code_generation", "result_analysis")}
+
+    assert all("tools.py" in view for view in views.values())
+    assert leaks(views, SECRETS) == []
+
+
+def test_a_recording_never_overwrites_the_code_of_a_study(watched):
+    with pytest.raises(BadInput, match="is a study"):
+        watched.study.record(watched.study.directory)
 
 
 def test_a_recording_lists_what_it_holds_and_holds_no_secret(watched):

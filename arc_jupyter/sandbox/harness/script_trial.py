@@ -16,6 +16,8 @@ ARGUMENTS: list[str] = []
 _SEED = re.compile(r"(.*_)?(seed|random_state)")
 _CONDITION = ("model", "method", "algorithm", "algo", "arch", "condition", "estimator", "solver")
 _DATASET = ("dataset", "task", "env", "problem")
+_DECLARED = re.compile(r"""["'](--\w[\w.-]*)["'](?=([^()]*))""")
+_ALIASES = re.compile(r"""["'](-\w+)["'],\s*["'](--[\w.-]+)["']|["'](--[\w.-]+)["'],\s*["'](-\w+)["']""")
 _RESULTS = (".json", ".jsonl", ".csv", ".tsv")
 
 
@@ -25,52 +27,58 @@ def trial(condition: Any, case: Any, seed: int) -> dict[str, Any]:
     shutil.copytree(source, ".", copy_function=shutil.copyfile, dirs_exist_ok=True)
     for folder in (Path(), *filter(Path.is_dir, Path().rglob("*"))):
         folder.chmod(0o755)
-    own = set(Path().rglob("*"))
-    command = command_for(condition, case, seed, (source / SCRIPT).read_text(encoding="utf-8"))
+    for path in Path().rglob("*"):
+        os.utime(path, (0, 0))  # whatever is newer was written by the script
+    modules = [source / SCRIPT, *(path for path in sorted(source.rglob("*.py")) if path != Path(__file__))]
+    command = command_for(condition, case, seed, "\n".join(path.read_text(encoding="utf-8") for path in modules))
     if data := getattr(case, "path", None):
         if not Path(data.name).exists():
             Path(data.name).symlink_to(data)
         command = [re.sub(rf"[^=]*/{re.escape(data.name)}$", lambda _: data.name, word) for word in command]
     print("python", SCRIPT, *command, flush=True)
-    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path[1:])}
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join([str(Path.cwd()), *sys.path[1:]])}
     if status := subprocess.run([sys.executable, SCRIPT, *command], env=environment, check=False).returncode:
         raise RuntimeError(f"{SCRIPT} ended with the status {status}.")
-    written = (path for path in sorted(Path().rglob("*")) if path not in own and not path.is_symlink())
+    written = (path for path in sorted(Path().rglob("*")) if not path.is_symlink() and path.stat().st_mtime)
     return {"results_files": [path for path in written if path.suffix in _RESULTS and path.is_file()]}
 
 
-def command_for(condition: Any, case: Any, seed: int, script: str) -> list[str]:
-    """A parameter of the plan replaces the option of its name, or is added if the script has such an option."""
-    values = {
-        _plain(name): value for name, value in {**condition.params, **case.params, **_own(condition, case)}.items()
-    }
-    options = _options(ARGUMENTS)
+def command_for(condition: Any, case: Any, seed: int, code: str) -> list[str]:
+    """A parameter of the plan replaces the option of its name, or is added if the code declares such an option."""
+    own = _own(condition, case)
+    values = {_plain(name): value for name, value in {**condition.params, **case.params, **own}.items()}
+    declared: dict[str, tuple[str, str]] = {}
+    for flag, declaration in _DECLARED.findall(code):
+        declared.setdefault(_plain(flag), (flag, declaration))
+    options = _options(ARGUMENTS, {_plain(a or d): _plain(b or c) for a, b, c, d in _ALIASES.findall(code)})
+    known = [*options, *declared]
     for names, chosen in ((_CONDITION, condition), (_DATASET, case)):
-        first = next((name for name in names if name in options), "")
-        if (
-            first
-            and first not in values
-            and chosen.name != "all"
-            and not (chosen is condition and set(values) & set(names))
-        ):
+        is_in_code = re.search(rf"""["']{re.escape(chosen.name)}["']""", code)
+        first = next((name for name in names if name in (known if is_in_code else options)), "")
+        is_selected = chosen is condition and (set(values) & set(names) or (own and not is_in_code))
+        if first and first not in values and chosen.name != "all" and not is_selected:
             values[first] = chosen.name
-    offered = {_plain(flag): flag for flag in re.findall(r"""["'](--\w[\w.-]*)["']""", script)}
-    seeds = [name for name in options if _SEED.fullmatch(name)] or [name for name in offered if _SEED.fullmatch(name)]
+    if lost := [name for name in own if _plain(name) not in known and own[name] != condition.name]:
+        raise ValueError(f"The script has no option for the condition's {', '.join(lost)}. Add it to ARGUMENTS.")
+    seeds = [name for name in options if _SEED.fullmatch(name)] or [name for name in known if _SEED.fullmatch(name)]
     values.update(dict.fromkeys(["seed"] if "seed" in seeds else seeds[:1], seed))
-    for name, value in values.items():
-        flag = options[name][0].partition("=")[0] if name in options else offered.get(name)
-        if (
-            flag
-            and isinstance(value, bool)
-            and len(options.get(name, [])) < 2
-            and "=" not in options.get(name, [""])[0]
-        ):
-            options[name] = [flag] if value else []
-        elif flag:
-            options[name] = (
-                [f"{flag}={value}"] if flag.startswith("--") or "=" in options[name][0] else [flag, str(value)]
-            )
+    for name in filter(known.__contains__, values):
+        flag, declaration = declared.get(name, ("", ""))
+        options[name] = _set(options.get(name, [flag]), values[name], declaration)
     return [word for words in options.values() for word in words]
+
+
+def _set(words: list[str], value: Any, declaration: str) -> list[str]:
+    """An option's words with this value. Those after its old value are positional, and stay."""
+    flag, equals, _ = words[0].partition("=")
+    if "nargs" in declaration:
+        return [flag, *re.findall(r"[^\s,\[\]()]+", str(value))]
+    is_switch = "action" in declaration or not (equals or words[1:] or "type=" in declaration)
+    if isinstance(value, bool) and is_switch:
+        off = [f"--no-{flag[2:]}"] if "BooleanOptionalAction" in declaration else []
+        return [*([flag] if value else off), *words[1:]]
+    joined = [f"{flag}={value}"] if equals or flag.startswith("--") else [flag, str(value)]
+    return [*joined, *words[1 if equals else 2 :]]
 
 
 def _own(condition: Any, case: Any) -> dict[str, Any]:
@@ -78,14 +86,15 @@ def _own(condition: Any, case: Any) -> dict[str, Any]:
     return {name: value for name, value in condition.params.items() if case.params.get(name) != value}
 
 
-def _options(arguments: list[str]) -> dict[str, list[str]]:
-    """The words of each option, by its name. Words before the first have the empty name."""
+def _options(arguments: list[str], aliases: dict[str, str]) -> dict[str, list[str]]:
+    """The words of each option, by its long name. Words before the first have the empty name."""
     options: dict[str, list[str]] = {"": []}
     name = ""
     for word in arguments:
         is_value = options[name][-1:] == options[name][:1] and name and "=" not in options[name][0]
-        if re.match(r"--?[A-Za-z]", word) or (re.match(r"[A-Za-z_][\w.]*=", word) and not is_value):
+        if re.match(r"--?[A-Za-z]", word) or (re.match(r"\+*[A-Za-z_][\w./]*=", word) and not is_value):
             name = _plain(word.partition("=")[0])
+            name = aliases.get(name, name)
             while name in options:
                 name += " "
         options.setdefault(name, []).append(word)
@@ -93,4 +102,4 @@ def _options(arguments: list[str]) -> dict[str, list[str]]:
 
 
 def _plain(name: str) -> str:
-    return re.sub(r"[-.]", "_", name.lstrip("-")).lower()
+    return re.sub(r"[-./]", "_", name.lstrip("-+")).lower()
