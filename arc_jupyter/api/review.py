@@ -14,7 +14,7 @@ from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.readers.results.importing import results_of
 from arc_jupyter.evidence.registry import Registry
 from arc_jupyter.experiment.user_code import users_code
-from arc_jupyter.journal.files import read_text
+from arc_jupyter.journal.files import read_record, read_text
 from arc_jupyter.journal.history import History
 from arc_jupyter.models.provider import Provider
 from arc_jupyter.paper.pandoc import word_as_markdown
@@ -65,7 +65,7 @@ def review_paper(
         raise BadInput("A study brings its own results.", "Leave the setting `results` out.")
     if earlier:
         settings = {name: value for name, value in earlier.manifest.settings.items() if name in _LAYOUT} | settings
-    inputs, documents = _of_study(earlier) if earlier else _of_file(source)
+    inputs, documents = _of_study(earlier) if earlier else _of_file(source, Path(directory).expanduser())
     topic = earlier.manifest.topic if earlier else f"Review of {source.name}"
     return start_workflow(
         "review", directory, topic, inputs=inputs, documents=documents, model=model, run=run, **settings
@@ -99,7 +99,7 @@ def _as_its_author_left_it(session: Session, history: History) -> Draft:
     return Draft(manuscript=paper.manuscript, readings=paper.readings)
 
 
-def _of_file(main: Path) -> _Start:
+def _of_file(main: Path, root: Path) -> _Start:
     """The sources, and the figures, bibliographies and styles beside them that they name."""
     texts = {source.name or main.name: source.text for source in read_document(main).sources}
     if not texts.get(main.name, "").strip():
@@ -107,6 +107,8 @@ def _of_file(main: Path) -> _Start:
     if outside := [name for name in texts if not (main.parent / name).is_file()]:
         raise BadInput(f"{outside[0]} lies outside the paper's folder.", "Move it beside the main file.")
     assets = _assets(main.parent, "\n".join(texts.values()))
+    if (copy := root / "inputs" / ORIGINAL).is_dir():  # more files found beside the paper make no other review
+        assets = [name for name in assets if (copy / name).is_file()]
     names = [name for name, text in texts.items() if text.strip()]
     return {"sources": names}, {f"{ORIGINAL}/{name}": (main.parent / name).read_bytes() for name in [*texts, *assets]}
 
@@ -163,7 +165,7 @@ def rebut(
     if run_requests and not (basis or resolved.data or resolved.code):
         raise BadInput("There is nothing to run the requests on.", "Give a study's folder, your data or your code.")
     papers = Papers(
-        paper=_paper(source),
+        paper=_paper(source, Path(directory).expanduser()),
         reviews=_joined(_texts(reviews)),
         evidence=f"{last.evidence}\n\n{_joined(_texts(evidence))}\n\n{_results(resolved)}".strip(),
         drafts=drafts,
@@ -191,10 +193,14 @@ def rebut(
     )
 
 
-def _paper(source: Path) -> str:
+def _paper(source: Path, root: Path) -> str:
+    """Without LaTeX's comments, unless the rebuttal in `root` was begun with them."""
     path = History(source).root / "paper" / "paper.md" if source.is_dir() else source
     text = "\n\n".join(part.text for part in read_paper(path).sources)
-    return without_latex_comments(text) if path.suffix.lower() == ".tex" else text
+    stored = root / "inputs" / PAPERS
+    if path.suffix.lower() != ".tex" or (stored.is_file() and read_record(stored, Papers).paper == text):
+        return text
+    return without_latex_comments(text)
 
 
 def _texts(files: Files) -> dict[str, str]:

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from arc_jupyter import rebut, review_paper
-from arc_jupyter.errors import BadInput
+from arc_jupyter.errors import ArcError, BadInput
 from arc_jupyter.literature.citing import read_citing_paper
 from arc_jupyter.paper.document import Document
 from arc_jupyter.paper.markdown_source import MarkdownWriter
@@ -128,3 +128,37 @@ def test_a_report_may_be_a_pdf_and_an_attached_one_is_not_overlooked(tmp_path, m
     assert material["paper"].strip() == "It holds."
     with pytest.raises(BadInput, match=r"attachment r\.pdf"):
         rebut(tmp_path / "a.tex", tmp_path / "m.eml", tmp_path / "other", limit=500, model=model, **QUICK)
+
+
+def test_the_same_call_takes_up_a_folder_that_was_begun_with_comments_or_fewer_files(tmp_path, model, monkeypatch):
+    paper, reviews = tmp_path / "a.tex", tmp_path / "r.txt"
+    paper.write_text("It holds. % A remark.")
+    reviews.write_text("The sample is small.")
+    calls = [
+        lambda: review_paper(paper, tmp_path / "review", run=False, model=model, **QUICK),
+        lambda: rebut(paper, reviews, tmp_path / "rebut", limit=500, run=False, model=model, **QUICK),
+    ]
+    with monkeypatch.context() as earlier:
+        earlier.setattr("arc_jupyter.api.review.without_latex_comments", str)
+        begun = [call().directory for call in calls]
+    (tmp_path / "unnamed.sty").write_text("%")
+    assert [call().directory for call in calls] == begun
+
+    paper.write_text("It fails. % A remark.")
+    for call in calls:
+        with pytest.raises(BadInput, match="another study"):
+            call()
+
+
+@pytest.mark.parametrize("line", ["See ![A rig](a.png) here.", "![A](a.png) ![B](a.png)", "- ![A rig](my rig.png)"])
+def test_a_picture_that_shares_its_line_is_refused(tmp_path, line):
+    with pytest.raises(BadInput, match="line of its own"):
+        printed_draft(tmp_path, "draft.md", f"# T\n\n## Methods\n\n{line}\n")
+    manuscript = read_source(f"---\ntitle: T\n---\n## Abstract\n\nA.\n\n## Methods\n\n{line}\n", tmp_path).manuscript
+    with pytest.raises(ArcError, match="line of its own"):
+        Document(manuscript, None, tmp_path).check()
+
+
+def test_a_product_of_numbers_keeps_its_stars_and_code_may_show_a_picture(tmp_path):
+    printed = printed_draft(tmp_path, "draft.md", "# T\n\n## Methods\n\nA 2*3*4 design, *t*, `![a](b.png)`.\n")
+    assert r"A 2\*3\*4 design, *t*, `![a](b.png)`." in printed
