@@ -14,13 +14,12 @@ from typing import Any
 import pandas as pd
 import yaml
 
-from arc_jupyter.api.papermill import execute_template, run_until_stopped
+from arc_jupyter.api.papermill import execute_template, replacing_run, run_until_stopped
 from arc_jupyter.api.remote import run_on_worker
 from arc_jupyter.errors import ArcError, BadInput
 from arc_jupyter.evidence.readers.cells import read_cells
 from arc_jupyter.evidence.readers.spellings import to_numbers
 from arc_jupyter.journal.files import digest, read_record, write_whole
-from arc_jupyter.journal.generated import regenerating
 from arc_jupyter.journal.location import holds_study
 from arc_jupyter.journal.manifest import FORMAT_VERSION
 from arc_jupyter.journal.recording import is_bundled
@@ -142,7 +141,7 @@ def batch(
     write_whole(
         folder / _INDEX, BatchIndex(errors={entry.name: error for entry, error in zip(entries, errors, strict=True)})
     )
-    with regenerating(folder, folder / "summary.ipynb", print):
+    with replacing_run(folder, folder / "summary.ipynb", "summary"):
         error = execute_template("summary", folder / "summary.ipynb", {"directory": str(folder)})
     if error:
         raise ArcError(f"The studies ran, but summary.ipynb failed. {error}")
@@ -172,7 +171,7 @@ def _run_entry(run_one: RunOne, entry: BatchEntry, folder: Path) -> str:
         study = Study(folder / "studies" / entry.name, entry.topic or None, recording=entry.recording, **settings)
         if study.status().state == "done" and notebook.exists():
             return ""
-        with regenerating(folder, notebook, print):
+        with replacing_run(folder, notebook, "study"):
             return run_one(study.directory, notebook)
     except ArcError as error:
         return str(error)

@@ -1,10 +1,13 @@
 """Running the bundled notebooks under papermill."""
 
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import nbformat
 import papermill
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
@@ -18,6 +21,7 @@ from arc_jupyter.resources import TEMPLATES
 from arc_jupyter.study import Study
 
 POLL_SECONDS = 0.1
+_INJECTED = re.compile(r'# Parameters\ndirectory = [\s(]*".*"[\s)]*')
 
 
 class OwnKernel(AsyncKernelManager):
@@ -42,6 +46,25 @@ def execute_template(name: str, output: Path, parameters: Mapping[str, Any]) -> 
     return ""
 
 
+@contextmanager
+def replacing_run(root: Path, notebook: Path, template: str) -> Iterator[None]:
+    """A notebook that says only what its template does holds no edit, even if nothing records who wrote it."""
+    with suppress(OSError, ValueError, AttributeError, nbformat.ValidationError):
+        if _written_cells(notebook) == _written_cells(TEMPLATES / f"{template}.ipynb"):
+            notebook.unlink()
+    with regenerating(root, notebook, print):
+        yield
+
+
+def _written_cells(path: Path) -> list[str]:
+    """Without those that papermill adds: the folder as a parameter, and its marks of an error."""
+    return [
+        cell.source
+        for cell in nbformat.read(path, as_version=4).cells
+        if "papermill-error-cell-tag" not in cell.metadata.get("tags", ()) and not _INJECTED.fullmatch(cell.source)
+    ]
+
+
 def run_stage_by_stage(study: Study, on_notebook: Callable[[Path], None]) -> None:
     """Run `stage.ipynb` for whichever stage is next, until the study is finished or waits."""
     while (name := study.next_stage) and not study.pending:
@@ -49,7 +72,7 @@ def run_stage_by_stage(study: Study, on_notebook: Callable[[Path], None]) -> Non
         error = execute_template("stage", running, {"directory": str(study.directory)})
         stage = History(study.directory)[name]
         saved = running.with_name(f"{stage.number:02}_{name}_{len(stage.attempts) or 1}.ipynb")
-        with regenerating(study.directory, saved, print):
+        with replacing_run(study.directory, saved, "stage"):
             running.replace(saved)
         if error:
             raise ArcError(error, f"The executed notebook is {saved}.")

@@ -13,7 +13,7 @@ from papermill import execute_notebook
 
 from arc_jupyter import BadInput, Study, batch
 from arc_jupyter.api.batch import read_entries
-from arc_jupyter.api.papermill import execute_template
+from arc_jupyter.api.papermill import execute_template, replacing_run
 from arc_jupyter.resources import TEMPLATES
 from arc_jupyter.settings import load_settings
 from arc_jupyter.workflows.catalog import process_for
@@ -164,3 +164,14 @@ def test_a_batch_table_keeps_a_last_row_that_has_only_a_topic(tmp_path):
     (tmp_path / "batch.csv").write_text("topic,sandbox,seeds\nShort,none,3\nAlso short,none,4\nA much longer one,,\n")
     settings = [entry.settings for entry in read_entries(tmp_path / "batch.csv")]
     assert settings == [{"sandbox": "none", "seeds": 3}, {"sandbox": "none", "seeds": 4}, {}]
+
+
+@pytest.mark.parametrize("edit", ["", "print(directory)"])
+def test_a_run_that_nothing_records_is_kept_only_if_it_was_edited(tmp_path, edit):
+    path = tmp_path / "summary.ipynb"
+    notebook = execute_notebook(TEMPLATES / path.name, path, {"directory": str(tmp_path)}, prepare_only=True)
+    notebook.cells[2].source += edit
+    nbformat.write(notebook, path)
+    with replacing_run(tmp_path, path, "summary"):
+        path.write_text("{}")
+    assert (tmp_path / "kept" / path.name).exists() == bool(edit)
