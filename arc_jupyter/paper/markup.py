@@ -47,6 +47,10 @@ _DEFINITIONS = re.compile(
     rf"{_CODE}|^{FOOTNOTE_MARK}:(?P<note>.*(?:\n(?!\[\^)[ \t]*\S.*|\n\n(?: {{4}}|\t).*)*)", re.MULTILINE
 )
 
+_PICTURES = re.compile(rf"{_CODE}|(?P<picture>!\[(?:[^\[\]]|\[[^\[\]]*\])*+\]\([^()\n]*\)?)", re.MULTILINE)
+
+# As emphasis, the stars of "2*3*4" would leave another number.
+_TIMES = re.compile(r"(?<=\d)\*(?=\d)")
 _PLACEHOLDER = re.compile(r"\[unverified\]")
 MATHS = ("math_inline", "math_inline_double", "math_block")
 # Doubled braces are ordinary LaTeX. In a formula they hold a reference if the name is dotted, or follows a relation.
@@ -104,6 +108,11 @@ def with_inline_footnotes(text: str) -> str:
     return _MARKS.sub(
         lambda match: f"^[{notes[match['mark']]}]" if match["mark"] in used else match[0], undefined(used)
     )
+
+
+def pictures_in(text: str) -> list[str]:
+    """Each `![caption](file)` as it is written. The parser would take it for a link."""
+    return [match["picture"] for match in _PICTURES.finditer(without_comments(text)) if match["picture"]]
 
 
 def label_name(kind: str, name: str) -> str:
@@ -216,6 +225,7 @@ def _parser() -> MarkdownIt:
         "citation": _inline_rule(CITATION, _citation),
         "footnote": _footnote,
         "placeholder": _inline_rule(_PLACEHOLDER, lambda match: Token("placeholder", "", 0, content=match[0])),
+        "times": _inline_rule(_TIMES, lambda match: Token("text", "", 0, content=match[0])),
         "maths": _inline_rule(_PARENTHESISED, lambda match: Token("math_inline", "math", 0, content=match[1])),
     }
     for name, rule in rules.items():

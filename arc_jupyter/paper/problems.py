@@ -18,6 +18,7 @@ from arc_jupyter.paper.markup import (
     MATHS_REFERENCE,
     citations,
     parse,
+    pictures_in,
     references,
     walk,
 )
@@ -25,6 +26,7 @@ from arc_jupyter.paper.maths import BadFormula, in_plain_amsmath, to_typst
 from arc_jupyter.paper.typeset import MissingGlyph, TypesetFailed, compile_typst, require_glyphs
 
 MISPLACED_FOOTNOTE = "LaTeX prints no footnote of a caption or a table. Move it into the text."
+MISPLACED_PICTURE = "Give a picture a line of its own, outside any sentence, list or table."
 # A list and its item are a level each.
 _DEEPEST_LEVEL = 4
 _STRAYS = {
@@ -48,6 +50,7 @@ def markup_problems(
     problems += [
         f"[@{key}] is not in the bibliography.{_hint(key, citable)}" for key in citations(text) if key not in citable
     ]
+    problems += [f"{picture[:200]} cannot be printed there. {MISPLACED_PICTURE}" for picture in pictures_in(text)]
     placeable = [*exhibits, *registered_names(registry)]
     tokens = parse(text.replace(BACKSLASH, "/"))
     if any(cell.type in ("th_open", "td_open") and has_footnote([inline]) for cell, inline in pairwise(tokens)):

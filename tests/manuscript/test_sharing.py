@@ -23,7 +23,7 @@ OUTLOOK = f"""
 
 Bagging reached {MEAN} in *our* hands.^[On one machine.] <!-- ask Bob --> It is $x^2$ dearer.
 
-The spread was {{{{bagged.waves.score.std}}}} overall. ![Not a picture](https://example.invalid/a.png)
+The spread was {{{{bagged.waves.score.std}}}} overall. \\![Not a picture](https://example.invalid/a.png)
 """
 
 

@@ -22,7 +22,7 @@ from arc_jupyter.schema.literature import Paper
 from arc_jupyter.settings import Settings
 from tests.paper.samples import PROSE, brief, make_manuscript, make_registry, needs_tex, run_tex
 
-AWKWARD = r"""#read("notes") \\/ <b>x</b> 100% a_b & ~ ^ { } -- @ $5 and $6 `\end{verbatim}` ![x](y.png)"""
+AWKWARD = r"""#read("notes") \\/ <b>x</b> 100% a_b & ~ ^ { } -- @ $5 and $6 `\end{verbatim}` \![x](y.png)"""
 
 
 @pytest.fixture(scope="module")

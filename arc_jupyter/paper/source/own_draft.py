@@ -8,7 +8,8 @@ from pathlib import Path
 from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.keys import slug
 from arc_jupyter.journal.files import read_text
-from arc_jupyter.paper.markup import HEADING_LABEL, with_inline_footnotes, without_comments
+from arc_jupyter.paper.markup import HEADING_LABEL, pictures_in, with_inline_footnotes, without_comments
+from arc_jupyter.paper.problems import MISPLACED_PICTURE
 from arc_jupyter.paper.reading.markdown import MARKDOWN_SUFFIXES
 from arc_jupyter.paper.source.from_latex import latex_as_markdown
 from arc_jupyter.paper.source.front_matter import split_own_front_matter, texts_in, write_front_matter
@@ -57,6 +58,8 @@ def read_own_draft(path: Path, pictures_at: str) -> OwnDraft:
     front, rest = split_own_front_matter(text, path)
     lines = _with_pointers(with_inline_footnotes(_DIVISION.sub("", rest))).split("\n")
     pictures = _move_pictures(lines, path.parent, pictures_at)
+    if stray := pictures_in("\n".join(line for line in lines if not IMAGE.fullmatch(line))):
+        raise BadInput(f"{path} has {stray[0][:200]} among other text.", MISPLACED_PICTURE)
     title, sections = _sections(lines, " ".join(texts_in(front.get("title"))))
     abstracts = [body for heading, body in sections if heading.casefold() == "abstract"]
     abstract = "\n\n".join(texts_in(front.get("abstract")) + texts_in(abstracts))
