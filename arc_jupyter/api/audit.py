@@ -16,7 +16,7 @@ from arc_jupyter.assurance.claims.passages import BOLD_MARK, Passage, passages_o
 from arc_jupyter.assurance.claims.reader import SKILL, Reader
 from arc_jupyter.assurance.claims.verdicts import Judge, Judged, judged, unread, unread_numbers
 from arc_jupyter.assurance.unaided.consistency import Remark, contradictions, references
-from arc_jupyter.assurance.unaided.tables import table_claims
+from arc_jupyter.assurance.unaided.tables import joined_tables, table_claims
 from arc_jupyter.errors import BadInput
 from arc_jupyter.evidence.readers.cells import ResultsSource, tables_as_saved
 from arc_jupyter.evidence.readers.results.importing import import_results
@@ -97,6 +97,8 @@ def audit(
     notes: list[str] = []
     usage = Usage()
     has_reader = bool(tables and (model or chosen.reviewer or chosen.executor))
+    if not has_reader:
+        tables |= joined_tables(tables)
     with Judge(tables) as judge:
         if has_reader:
             readings, notes, usage = run_sync(_read(passages, judge, chosen, model))

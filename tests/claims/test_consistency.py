@@ -19,6 +19,7 @@ def flagged(text):
         ("It helped, t(28) = 2.20, p = .36.", "test"),
         ("It helped, *t*(28) = −1.20, *p* < .05.", "test"),
         ("It helped ($F(2,117) = 1.10$, $p < 0.01$).", "test"),
+        ("It helped (F1,12 = 1.10, P = 0.003).", "test"),
         ("It helped, F(1, 30) = 9.1, MSE = 2.3, p > .05.", "test"),
         ("They differ, χ²(1, N = 90) = 0.89, p = .035.", "test"),
         (r"They differ ($\chi^2(3) = 2.1$, $p = 0.01$).", "test"),

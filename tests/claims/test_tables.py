@@ -142,3 +142,28 @@ def test_a_bold_mark_in_latex_is_placed_on_its_own_line(results, tmp_path):
     )
     [finding] = audit(tmp_path / "paper.tex", results).with_verdict("unsupported")
     assert (finding.kind, finding.line) == ("bold", 4)
+
+
+@pytest.mark.parametrize("by", ["seed", "method"])
+def test_files_with_the_same_columns_are_also_read_as_one(check, by):
+    means = {"svm": 0.861, "knn": 0.802, "tree": 0.733, "mlp": 0.894}
+    rows = [(name, seed, mean + (name == "mlp") * seed / 50) for name, mean in means.items() for seed in (-1, 1)]
+    files = [part for _, part in pd.DataFrame(rows, columns=["method", "seed", "accuracy"]).groupby(by)]
+    report = check("|Method|Accuracy|\n|-|-|\n|SVM|86.1|\n|kNN|82.0|\n|Tree|73.3|\n|MLP|89.4|", files)
+    assert (wrong(report), len(report.with_verdict("supported"))) == (["82.0"], 3)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "|Arm|Mass|Length|\n|-|-|-|\n|Drug|2 048|4.5 a|\n|Sham|512|9.9 b|\n|Diet|760|6.5 ab|",
+        "| |Drug (n = 2)|Sham (n = 2)|Diet (n = 2)|\n|-|-|-|-|\n|Mass|2048|512|760|\n|Length|4.5|9.9|6.5|",
+        "|Arm|Length|\n|-|-|\n|Drug|4.5∗∗|\n||(0.1)|\n|Sham|9.9|\n||(0.2)|\n|Diet|6.5|\n||(0.3)|",
+        "|Arm|Length|Mass|Length|\n|-|-|-|-|\n|Drug|4.5|2048|31|\n|Sham|9.9|512|32|\n|Diet|6.5|760|33|",
+    ],
+)
+def test_only_the_wrong_cell_is_refuted_in_the_tables_of_other_fields(check, table):
+    arms = [("drug", 2048, 4.5), ("sham", 512, 5.5), ("diet", 760, 6.5)]
+    rows = [(arm, mass + error, length + error / 10) for arm, mass, length in arms for error in (-1, 1)]
+    patients = pd.DataFrame(rows, columns=["arm", "mass", "length"]).rename_axis("patient_id").reset_index()
+    assert wrong(check(table, patients)) == ["9.9"]

@@ -16,6 +16,8 @@ from arc_jupyter.sentences import sentence_spans
 BOLD_MARK = "**"
 _MARKS = {CITATION: "[cited]", FORMULA: "…", BOLD: ""}
 _MARK = re.compile(f"[{''.join(_MARKS)}]")
+_THOUSANDS = re.compile(r"\A[-−]?[1-9]\d{0,2}(?: \d{3})+(?!\d)")
+"""At the start of a cell, "2 048" is one number."""
 _SPACES = re.compile(r"[^\S\u2009\u202f]{2,}|[^\S \u2009\u202f]")
 _EDGES = re.compile(r"\A\s+|(?<!\s)\s+\Z")
 _SECTION_NUMBER = re.compile(r"\A\d{1,2}(?:\.\d{1,2})*\.?\s")
@@ -125,7 +127,7 @@ def _tidy(text: Traced) -> Traced:
 
 
 def _row(row: list[Traced]) -> tuple[Traced, tuple[range, ...]]:
-    texts = [_tidy(cell) for cell in row]
+    texts = [_tidy(cell).sub(_THOUSANDS, lambda match: match[0].replace(" ", "\u2009")) for cell in row]
     origin = next(cell.origins[0] for cell in (*texts, *row) if cell.text.strip())
     cells = [
         Traced.join([Traced.standing_for(BOLD_MARK if BOLD in cell.text else "", (text.origins or [origin])[0]), text])

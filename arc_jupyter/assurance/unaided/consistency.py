@@ -18,7 +18,8 @@ _KEY = re.compile(r"\{\{\s*(\w[^\s{}]*\.[^\s{}]+)\s*\}\}")
 # Patterns run over a copy of the text in which each numeral is a run of "#", so that they need not read numbers.
 _TEST = re.compile(
     r"(?<![\w.])(?:(?P<name>[tFr]|(?:[χ𝜒X]|[Cc]hi)[- ]?(?:\^?[2#]|²|squared?))\s?[(\[]\s?(?:df ?= ?)?(?P<first>#+)"
-    r"(?:[,;] ?(?:[Nn] ?= ?#+|(?P<second>#+)))?[)\]]|(?P<bare>[tzZ]|[χ𝜒](?:\^?[2#]|²)))"
+    r"(?:[,;] ?(?:[Nn] ?= ?#+|(?P<second>#+)))?[)\]]"
+    r"|(?P<bare>[tzZ]|F(?P<lowered>\d+, ?#+)|[χ𝜒](?:\^?[2#]|²)))"
     r" ?= ?(?P<value>#+)(?:[,;] ?d\.?f\.? ?= ?(?P<after>#+))?"
     r"(?=(?:[,;] ?(?![tFrzZpP]\b)[^\s=#,;]{1,8} ?= ?#+){0,2}[,;]? ?\(?[pP](?:[- ]value)? ?[=<>≤≥]=? ?(?P<p>#+))"
 )
@@ -141,8 +142,9 @@ def _tests(text: _Masked, one_sided: bool, adjusted: bool) -> Iterator[Remark]:
     for match in _TEST.finditer(text.text):
         statistic, p = text.at(match, "value"), text.at(match, "p")
         name = (match["name"] or match["bare"])[0]
-        if name == "F" and match["first"] and not match["second"]:  # "F(2,117)" reads as one number
-            degrees = [float(part) for part in re.findall(r"[\d.]+", text.passage.text[slice(*match.span("first"))])]
+        if name == "F" and not match["second"]:  # "F(2,117)" reads as one number, and so does "F2,117"
+            both = match.span("first" if match["first"] else "lowered")
+            degrees = [float(part) for part in re.findall(r"[\d.]+", text.passage.text[slice(*both)])]
         else:
             degrees = [found.value for part in ("first", "second", "after") if (found := text.at(match, part))]
         if not (statistic and p and 0 < p.value <= 1) or p.percent or _UNIT.match(text.passage.text, p.end):

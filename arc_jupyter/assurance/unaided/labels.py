@@ -11,8 +11,11 @@ from arc_jupyter.assurance.claims.passages import BOLD_MARK, Passage
 from arc_jupyter.evidence.metrics import UNIT
 from arc_jupyter.evidence.numerals import Numeral, numerals
 
-_AROUND_A_NUMBER = re.compile(rf"(?:[\s*†‡§?!±+/()\[\],;%$×x~≈<>↑↓…–-]|\b(?:to|{UNIT})\b)*+")
+_AROUND_A_NUMBER = re.compile(rf"(?:[\s*∗†‡§?!±+/()\[\],;%$×x~≈<>↑↓…–-]|\b(?:to|{UNIT})\b)*+")
 _UNIT_AFTER = re.compile(rf"(?<=\d)\s?({UNIT})\b")
+_LETTERS = re.compile(r"(?<=\d)\s?\^?[a-f]{1,4}\^?\Z")
+"""After a decimal, they mark a footnote or the means that do not differ."""
+_GROUP_SIZE = re.compile(r"[(\[,]?\s*\b[nN]\s?=\s?\d[\d,]*[)\]]?\Z")
 _FILLERS = frozenset({"ours", "cited", "mean", "avg", "average", "sd", "std", "s", "ms", "the"})
 
 
@@ -47,10 +50,16 @@ def _texts(row: Passage) -> list[str]:
 
 
 def _holds_numbers(text: str) -> bool:
+    text = _LETTERS.sub("", text) if "." in text else text
     found = [numeral for numeral in numerals(text) if not numeral.spelled]
     for numeral in reversed(found):
         text = text[: numeral.start] + text[numeral.end :]
     return bool(found) and bool(_AROUND_A_NUMBER.fullmatch(text))
+
+
+def _without_size(label: str) -> str:
+    """The 40 of "Placebo (n = 40)" is no level, unlike that of a bare "n = 40"."""
+    return _GROUP_SIZE.sub("", label).strip() or label
 
 
 def printed_cells(rows: Sequence[Passage]) -> Iterator[PrintedCell]:
@@ -62,6 +71,7 @@ def printed_cells(rows: Sequence[Passage]) -> Iterator[PrintedCell]:
     top = next((at for at in range(1, len(grid)) if any(numeric[at][1:])), len(grid))
     left = next((at for at in range(1, width) if any(row[at] for row in numeric[top:])), width)
     heads = [texts for at, texts in enumerate(grid[:top]) if at == 0 or len(set(texts) - {""}) > 1 or not texts[0]]
+    heads = [[_without_size(text) for text in texts] for texts in heads]
     group, above = "", [""] * left
     for at, (row, texts) in enumerate(zip(rows, grid, strict=True)):
         if at and not any(numeric[at][1:]) and len(set(texts) - {""}) == 1 and texts[0]:
@@ -69,10 +79,12 @@ def printed_cells(rows: Sequence[Passage]) -> Iterator[PrintedCell]:
         if at < top or not any(numeric[at][left:]):
             continue
         first = next((place for place in range(left) if texts[place]), left)
-        above = [*above[:first], *texts[first:left]]
+        above = [*above[:first], *map(_without_size, texts[first:left])]
         for column in range(left, width):
             if numeric[at][column]:
-                labels, over = (*above, group), dict.fromkeys(head[column] for head in heads)
+                labels, over = [*above, group], dict.fromkeys(head[column] for head in heads)
+                if first == left and texts[column].startswith(("(", "[")):
+                    labels = []  # the error or interval of the number above, and not that number again
                 places = row.numerals_in(row.cells[column])
                 if places:
                     yield PrintedCell(row, column, places, tuple(filter(None, labels)), tuple(filter(None, over)))

@@ -21,6 +21,7 @@ MOST_OPEN_FACTORS = 6
 _REPLICATE = re.compile(
     r"(?:^|[_ .])(?:seed|run|rep|repeat|repetition|replicate|fold|trial)(?:[_ .]?(?:id|no))?$", re.I
 )
+_IDENTIFIER = re.compile(r"(?:^|[_ .])(?:id|subject|participant|patient)(?:[_ .]?(?:id|no))?$", re.I)
 _STATISTICS = {
     "median": r"\bmedian",
     "stddev": r"\A\W*(?:sd|std|stdev|std\.? dev|standard deviation)\W*\Z",
@@ -61,6 +62,7 @@ class SearchedTable:
             for column in columns
             if frame[column].nunique() <= MOST_LEVELS and self._groups_rows(column)
         }
+        self._row_ids = {name for name in self.factors if _IDENTIFIER.search(name) and frame[name].is_unique}
         self._summaries: dict[tuple[tuple[str, ...], str], pd.DataFrame] = {}
 
     def _groups_rows(self, name: str) -> bool:
@@ -92,6 +94,7 @@ class SearchedTable:
     def _open_factors(self, selection: CellSelection) -> list[str]:
         summary = self._rows_of(selection, tuple(self.factors))
         factors = [name for name in self.factors if name not in selection.levels and name != selection.measure]
+        factors = [name for name in factors if name not in self._row_ids]
         if len(summary) == 0:
             return factors
         return [name for name in factors if summary.index.get_level_values(name).nunique() > 1]

@@ -2,10 +2,13 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import groupby
+
+import pandas as pd
 
 from arc_jupyter.assurance.claims.database import QueryFault, quoted
 from arc_jupyter.assurance.claims.passages import Passage
@@ -37,6 +40,21 @@ _BOLD_IS_MORE = re.compile(
 
 Place = tuple[PrintedCell, int | None]
 """A cell and one of its numerals, or its bold type."""
+
+
+def joined_tables(tables: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+    """Files with the same columns, such as one for each seed or method, as one table with a column `file`."""
+    alike: dict[frozenset[str], list[str]] = {}
+    for name, frame in tables.items():
+        alike.setdefault(frozenset(frame.columns), []).append(name)
+    return {
+        f"{names[0]} to {names[-1]}": pd.concat(
+            [tables[name].assign(**{"file_" if "file" in columns else "file": name}) for name in names],
+            ignore_index=True,
+        )
+        for columns, names in alike.items()
+        if len(names) > 1
+    }
 
 
 def table_claims(
@@ -83,12 +101,15 @@ class _TableCheck:
     def verdicts(self, directions: Mapping[str, str]) -> dict[Place, QueryVerdict]:
         outcomes = self._outcomes(list(self.chosen), 0, "")
         columns, rows = (_shares(outcomes, by_row=by_row) for by_row in (False, True))
+        # Columns with the same heads have lost what tells them apart, as a PDF loses how far a head spans.
+        heads = Counter({cell.column: cell.heads for cell in outcomes}.values())
         found: dict[Place, QueryVerdict] = {}
         for cell, outcome in outcomes.items():
             names = self.chosen[cell].names
             # A whole line that fails is an error only if its label leaves no room for another quantity.
             in_column = columns[cell] >= 0.5 and (rows[cell] > 0 or says_no_more(cell.row_labels, names))
-            in_row = rows[cell] >= 0.5 and (columns[cell] > 0 or says_no_more(cell.heads, names))
+            is_named = says_no_more(cell.heads, names) and heads[cell.heads] == 1
+            in_row = rows[cell] >= 0.5 and (columns[cell] > 0 or is_named)
             found[cell, cell.places[0]] = _verdict(outcome, cell.numeral, in_column or in_row)
         sure = [cell for cell in outcomes if found[cell, cell.places[0]].explanation != _OTHER_QUANTITY]
         return found | dict(self._spreads(sure)) | dict(self._bold({cell: outcomes[cell] for cell in sure}, directions))
