@@ -165,7 +165,7 @@ def rebut(
     if run_requests and not (basis or resolved.data or resolved.code):
         raise BadInput("There is nothing to run the requests on.", "Give a study's folder, your data or your code.")
     papers = Papers(
-        paper=_paper(source, Path(directory).expanduser()),
+        paper=_paper(source),
         reviews=_joined(_texts(reviews)),
         evidence=f"{last.evidence}\n\n{_joined(_texts(evidence))}\n\n{_results(resolved)}".strip(),
         drafts=drafts,
@@ -180,7 +180,7 @@ def rebut(
     promises = [*(text for text in last.approved if text not in promises), *promises]
     inputs: dict[str, Any] = {"limit": limit, "unit": unit, "per_reviewer": per_reviewer, "approved": promises}
     inputs |= {"quick": quick, "own_draft": bool(drafts)}
-    documents: Documents = {PAPERS: papers}
+    documents: Documents = {PAPERS: _as_begun(papers, Path(directory).expanduser() / "inputs" / PAPERS)}
     if run_requests:
         inputs["run_requests"] = True
     if basis:
@@ -193,14 +193,22 @@ def rebut(
     )
 
 
-def _paper(source: Path, root: Path) -> str:
-    """Without LaTeX's comments, unless the rebuttal in `root` was begun with them."""
+def _as_begun(papers: Papers, stored: Path) -> Papers:
+    """The same files make the same rebuttal, though 0.1.0 kept LaTeX's comments and tested results in another way."""
+    if not stored.is_file():
+        return papers
+    begun = read_record(stored, Papers)
+    means, old_tests, _ = begun.evidence.rpartition("\n\n## Comparisons (paired t tests;")
+    same = {"paper": begun.paper} if without_latex_comments(begun.paper) == papers.paper else {}
+    if old_tests and papers.evidence.startswith(f"{means}\n\n## "):
+        same["evidence"] = begun.evidence
+    return papers.model_copy(update=same)
+
+
+def _paper(source: Path) -> str:
     path = History(source).root / "paper" / "paper.md" if source.is_dir() else source
     text = "\n\n".join(part.text for part in read_paper(path).sources)
-    stored = root / "inputs" / PAPERS
-    if path.suffix.lower() != ".tex" or (stored.is_file() and read_record(stored, Papers).paper == text):
-        return text
-    return without_latex_comments(text)
+    return without_latex_comments(text) if path.suffix.lower() == ".tex" else text
 
 
 def _texts(files: Files) -> dict[str, str]:

@@ -6,6 +6,7 @@ import pytest
 from PIL import Image
 
 from arc_jupyter import rebut, review_paper
+from arc_jupyter.api.review import _results
 from arc_jupyter.errors import ArcError, BadInput
 from arc_jupyter.literature.citing import read_citing_paper
 from arc_jupyter.paper.document import Document
@@ -15,6 +16,7 @@ from arc_jupyter.paper.reading.files import read_document
 from arc_jupyter.paper.source.own_draft import read_own_draft
 from arc_jupyter.paper.source.reading import read_source
 from arc_jupyter.paper.typeset import compile_typst
+from arc_jupyter.settings import load_settings
 from tests.support.answers.assurance import assessment, revision, sentences
 
 QUICK = {"effort": "lite", "sandbox": "none", "save_notebook": False}
@@ -134,16 +136,26 @@ def test_the_same_call_takes_up_a_folder_that_was_begun_with_comments_or_fewer_f
     paper, reviews = tmp_path / "a.tex", tmp_path / "r.txt"
     paper.write_text("It holds. % A remark.")
     reviews.write_text("The sample is small.")
+    results = tmp_path / "results.csv"
+    results.write_text("method,seed,mse\nridge,0,1\nridge,1,1.2\nlasso,0,4\nlasso,1,4.5\n")
+    old_listing = _results(load_settings(results=results)).replace(
+        "Tests and intervals", "Comparisons (paired t tests;"
+    )
     calls = [
         lambda: review_paper(paper, tmp_path / "review", run=False, model=model, **QUICK),
-        lambda: rebut(paper, reviews, tmp_path / "rebut", limit=500, run=False, model=model, **QUICK),
+        lambda: rebut(paper, reviews, tmp_path / "rebut", limit=500, results=results, run=False, model=model, **QUICK),
     ]
     with monkeypatch.context() as earlier:
         earlier.setattr("arc_jupyter.api.review.without_latex_comments", str)
+        earlier.setattr("arc_jupyter.api.review._results", lambda _: old_listing)
         begun = [call().directory for call in calls]
     (tmp_path / "unnamed.sty").write_text("%")
     assert [call().directory for call in calls] == begun
 
+    results.write_text(results.read_text().replace("4.5", "5.5"))
+    with pytest.raises(BadInput, match="another study"):
+        calls[1]()
+    results.write_text(results.read_text().replace("5.5", "4.5"))
     paper.write_text("It fails. % A remark.")
     for call in calls:
         with pytest.raises(BadInput, match="another study"):
