@@ -32,11 +32,15 @@ class Event:
 
 
 Listener = Callable[[Event], None]
+_CLAIM_READING = re.compile(r"(?:^|/)read(?P<again>-again|-once-more)?-(?P<part>\d+)$")
 
 
 def step_label(step: str) -> str:
-    """A step's key for people to read: without its stage and attempt, or the hash that tells its versions apart."""
-    return re.sub(r"-[0-9a-f]{12}\b", "", step.split("/", 2)[-1]).replace("/", " ")
+    """A step's key for people to read: in words, without its stage and attempt or the hash of its version."""
+    key = re.sub(r"[-/][0-9a-f]{8,}\b", "", step.split("/", 2)[-1])
+    if reading := _CLAIM_READING.search(key):
+        return f"{'rechecking' if reading['again'] else 'checking'} claims (part {reading['part']})"
+    return re.sub(r"[-_/]", " ", key)
 
 
 def unheard(_: Event) -> None:
