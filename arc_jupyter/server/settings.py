@@ -4,6 +4,7 @@ A key comes in here, and never goes back out. The checks' libraries are imported
 """
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -198,5 +199,11 @@ def _access_to(provider: str) -> ProviderAccess:
         key_variable=variable if os.environ.get(variable, "").strip() else "",
         has_saved_key=bool(saved and saved.has_key),
         url=saved.url if saved else "",
-        default_url=SERVICES[provider].default_url,
+        default_url=_address_unless_saved(provider),
     )
+
+
+def _address_unless_saved(provider: str) -> str:
+    """Without a password or a query, either of which may be a key."""
+    address = os.environ.get(url_variable(Spec(provider, "")), "").strip() or SERVICES[provider].default_url
+    return re.sub(r"[^/]*@|[?#].*", "", address)

@@ -59,7 +59,7 @@ export function ModelFields({ form }: { form: Form }): React.JSX.Element {
             label="Address"
             disabled={provider.key_variable !== ''}
             placeholder={provider.default_url}
-            value={form.url}
+            value={provider.key_variable ? '' : form.url}
             onChange={(url) => form.type({ url })}
           />
         </>

@@ -67,3 +67,11 @@ def test_a_store_that_is_out_of_reach_asks_for_the_key_and_loses_none():
 
     keyring.set_keyring(store)
     assert (user_environment()["OPENAI_API_KEY"], user_environment()["ANTHROPIC_API_KEY"]) == (KEY, "another-key")
+
+
+def test_the_address_on_show_is_the_variables_without_its_secrets(monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", "http://me:secret@127.0.0.1:9/v1?key=secret")
+
+    shown = {provider.name: provider.default_url for provider in forget_key("openai").providers}
+
+    assert shown["anthropic"] == "http://127.0.0.1:9/v1"
