@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from arc_jupyter.assurance.citation_audit import audit_citations
-from arc_jupyter.assurance.records import Audit, Blocked
+from arc_jupyter.assurance.records import Audit, unchecked_references
 from arc_jupyter.assurance.submission import captions_of, sections_of
 from arc_jupyter.journal.files import digest
 from arc_jupyter.literature.citing import CitingText, citing_markdown
@@ -49,7 +49,7 @@ async def audit_cited(asker: Asker, settings: Settings, manuscript: Manuscript, 
             if item.action != "KEEP"
         ]
         if found.unchecked:
-            raise Blocked(f"These are unchecked: {', '.join(item.key for item in found.unchecked)}.", "unchecked")
+            raise unchecked_references([item.key for item in found.unchecked], settings.offline)
 
     return await audit.conclude(look_up)
 

@@ -19,6 +19,11 @@ from arc_jupyter.settings import Settings
 
 M = TypeVar("M", bound=BaseModel)
 BLOCKING = ("FAIL", "BLOCKED", "ERROR")
+ABOUT_CANDIDATES = (
+    "These are candidate claims, listed before the paper was written. An invalidated one is a claim that the "
+    "results do not support, and that the paper is not meant to make. The audits check what the paper itself says."
+)
+_SAME_FAMILY = " is not cross-family."
 _MOST_LINES = 8
 _LONGEST_LINE = 240
 
@@ -29,6 +34,12 @@ class Blocked(ArcError):
     def __init__(self, message: str, reason: str) -> None:
         super().__init__(message)
         self.reason = reason
+
+
+def unchecked_references(keys: Sequence[str], offline: bool) -> Blocked:
+    why = "The study is offline" if offline else f"No service could settle {', '.join(keys)}"
+    count = "1 reference is" if len(keys) == 1 else f"{len(keys)} references are"
+    return Blocked(f"{why}, so {count} unchecked. That allows a draft, but not a submission.", "unchecked")
 
 
 def require_scope(settings: Settings, needed: str) -> None:
@@ -125,8 +136,19 @@ def objection(record: AuditRecord, inputs: Mapping[str, str], executors: Collect
     if record.state in BLOCKING:
         return f"The {record.name} audit is {record.state}. {record.summary}"
     if record.reviewers and not is_cross_family(record.reviewers, executors):
-        return f"The {record.name} audit is not cross-family."
+        return f"The {record.name} audit{_SAME_FAMILY}"
     return ""
+
+
+def explained(blockers: Sequence[str]) -> list[str]:
+    """The blockers for a reader: those that are not cross-family share one line, which says what that means."""
+    others = [line for line in blockers if not line.endswith(_SAME_FAMILY)]
+    if affected := [line.removesuffix(_SAME_FAMILY).lower() for line in blockers if line not in others]:
+        others.append(
+            "The reviewer is not cross-family: it is not known to come from another maker than the model that wrote "
+            f"the paper. Set a reviewer that does. This affects {', '.join(affected)}."
+        )
+    return others
 
 
 def _plain(text: str) -> str:
@@ -154,10 +176,12 @@ def readiness_report(
     parts.append("\n".join(["| Audit | State | By | Summary |", "|---|---|---|---|", *rows]))
     if counts := Counter(entry.verdict for entry in audits.ledger):
         parts.append(f"Claims: {', '.join(f'{count} {verdict}' for verdict, count in counts.items())}.")
+        if review:  # only the gate has one, and its ledger is of the analysis, not of the paper's text
+            parts.append(ABOUT_CANDIDATES)
     found = [(record.name, finding) for record in audits.records for finding in record.findings]
     found.sort(key=lambda item: item[1].effect != "fail")
     weaknesses = review.open_weaknesses if review else []
-    parts += _listed("Before a submission", blockers)
+    parts += _listed("Before a submission", explained(blockers))
     parts += _listed("Findings", (f"{finding.effect.upper()}, {name}, {finding}" for name, finding in found))
     parts += _listed("Weaknesses", (f"{item.severity}, {item.location}: {item.problem}" for item in weaknesses))
     return "\n\n".join(parts) + "\n"

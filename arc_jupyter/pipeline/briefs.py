@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 
+from arc_jupyter.assurance.records import explained
 from arc_jupyter.errors import ArcError
 from arc_jupyter.journal.recording import has_gone_live
 from arc_jupyter.pipeline.answers import rejection_target
@@ -83,7 +84,7 @@ def _gist(output: object) -> tuple[str, list[str]] | None:
         case QualityReport():
             gate = f"The paper {'passes' if output.passed else 'does not pass'} the gate."
             score = f"The reviewer's score is {output.review.score} of 10."
-            return "Is the paper to be exported?", [gate, score, *output.blockers]
+            return "Is the paper to be exported?", [gate, score, *explained(output.blockers)]
     return None
 
 

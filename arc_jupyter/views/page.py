@@ -77,7 +77,8 @@ class Page:
         self.measured: dict[ValueOrigin, str] = {}
         self.methods: dict[ValueOrigin, dict[str, None]] = {}
         """The tests and intervals behind the numbers that are shown of each."""
-        self.notebook_cells: dict[tuple[str, int], str] = {}
+        self.notebook_cells: dict[tuple[str, int, str], str] = {}
+        """By notebook, cell and the name of the result that is singled out, if one is."""
         self.logged: dict[tuple[str, str], str] = {}
         self.cited: dict[str, str] = {}
 
@@ -142,7 +143,9 @@ class Page:
         if entry is None:
             return escape(text or key)
         if isinstance(entry, ResultEntry):
-            return _BUTTON.format(self.cell_anchor(entry.origin), "key", key, key, text or entry.formatted)
+            return _BUTTON.format(
+                self.cell_anchor(entry.origin, entry.result), "key", key, key, text or entry.formatted
+            )
         conditions = tuple(filter(None, [entry.condition, entry.against])) if entry.metric else ()
         cell = ValueOrigin(conditions, entry.dataset if entry.metric else "", entry.metric)
         target = self.measured.setdefault(cell, self.anchor(f"n{len(self.measured)}"))
@@ -150,9 +153,15 @@ class Page:
             self.methods.setdefault(cell, {})[entry.method] = None
         return _BUTTON.format(target, "key", key, key, text or entry.formatted)
 
-    def cell_anchor(self, origin: Origin) -> str:
-        place = (origin.notebook, origin.cell)
+    def cell_anchor(self, origin: Origin, result: str = "") -> str:
+        place = (origin.notebook, origin.cell, result)
         return self.notebook_cells.setdefault(place, self.anchor(f"r{len(self.notebook_cells)}"))
+
+    def cell_label(self, origin: Origin) -> int:
+        """What Jupyter puts beside the cell after a run from the top, which skips text and empty cells."""
+        assert self.registry is not None
+        cells = next((each.cells for each in self.registry.notebooks if each.name == origin.notebook), [])
+        return sum(cell.kind == "code" and bool(cell.source.strip()) for cell in cells[: origin.cell])
 
     def drawing(self, drawing: Drawing) -> str:
         return for_screen(drawing.png)

@@ -12,6 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from pydantic import BaseModel
 
+from arc_jupyter.assurance.records import ABOUT_CANDIDATES, explained
 from arc_jupyter.paper.bibliography import safe_url, short_authors
 from arc_jupyter.privacy.code import without_secrets
 from arc_jupyter.schema.literature import Paper
@@ -68,6 +69,11 @@ def _address(paper: Paper) -> str:
     return safe_url(f"https://doi.org/{paper.doi}" if paper.doi else paper.url)
 
 
+def _marking(code: str, name: str) -> Markup:
+    """With `name` highlighted wherever it stands in quotation marks."""
+    return Markup("<mark>{}</mark>").format(name).join(re.split(rf"(?<=['\"]){re.escape(name)}(?=['\"])", code))
+
+
 def _has_own_view(value: object) -> bool:
     kind: type = type(value)
     return isinstance(value, BaseModel) and viewed_as(kind) is not None
@@ -108,7 +114,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    phrases = (tone, words, label, cause, counted, number, duration, nearby, naming, short_authors)
+    phrases = (tone, words, label, cause, counted, number, duration, nearby, naming, short_authors, explained)
     environment.filters |= {each.__name__: each for each in phrases}
     environment.filters |= {
         "address": _address,
@@ -116,6 +122,7 @@ def _environment() -> Environment:
         "by_field": lambda record: dict(iter(record)),
         "difference": lambda old, new: "\n".join(unified_diff(old.splitlines(), new.splitlines(), n=0, lineterm="")),
         "filled_fields": _filled_fields,
+        "marking": _marking,
         "named": lambda name, registry: registry.label(name),
         "tally": lambda names: Counter(names).most_common(),
     }
@@ -128,5 +135,6 @@ def _environment() -> Environment:
         "record": lambda value: isinstance(value, BaseModel),
         "tabular": _is_tabular,
     }
+    environment.globals["ABOUT_CANDIDATES"] = ABOUT_CANDIDATES
     environment.globals["ui"] = environment.get_template("parts.html").module
     return environment

@@ -8,12 +8,12 @@ import arc_jupyter
 from arc_jupyter.api.checks import audit_references
 from arc_jupyter.errors import ProviderUnavailable, StageFailed
 from arc_jupyter.evidence.trials.measured import Trials
-from arc_jupyter.journal.progress import Event
+from arc_jupyter.journal.progress import Event, step_label
 from arc_jupyter.notebook.progress import Board, readable
 from arc_jupyter.schema.base import Record
 from arc_jupyter.schema.calls import Usage
 from arc_jupyter.schema.memory import Lesson
-from arc_jupyter.views.static import record_view
+from arc_jupyter.views.static import record_view, stage_view
 from arc_jupyter.views.templating import viewed_as
 from tests.notebook.conftest import MARKUP
 from tests.notebook.front_end import text_of
@@ -159,3 +159,25 @@ def test_a_reply_cut_anywhere_reads_as_the_start_of_its_sentences(points, cut):
 
     assert readable(reply) == points
     assert all(point.startswith(passage) for point, passage in zip(points, readable(reply[:cut]), strict=False))
+
+
+def test_the_gate_and_its_report_explain_their_flags(finished):
+    gate = finished.show("quality_gate")
+    report = (finished.directory / gate.output.report.path).read_text()
+
+    assert sum("not cross-family" in line for line in gate.output.blockers) > 1
+    for text in (text_of(stage_view(gate)), report):
+        assert text.count("is not cross-family") == 1
+        assert all(part in text for part in ("another maker", "The study is offline", "candidate claims"))
+
+
+@pytest.mark.parametrize(
+    ("step", "label"),
+    [
+        ("paper_draft/1/claims_1/read-2", "checking claims (part 2)"),
+        ("paper_revision/1/round_1/claims_1/read-again-1", "rechecking claims (part 1)"),
+        ("paper_revision/2/round_1/analysis/cell/9-632c97f41265", "round 1 analysis cell 9"),
+    ],
+)
+def test_a_step_is_named_in_words(step, label):
+    assert step_label(step) == label

@@ -96,10 +96,13 @@ def test_a_notebook_becomes_a_pdf_with_its_text_tables_and_figures(original):
 
 def test_a_number_opens_its_cell(original):
     study = Study(original / "report")
+    label = nbformat.read(study.directory / study.registry.notebooks[0].file.path, 4).cells[3].execution_count
     for html in (stage_view(study.show("write_report")), registry_view(study.registry)):
-        assert "Cell 4 of teeth.ipynb" in html
+        assert f"Cell [{label}] of teeth.ipynb" in html
         assert "by_genus(teeth)" in html
-    assert 'data-key="ages.pan:1"' in stage_view(study.show("write_report"))
+    report = stage_view(study.show("write_report"))
+    assert 'data-key="ages.pan:1"' in report
+    assert "<mark>ages</mark>" in report
 
 
 def test_new_text_is_printed_without_running_the_code_and_a_wrong_key_names_its_cell(folder):
