@@ -57,8 +57,11 @@ def _on_pause(shell: Any, _kind: type, pause: AwaitingDecision, *_: object, **__
         shell.showtraceback()
         return
     # In the past tense, since it stays under its cell after the answer.
-    held = "This cell was held back for your decision."
-    html = message_view("info", held, "Answer in the panel or the sidebar; the study goes on from there.")
+    held = "This cell did not run, because a decision was waiting."
+    remedy = (
+        "An answer in the panel or the sidebar lets the study go on without it. After that, run it to see its stage."
+    )
+    html = message_view("plain", held, remedy)
     display({"text/html": html, "text/plain": pause.message}, raw=True)
 
 

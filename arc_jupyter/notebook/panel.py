@@ -62,6 +62,7 @@ class Panel:
 
     def __init__(self, study: Study, result: StageResult | None, status: Status | None) -> None:
         self._study, self._result, self._status = study, result, status
+        self._own_stage = result.number if result and not status else None
         self._id = f"arc{uuid4().hex[:8]}"
         self._busy, self._drawing = threading.Lock(), threading.Lock()
         self._drafts: DraftKeeper | None = None
@@ -134,7 +135,17 @@ class Panel:
 
     def _html(self) -> str:
         overview = render("status.html", status=self._status) if self._status else ""
-        return overview + (stage_view(self._result) if self._result else "")
+        return self._moved_on() + overview + (stage_view(self._result) if self._result else "")
+
+    def _moved_on(self) -> str:
+        """Under the cell of one stage, another stage needs a word of explanation."""
+        if self._own_stage in (None, self._result and self._result.number):
+            return ""
+        return message_view(
+            "plain",
+            f"This panel has followed the study on from stage {self._own_stage}.",
+            "The stages since then ran without their cells. Run the cell of a finished stage to see it, at no cost.",
+        )
 
     def _saved_copy(self, html: str) -> dict[str, str]:
         summary = [self._status and f"{self._status.topic}: {self._status.state}", self._result]

@@ -100,6 +100,7 @@ class ProviderAccess(Record):
     has_saved_key: bool = False
     url: str = ""
     default_url: str = ""
+    """Where calls go unless `url` applies: the address in the provider's variable, or else its usual one."""
 
 
 class Providers(Record):
@@ -163,6 +164,15 @@ class Details(Record):
 class Preview(Record):
     html: str = ""
     problem: str = ""
+
+
+class Built(Record):
+    """What nothing vouches for in a paper that was built. The lists are those of its `ExportReport`."""
+
+    notes: list[str]
+    untraced: list[str]
+    unread: list[str]
+    read_command: str
 
 
 class Target(Record):

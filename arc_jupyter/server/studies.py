@@ -1,5 +1,7 @@
 """What the sidebar asks of one study. The pipeline is imported on use, so that JupyterLab starts quickly."""
 
+import shlex
+
 from arc_jupyter.api.background import resume_in_background, stop_runner, wait_for_runner
 from arc_jupyter.errors import ArcError, BadInput
 from arc_jupyter.journal.history import History
@@ -7,11 +9,11 @@ from arc_jupyter.models.specs import parse_spec
 from arc_jupyter.privacy.keys import saved_models
 from arc_jupyter.server.messages import (
     Branch,
+    Built,
     DecisionAnswer,
     Details,
     GoLive,
     Preview,
-    Said,
     StudyComparison,
     Target,
     TwoStudies,
@@ -88,8 +90,11 @@ def preview(root: Root, target: Target) -> Preview:
         return Preview(problem=str(error))
 
 
-def export(root: Root, target: Target) -> Said:
-    return Said(message=" ".join(["The PDF is built.", *Study(root.study(target.path)).export().notes]))
+def export(root: Root, target: Target) -> Built:
+    folder = root.study(target.path)
+    report = Study(folder).export()
+    command = f"arc export {shlex.quote(str(folder))} --read"  # in full, since Lab's terminals open in any folder
+    return Built(notes=report.notes, untraced=report.untraced, unread=report.unread, read_command=command)
 
 
 def start_branch(root: Root, wanted: Branch) -> Target:

@@ -97,20 +97,22 @@ def shoot_dialogs(camera: Camera) -> None:
     for field, name in {"Data": "customers.csv", "Library": "library.bib"}.items():
         press(dialog.get_by_role("group", name=field), "Choose…")
         press(dialog.get_by_role("group", name=field), name)
-    dialog.get_by_label("Budget in US dollars").fill("$20")
+    dialog.get_by_label("Budget in US dollars").fill("10")
+    dialog.get_by_label("Mode", exact=True).select_option("gate-only")
     dialog.get_by_label("Effort").select_option("lite")
     expect(dialog).to_contain_text("Estimate at lite effort")
     with camera.window(height=1100):
         camera.shoot("dialog", dialog)
     camera.shoot_narrow("dialog")
     dialog.get_by_label("Replay the demo").check()
+    dialog.get_by_label("Mode", exact=True).select_option("copilot")  # which pauses at every panel
     press(dialog, "Create")
 
 
 def shoot_number(camera: Camera) -> None:
     """The first number of the paper that a cell of the analysis registered."""
     page = camera.lab.page
-    cells = page.locator(".arc-controls [popover]", has_text=re.compile(r"^\s*Cell \d+ of"))
+    cells = page.locator(".arc-controls [popover]", has_text=re.compile(r"^\s*Cell \[\d+\] of"))
     openers = ", ".join(f"[popovertarget='{cell.get_attribute('id')}']" for cell in cells.all())
     number = page.locator(f".arc-sheet :is({openers}):visible").first
     number.evaluate("number => number.scrollIntoView({ block: 'center' })")

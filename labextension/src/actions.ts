@@ -103,9 +103,10 @@ export class Actions {
     await showStage(await this.openNotebook(path), stage);
   }
 
-  async read({ path, decision }: Study): Promise<void> {
+  async read({ path, decision, map }: Study): Promise<void> {
     if (decision) {
-      await showDecision(await this.openNotebook(path), decision);
+      const finished = map?.stages.slice(0, decision.stage - 1).map(({ name }) => name) ?? [];
+      await showDecision(await this.openNotebook(path), decision, finished);
     }
   }
 

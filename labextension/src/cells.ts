@@ -6,6 +6,7 @@ import type { Decision } from './client';
 import { retire, WHEN_ENDED } from './outputs';
 
 const STAGE_CALL = /\.(?:step|show)\(\s*["'](\w+)["']/;
+const ONLY_A_STAGE_CALL = /^\w+\.(?:step|show)\(["']\w+["']\)$/;
 
 /** For each cell, the stage that it is marked with or, in a notebook of the user's own, the stage that it calls. */
 function stagesOfCells(panel: NotebookPanel): unknown[] {
@@ -43,14 +44,24 @@ export async function runFrom(panel: NotebookPanel, stage: string): Promise<void
   await runStages(panel, (index) => index >= from);
 }
 
-/** A study that ran elsewhere has left no panel here, and a restart only a copy. Running a finished stage's cell only shows it. */
-export async function showDecision(panel: NotebookPanel, { id, stage_name }: Decision): Promise<void> {
+/**
+ * A study that ran elsewhere has left no panel here, and a restart only a copy. Running a finished stage's cell only
+ * shows it, so the cells above are run too: each then shows its own stage, and the decision has one panel.
+ */
+export async function showDecision(
+  panel: NotebookPanel,
+  { id, stage_name }: Decision,
+  finished: string[],
+): Promise<void> {
   const at = cellOf(panel, stage_name);
   await panel.sessionContext.ready;
   await retire(panel);
   const shown = JSON.stringify(panel.content.widgets[at]?.model.toJSON());
   if (!(shown.includes(id) && shown.includes(WHEN_ENDED))) {
-    await runStages(panel, (index) => index === at);
+    const sources = panel.content.widgets.map(({ model }) => model.sharedModel.getSource().trim());
+    const onlyShows = (index: number): boolean =>
+      finished.includes(stagesOfCells(panel)[index] as string) && ONLY_A_STAGE_CALL.test(sources[index] ?? '');
+    await runStages(panel, (index) => index === at || (index < at && onlyShows(index)));
   }
   await showStage(panel, stage_name);
 }

@@ -117,6 +117,13 @@ export interface Preview {
   problem: string;
 }
 
+export interface Built {
+  notes: string[];
+  untraced: string[];
+  unread: string[];
+  read_command: string;
+}
+
 export interface Branch {
   after: string;
   name: string;
@@ -193,7 +200,7 @@ export class Client {
     return this.request(about('manuscript', path));
   }
 
-  export(path: string): Promise<{ message: string }> {
+  export(path: string): Promise<Built> {
     return this.request('export', { path });
   }
 

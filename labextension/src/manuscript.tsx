@@ -7,7 +7,7 @@ import type { IDocumentManager } from '@jupyterlab/docmanager';
 import type { DocumentRegistry } from '@jupyterlab/docregistry';
 import * as React from 'react';
 
-import { type Client, messageOf, type Preview } from './client';
+import { type Built, type Client, messageOf, type Preview } from './client';
 import { studyIcon } from './icon';
 
 const previews = new WeakMap<DocumentRegistry.Context, PaperPreview>();
@@ -32,15 +32,45 @@ function Sheet({ html }: { html: string }): React.JSX.Element {
   return <iframe title="The paper" sandbox="allow-same-origin" srcDoc={SHEET_STYLE + html} onLoad={keepPlace} />;
 }
 
+function Listed({ title, items }: { title: string; items: string[] }): React.JSX.Element | null {
+  return items.length === 0 ? null : (
+    <>
+      <b>{`${title} (${items.length})`}</b>
+      <ul>
+        {items.map((item, place) => (
+          <li key={place}>{item}</li>
+        ))}
+      </ul>
+    </>
+  );
+}
+
+/** It stays until the next build, so that the author can work through it. */
+function Caveats({ notes, untraced, unread, read_command }: Built): React.JSX.Element | null {
+  return notes.length + untraced.length + unread.length === 0 ? null : (
+    <section className="arclab-notice" aria-label="To check in the last PDF" tabIndex={0}>
+      <Listed title="Numbers that you typed, printed and not traced" items={untraced} />
+      <Listed title="Unread sentences, whose claims are unchecked" items={unread} />
+      {unread.length > 0 && (
+        <p>
+          To have a model check them against the results, run this in a terminal: <code>{read_command}</code>
+        </p>
+      )}
+      <Listed title="Notes" items={notes} />
+    </section>
+  );
+}
+
 class PaperPreview extends ReactWidget {
   private shown: Preview = { html: '', problem: '' };
   private status = 'Filling in the references…';
+  private built: Built | null = null;
   private requests = 0;
 
   constructor(
     private readonly client: Client,
-    private readonly documents: IDocumentManager,
     private readonly source: DocumentRegistry.Context,
+    private readonly showPdf: (path: string) => Promise<void>,
   ) {
     super();
     this.id = `arc-preview-${++opened}`;
@@ -68,6 +98,7 @@ class PaperPreview extends ReactWidget {
             {problem}
           </p>
         )}
+        {this.built && <Caveats {...this.built} />}
         <Sheet html={html} />
       </>
     );
@@ -92,6 +123,7 @@ class PaperPreview extends ReactWidget {
   }
 
   private async build(): Promise<void> {
+    this.built = null;
     this.report('Building…', { problem: '' });
     try {
       if (this.source.model.dirty) {
@@ -99,10 +131,9 @@ class PaperPreview extends ReactWidget {
       }
       this.requests++; // a preview that is under way must not hide a refusal
       this.report('Building…', await this.client.preview(this.study));
-      this.report((await this.client.export(this.study)).message, {});
-      const pdf = PathExt.join(this.study, 'paper', 'paper.pdf');
-      await this.documents.findWidget(pdf)?.context.revert();
-      this.documents.openOrReveal(pdf);
+      this.built = await this.client.export(this.study);
+      this.report('The PDF is built.', {});
+      await this.showPdf(PathExt.join(this.study, 'paper', 'paper.pdf'));
     } catch (error) {
       this.report('The PDF was not built.', { problem: messageOf(error) });
     }
@@ -119,7 +150,12 @@ export async function openManuscript(
   if (editor) {
     await editor.context.ready;
     previews.get(editor.context)?.dispose();
-    const preview = new PaperPreview(client, documents, editor.context);
+    // The PDF opens on the editor's side, since it must not cover what the preview says about it.
+    const preview = new PaperPreview(client, editor.context, async (pdf) => {
+      await documents.findWidget(pdf)?.context.revert();
+      documents.openOrReveal(pdf, undefined, undefined, { ref: editor.id });
+      shell.activateById(preview.id);
+    });
     previews.set(editor.context, preview);
     shell.add(preview, 'main', { ref: editor.id, mode: 'split-right', activate: false });
   }

@@ -108,11 +108,14 @@ def edit_the_paper(page, sidebar):
     expect(sheet.locator("[data-key]").first).to_contain_text(re.compile(r"\d"))
     page.locator(".jp-FileEditor .cm-content").click()
     page.keyboard.press("Control+End")
-    page.keyboard.insert_text(f"\n\n## Acknowledgements\n\n{SENTENCE}\n")
+    page.keyboard.insert_text(f"\n\n## Acknowledgements\n\n{SENTENCE} Yields rose by 12.5 percent.\n")
     page.keyboard.press("Control+s")
     expect(sheet).to_contain_text(SENTENCE)
     press(preview, "Build the PDF")
     expect(page.locator(".lm-DockPanel-tabBar .lm-mod-current", has_text="paper.pdf")).to_be_visible()
+    caveats = preview.get_by_role("region", name="To check in the last PDF")
+    expect(caveats).to_be_visible()
+    expect(caveats).to_contain_text(re.compile(rf"line \d+: 12\.5.*{SENTENCE}.*arc export \S+ --read"))
 
 
 def branch_and_compare(page, sidebar):
@@ -163,7 +166,7 @@ def test_from_no_model_through_a_table_and_a_library_to_an_edited_pdf(lab, tmp_p
 
         press(sidebar, "Run in notebook")
         expect(page.locator('[data-id="arc-studies"]')).to_have_attribute("data-arc-waiting", "1")
-        expect(page.locator(".jp-OutputArea").get_by_text("held back for your decision")).to_be_attached()
+        expect(page.locator(".jp-OutputArea").get_by_text("a decision was waiting")).to_be_attached()
         expect(page.locator(".jp-InputPrompt", has_text="*")).to_have_count(0)
         expect(page.locator("[data-mime-type='application/vnd.jupyter.stderr']")).to_have_count(0)
         panel = page.locator(".arc-controls").first
@@ -186,7 +189,11 @@ def test_from_no_model_through_a_table_and_a_library_to_an_edited_pdf(lab, tmp_p
             expect(panel.get_by_role("heading", name=title)).to_be_visible()
             assert faint_text(page) == {}
             if title == "Final review":
-                expect(sidebar).to_contain_text("Citation: blocked.")  # the tests are offline
+                expect(sidebar).to_contain_text("Citation: blocked. The study is offline")
+                press(sidebar, "Read it")
+                expect(page.locator(".jp-CodeCell", has_text='step("quality_gate")')).to_contain_text("Approve")
+                expect(page.get_by_role("heading", name=title)).to_have_count(1)
+                expect(page.get_by_text("a decision was waiting")).to_have_count(0)
             press(sidebar if title == "Final review" else panel, "Approve")
         expect(sidebar.get_by_text("Done", exact=True)).to_be_visible()
         expect(page.get_by_text("waiting for you").locator("visible=true")).to_have_count(0)

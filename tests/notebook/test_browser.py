@@ -45,7 +45,7 @@ def interrupt_during_a_slow_call(lab, server):
 
 def run_all_stops_at_the_gate_and_the_keyboard_approves(lab, server):
     lab.command("notebook:run-all-cells")
-    expect(lab.page.get_by_text("held back for your decision")).to_be_visible()
+    expect(lab.page.get_by_text("a decision was waiting")).to_be_visible()
     lab.wait_until_idle()
     assert not server.model.asked("synthesis")
     server.delay = 1000

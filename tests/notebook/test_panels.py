@@ -32,6 +32,7 @@ def test_approve_leads_to_the_next_panel_in_place(paused_at):
     assert study.pending.stage == 8
     assert "Idea Workshop" in panel.text
     assert "Literature review" not in panel.text
+    assert "followed the study on from stage 5" in panel.text
     assert {"Approve", "Edit…", "Guide…", "Discuss…", "Reject…", "Roll back…", "Abort…"} < set(panel.buttons)
 
 
