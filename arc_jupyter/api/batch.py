@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import partial
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 from threading import Event
 from typing import Any
@@ -21,17 +21,18 @@ from arc_jupyter.evidence.readers.cells import read_cells
 from arc_jupyter.evidence.readers.spellings import to_numbers
 from arc_jupyter.journal.files import digest, read_record, write_whole
 from arc_jupyter.journal.location import holds_study
-from arc_jupyter.journal.manifest import FORMAT_VERSION
+from arc_jupyter.journal.manifest import FORMAT_VERSION, read_manifest
 from arc_jupyter.journal.recording import is_bundled
 from arc_jupyter.schema.analysis import Analysis
 from arc_jupyter.schema.base import Record
-from arc_jupyter.settings import command_apart, with_paths
+from arc_jupyter.settings import command_apart, load_settings, with_paths
 from arc_jupyter.study import Study
 
 MOST_STUDIES = 10_000
 _SYNONYMS = {"question": "topic", "research_question": "topic", "id": "name"}
 _LAYOUT = "List the studies, each with a topic or a recording, under `studies:` in YAML or as rows of a table."
 _INDEX = "batch.json"
+_CAPS = {"max_tokens", "max_cost"}
 RunOne = Callable[[Path, Path], str]
 
 
@@ -41,6 +42,8 @@ class BatchEntry:
     topic: str
     recording: str
     settings: dict[str, Any]
+    uncapped_name: str = ""
+    """If the file gives no name: the one that the study would have without its caps."""
 
 
 def read_entries(path: Path) -> list[BatchEntry]:
@@ -73,9 +76,21 @@ def _table_rows(path: Path) -> list[dict[Any, Any]]:
     table = read_cells(path)
     for name in table.select_dtypes([object, "string"]):
         numbers, unread = to_numbers(table[name], table.attrs.get("decimal", ""))
+        if "max_tokens" in _tidy({name: 1}):
+            for cell in table[name][numbers < 1000]:
+                _require_plain_cap(cell, path)
         if numbers.notna().any() and not unread.any():
             table[name] = numbers
     return [_tidy(row.dropna().to_dict()) for _, row in table.convert_dtypes().astype(object).iterrows()]
+
+
+def _require_plain_cap(tokens: object, file: Path) -> None:
+    """YAML has read 300.000 as 300.0 by now."""
+    if re.fullmatch(r"\d{1,3}[.,]\d+", str(tokens)):
+        raise BadInput(
+            f"{file} has the max_tokens {tokens}, whose mark could stand for decimals or thousands.",
+            "Write it in digits alone, such as 300000.",
+        )
 
 
 def _tidy(row: dict[Any, Any]) -> dict[str, Any]:
@@ -89,13 +104,48 @@ def _entry(row: dict[str, Any], number: int, file: Path) -> BatchEntry:
     name, topic, recording = (str(row.pop(key, "")).strip() for key in ("name", "topic", "recording"))
     if not topic and not recording:
         raise BadInput(f"Study {number} of {file} has no topic. It has: {', '.join(row) or 'nothing'}.", _LAYOUT)
+    _require_plain_cap(row.get("max_tokens"), file)
     # The name comes from the study and not from its place, so that reordering the file resumes the same folders.
-    name = _slug(name) or f"{_slug(topic or Path(recording).name)[:40].strip('-')}-{digest(topic, recording, row)[:6]}"
+    stem = _slug(topic or Path(recording).name)[:40].strip("-")
+    uncapped = {key: value for key, value in row.items() if key not in _CAPS}
+    uncapped_name = "" if _slug(name) else f"{stem}-{digest(topic, recording, uncapped)[:6]}"
+    name = _slug(name) or f"{stem}-{digest(topic, recording, row)[:6]}"
     folder = file.absolute().parent
     if recording and not is_bundled(recording):
         recording = str(folder / recording)
     settings = with_paths(command_apart(row), lambda _, path: folder / path.expanduser())
-    return BatchEntry(name, topic, recording, settings)
+    return BatchEntry(name, topic, recording, settings, uncapped_name)
+
+
+def _in_their_folders(entries: list[BatchEntry], studies: Path) -> Iterator[BatchEntry]:
+    """Another cap makes no other study, so an unnamed one goes on in the folder that it began in."""
+    begun = {path.name for path in studies.glob("*")}
+    taken = {entry.name for entry in entries}
+
+    @cache
+    def left_over() -> dict[str, list[str]]:
+        """Folders that no entry names, such as those whose name was made from an earlier cap."""
+        found: dict[str, list[str]] = {}
+        for name in sorted(begun - taken):
+            with suppress(ArcError):
+                manifest = read_manifest(studies / name)
+                found.setdefault(_identity(name, manifest.topic, manifest.settings), []).append(name)
+        return found
+
+    for entry in entries:
+        if entry.name in begun or not entry.uncapped_name:
+            yield entry
+            continue
+        names = [entry.uncapped_name] if entry.uncapped_name in begun else []
+        with suppress(ArcError):  # running it reports a bad setting
+            names += left_over().get(_identity(entry.name, entry.topic, {"mode": "full-auto", **entry.settings}), [])
+        name = next((name for name in (*names, entry.uncapped_name) if name not in taken), entry.name)
+        taken.add(name)
+        yield replace(entry, name=name)
+
+
+def _identity(name: str, topic: str, settings: dict[str, Any]) -> str:
+    return digest(name.rpartition("-")[0], topic, load_settings(settings, settings.keys()).model_dump(exclude=_CAPS))
 
 
 def _slug(text: str) -> str:
@@ -120,8 +170,8 @@ def batch(
 
     One failure does not stop the rest, and a second call resumes. Studies are full-auto unless the file says otherwise.
     """
-    entries = read_entries(Path(file).expanduser())
     folder = Path(directory).expanduser().absolute()
+    entries = list(_in_their_folders(read_entries(Path(file).expanduser()), folder / "studies"))
     if jobs < 1:
         raise BadInput(f"A batch cannot run {jobs} studies at a time.", "Give 1 or more.")
 
