@@ -199,6 +199,7 @@ def load_settings(stored: Mapping[str, Any] | None = None, fixed: Collection[str
 def command_apart(values: Mapping[str, Any]) -> dict[str, Any]:
     """A command such as "python train.py --seed 3" becomes the script and its arguments."""
     code = str(values.get("code") or "").replace("\\\n", " ")
+    code = re.sub(r"^\s*python[\d.]* +(?:-u +)?-m +([\w.]+)", lambda m: f"python {m[1].replace('.', '/')}.py", code)
     found = re.fullmatch(r"""(?s)\s*(python[\d.]* +(?:-u +)?)?(?:(["'])(.+?\.py)\2|(.+?\.py))(\s.*)?""", code)
     if not found or not (found[1] or found[5]) or os.path.exists(os.path.expanduser(code)):  # noqa: PTH110, PTH111
         return dict(values)

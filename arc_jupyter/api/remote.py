@@ -75,7 +75,8 @@ def _pack_study(root: Path) -> bytes:
 
         def shipped(setting: str, path: Path) -> Path:
             if setting == "code" and (files := script_files(load_settings(stored, FIXED_IN_REPLAY)).items()):
-                copies = [copy_into((base / _FILES / setting / name).parent, file) for file, name in files]
+                places = ((base / _FILES / setting / name, file) for file, name in files if file.is_file())
+                copies = [copy_into(place.parent, file) for place, file in places]
                 return copies[0].relative_to(base)
             return copy_into(base / _FILES / setting, path).relative_to(base)
 

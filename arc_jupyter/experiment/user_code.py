@@ -84,10 +84,13 @@ def _tree(path: Path) -> ast.Module:
 
 
 def script_files(settings: Settings) -> dict[Path, str]:
-    """Where `code` is a file or a command: that file and those that it needs, with their places in the experiment."""
+    """Where `code` is a file or a command: that file, and the files and folders that it needs, with their places."""
     if settings.code is None or not (path := settings.code.expanduser()).is_file():
         return {}
-    return _files_for(path, settings.code_arguments if _is_command(settings) else None)
+    if not _is_command(settings):
+        return _files_for(path)
+    files = _files_for(path, settings.code_arguments)
+    return files | _folders_for(files, settings.code_arguments or "")
 
 
 def read_code(path: Path) -> Project:
@@ -157,11 +160,13 @@ def describe_code(settings: Settings) -> str:
 
 def _command_project(script: Path, arguments: str) -> Project:
     names = _files_for(script, arguments)
+    folders = list(_folders_for(names, arguments).values())
     names |= {path: f"own_{ENTRY}" for path, name in names.items() if name == ENTRY}
     files = [SourceFile(path=name, text=_text(path)) for path, name in names.items()]
     template = (HARNESS / "script_trial.py").read_text(encoding="utf-8")
     filled = f"SCRIPT = {files[0].path!r}\nARGUMENTS: list[str] = {shlex.split(arguments)!r}\n"
-    trial = template.replace('SCRIPT = ""\nARGUMENTS: list[str] = []\n', filled)
+    filled += f"FOLDERS: list[str] = {folders!r}\n"
+    trial = template.replace('SCRIPT = ""\nARGUMENTS: list[str] = []\nFOLDERS: list[str] = []\n', filled)
     return _project([*files, SourceFile(path=ENTRY, text=trial)])
 
 
@@ -172,7 +177,9 @@ def _files_for(script: Path, arguments: str | None = None) -> dict[Path, str]:
     root = _root(script, words)
     words += [] if arguments is None else ["requirements.txt"]
     found = dict.fromkeys([script, *(file for word in words for file in _named(root / word, root, typed=True))])
-    waiting, module, named = [script], cache(_module), cache(_named)
+    if _imports_relatively(_tree(script)):
+        found |= dict.fromkeys(source_paths(root / script.relative_to(root).parts[0]))
+    waiting, module, named = [path for path in found if path.suffix == ".py"], cache(_module), cache(_named)
     while waiting:
         importer = waiting.pop()
         tree = parse(SourceFile(path=importer.name, text=_text(importer)))
@@ -186,15 +193,44 @@ def _files_for(script: Path, arguments: str | None = None) -> dict[Path, str]:
     return {path: path.relative_to(root).as_posix() for path in found}
 
 
+def _folders_for(files: dict[Path, str], arguments: str) -> dict[Path, str]:
+    """Those that the files or arguments name, since a script may write into one without making it."""
+    script, place = next(iter(files.items()))
+    root = script.parents[place.count("/")]
+    words = set(re.findall(r"\w[\w.-]*", " ".join([arguments, *map(_text, files)])))
+    found: list[Path] = []
+    for parent, folders, _ in os.walk(root):
+        folders[:] = sorted(words.intersection(folders))
+        found += (Path(parent, name) for name in folders)
+    return {path: path.relative_to(root).as_posix() for path in found}
+
+
+def _imports_relatively(tree: ast.Module) -> bool:
+    return any(isinstance(node, ast.ImportFrom) and node.level for node in ast.walk(tree))
+
+
 def _root(script: Path, words: list[str]) -> Path:
-    """Where the script is run from: its folder, or the one above if only that has what it names."""
+    """Where the script is run from: its folder, or the one above it and its package if only that has what it names."""
     tree = _tree(script)
     wanted = [f"{name}{end}" for name in _imports(tree) for end in (".py", "/__init__.py")]
     wanted += [text for text in (*words, *_texts(tree)) if _CONFIGURATION.fullmatch(text) and text.find("/") > 0]
-    here, above = script.parent, script.parent.parent
-    is_above = any(_is_file(above / name) and not _is_file(here / name) for name in wanted if name[:3] != "../")
-    reaches_up = any(_named(here / text, above) for text in _texts(tree) if text[:3] == "../")
-    return above if is_above or reaches_up else here
+    here, above = script.parent, [script.parent.parent]
+    while _is_file(above[-1] / "__init__.py") and above[-1] != above[-1].parent:
+        above.append(above[-1].parent)
+    for folder in above:
+        if any(_is_file(folder / name) and not _is_file(here / name) for name in wanted if name[:3] != "../"):
+            return folder
+    if _imports_relatively(tree):
+        return above[-1]
+    is_part = here.name in ("src", "scripts") or _is_file(here / "__init__.py")
+    named = {text.partition("/")[0] for text in (*words, *_texts(tree)) if text[:1].isalnum()}
+
+    def has_named(folder: Path) -> bool:
+        return any(path.name in named for path in folder.iterdir())
+
+    if is_part and has_named(above[-1]) and not has_named(here):
+        return above[-1]
+    return above[0] if any(_named(here / text, above[0]) for text in _texts(tree) if text[:3] == "../") else here
 
 
 def _imports(tree: ast.Module) -> Iterator[str]:

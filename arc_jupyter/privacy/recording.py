@@ -89,6 +89,9 @@ def _copy(
         name, target = (place / inside).as_posix(), contents.folder / place / inside
         if file != source and file.is_relative_to(contents.folder) and not source.is_relative_to(contents.folder):
             continue
+        if file.is_dir():
+            target.mkdir(parents=True, exist_ok=True)
+            continue
         if is_credential_file(inside) and file.suffix.lower() not in _DOCUMENT_SUFFIXES:
             contents.left_out.append(name)
             continue

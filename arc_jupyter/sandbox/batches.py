@@ -21,7 +21,7 @@ from arc_jupyter.sandbox.backend import HARNESS, KILLED, TIMED_OUT, Backend, Job
 from arc_jupyter.sandbox.data import Data
 from arc_jupyter.sandbox.environment import Environment
 from arc_jupyter.sandbox.trial_reports import HarnessLine, Refusal, accepted_rows
-from arc_jupyter.sandbox.trials import PlannedTrial, TrialStore
+from arc_jupyter.sandbox.trials import PlannedTrial, TrialStore, design_of
 from arc_jupyter.schema.evidence import Project, Provenance, TrialResult, TrialStatus
 from arc_jupyter.schema.plan import Parameter, Sweep
 
@@ -89,6 +89,7 @@ class Experiment:
             "trials": trials,
             "conditions": self._conditions,
             "datasets": {name: {"params": self._datasets[name], "facts": self.data[name].facts} for name in datasets},
+            "design": design_of(self.plan),
             "metrics": [metric.name for metric in self.plan.metrics],
             "preload": (["numpy", "pandas"] if self._uses_tables else ["numpy"]) if has_data else [],
             "variables": self.variables,

@@ -1,7 +1,8 @@
 """The trials that a plan calls for, and the finished ones under a study's `trials` folder."""
 
 import re
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -11,7 +12,7 @@ from arc_jupyter.journal.files import DamagedFile, read_if_present, write_whole
 from arc_jupyter.journal.steps import Journal
 from arc_jupyter.schema.base import Record
 from arc_jupyter.schema.evidence import TrialResult
-from arc_jupyter.schema.plan import Level, Sweep
+from arc_jupyter.schema.plan import Condition, Dataset, Level, Sweep
 
 
 class PlannedTrial(NamedTuple):
@@ -40,6 +41,23 @@ def planned_trials(plan: Sweep) -> list[PlannedTrial]:
         )
     ]
     return [PlannedTrial(name, dataset, seed, levels) for seed in plan.seeds for name, dataset, levels in combinations]
+
+
+def design_of(plan: Sweep) -> tuple[dict[str, Level], list[str], dict[str, list[str]]]:
+    """The shared parameters, what varies between trials, and the conditions and datasets that differ only in name."""
+    shared = {parameter.name: parameter.value for parameter in plan.parameters}
+    varied = {factor.name for factor in plan.factors if not factor.within_trial}
+    varied |= {"seed"} if len(plan.seeds) > 1 and not plan.deterministic else set()
+    twins = {}
+    sides: dict[str, Sequence[Condition | Dataset]] = {"condition": plan.conditions, "dataset": plan.datasets}
+    for kind, items in sides.items():
+        values = [shared | {parameter.name: parameter.value for parameter in item.parameters} for item in items]
+        varied |= {name for name in set().union(*values) if len({each.get(name) for each in values}) > 1}
+        files = [item.location if isinstance(item, Dataset) and item.origin != "generated" else "" for item in items]
+        looks = [(file, frozenset(each.items())) for file, each in zip(files, values, strict=True)]
+        times = Counter(looks)
+        twins[kind] = [item.name for item, look in zip(items, looks, strict=True) if times[look] > 1]
+    return shared, sorted(varied), twins
 
 
 class StoredTrial(Record):

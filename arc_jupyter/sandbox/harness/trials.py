@@ -52,6 +52,11 @@ class Parameters:
 class DatasetCase(Parameters):
     """Data is loaded when it is first asked for, which is how the harness knows that it was."""
 
+    # Of the whole sweep, for the trial that runs a script: see `design_of` on the host.
+    _shared: dict[str, Any]
+    _varied: list[str]
+    _twins: dict[str, list[str]]
+
     def __init__(
         self, name: str, params: dict[str, Any], files: dict[str, Path], facts: dict[str, Any], stop_at: float
     ) -> None:
