@@ -43,7 +43,7 @@ def planned_trials(plan: Sweep) -> list[PlannedTrial]:
     return [PlannedTrial(name, dataset, seed, levels) for seed in plan.seeds for name, dataset, levels in combinations]
 
 
-def design_of(plan: Sweep) -> tuple[dict[str, Level], list[str], dict[str, list[str]]]:
+def design_of(plan: Sweep) -> dict[str, object]:
     """The shared parameters, what varies between trials, and the conditions and datasets that differ only in name."""
     shared = {parameter.name: parameter.value for parameter in plan.parameters}
     varied = {factor.name for factor in plan.factors if not factor.within_trial}
@@ -57,7 +57,7 @@ def design_of(plan: Sweep) -> tuple[dict[str, Level], list[str], dict[str, list[
         looks = [(file, frozenset(each.items())) for file, each in zip(files, values, strict=True)]
         times = Counter(looks)
         twins[kind] = [item.name for item, look in zip(items, looks, strict=True) if times[look] > 1]
-    return shared, sorted(varied), twins
+    return {"shared": shared, "varied": sorted(varied), "twins": twins}
 
 
 class StoredTrial(Record):

@@ -52,8 +52,7 @@ def test_a_script_runs_as_it_is_for_each_condition_level_and_seed(settings, tmp_
 
 
 def case_of(params, plan=None):
-    shared, varied, twins = design_of(plan or make_plan(("mine",), seeds=(0,)))
-    return SimpleNamespace(name="all", params=params, _shared=shared, _varied=varied, _twins=twins)
+    return SimpleNamespace(name="all", params=params, _design=design_of(plan or make_plan(("mine",), seeds=(0,))))
 
 
 @pytest.mark.parametrize(
@@ -102,7 +101,7 @@ def test_a_trial_fails_if_the_script_would_not_get_what_the_plan_says(monkeypatc
 def test_a_parameter_of_a_dataset_replaces_the_shared_one(monkeypatch):
     monkeypatch.setattr(script_trial, "ARGUMENTS", ["n=1"])
     case = case_of({"n": 20})
-    case._shared = {"n": 10}
+    case._design["shared"] = {"n": 10}
     assert script_trial.command_for(SimpleNamespace(name="a", params={"n": 10}), case, 1, "") == ["n=20"]
 
 

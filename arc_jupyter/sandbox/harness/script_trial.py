@@ -59,51 +59,75 @@ def command_for(condition: Any, case: Any, seed: int, code: str, all_text: str =
 
     Raises ValueError if the trial would be recorded under a value that the script was not given.
     """
-    own, of_case = ({n: v for n, v in each.params.items() if case._shared.get(n) != v} for each in (condition, case))
+    line, design, shared = CommandLine(code), case._design, case._design["shared"]
+    own, of_case = ({n: v for n, v in each.params.items() if shared.get(n) != v} for each in (condition, case))
     if both := [name for name in own if of_case.get(name, own[name]) != own[name]]:
         raise ValueError(f"The condition and the dataset both set {', '.join(both)}. Leave it to one of them.")
     values = {_plain(name): value for name, value in {**condition.params, **of_case, **own}.items()}
-    varied = {_plain(name) for name in (*case._varied, *(name for name in own if own[name] != condition.name))}
-    declared: dict[str, tuple[str, str]] = {}
-    for flag, declaration in _DECLARED.findall(code):
-        declared.setdefault(_plain(flag), (flag, declaration))
-    options = _options(ARGUMENTS, {_plain(a or d): _plain(b or c) for a, b, c, d in _ALIASES.findall(code)})
-    places = [_plain(name) for word in ARGUMENTS for name in _PLACE.findall(word)]
-    settable = [name for name in (*options, *declared) if not any(map(_PLACE.search, options.get(name, [])[:2]))]
-    typed, known, lost = [*places, *options], [*places, *settable], []
+    varied = {_plain(name) for name in (*design["varied"], *(name for name in own if own[name] != condition.name))}
 
-    for kind, names, chosen in (("condition", _CONDITION, condition), ("dataset", _DATASET, case)):
-        is_in_code = re.search(rf"""["']{re.escape(chosen.name)}["']""", code)
-        first = next((name for name in names if name in known and (is_in_code or name in typed)), "")
-        has_own = any(name not in of_case and value != chosen.name for name, value in own.items())
-        is_selected = chosen is condition and (set(values) & set(names) & set(known) or (has_own and not is_in_code))
-        if first and first not in values and chosen.name != "all" and (first in places or not is_selected):
-            values[first] = chosen.name
-        if any(values.get(name) == chosen.name for name in known):
-            values = {name: value for name, value in values.items() if name in known or value != chosen.name}
-        elif chosen.name in case._twins[kind]:
+    # A condition that its parameters select is not also given by name.
+    has_own = any(name not in of_case and value != condition.name for name, value in own.items())
+    is_selected = bool(set(values) & set(_CONDITION) & set(line.known)) or (has_own and not line.quotes(condition.name))
+    lost = []
+    for kind, options, name in (("condition", _CONDITION, condition.name), ("dataset", _DATASET, case.name)):
+        option = line.option_for(name, options)
+        if option and option not in values and (option in line.places or not (kind == "condition" and is_selected)):
+            values[option] = name
+        if any(values.get(known) == name for known in line.known):
+            values = {key: value for key, value in values.items() if key in line.known or value != name}
+        elif name in design["twins"][kind]:
             lost.append(kind)
-    seeds = [name for name in known if _SEED.fullmatch(name) and (name == "seed" or name not in varied)]
-    seeds = [name for name in seeds if name in typed] or seeds
     values.pop("seed", None)
-    values["seed" if "seed" in seeds or not seeds else seeds[0]] = seed
-    lost += [
-        name
-        for name, value in values.items()
-        if name not in known and (name in varied or (name != "seed" and _is_set_otherwise(name, value, all_text)))
-    ]
+    values[line.seed_option(varied)] = seed
+    for name, value in values.items():
+        if name not in line.known and (name in varied or (name != "seed" and _is_set_otherwise(name, value, all_text))):
+            lost.append(name)
     if lost:
         raise ValueError(
             f"The script has no option for the plan's {', '.join(lost)}. Write {{{lost[0]}}} in its command "
             "(ARGUMENTS) where it takes that value. If it takes none, add the option to the script."
         )
-    if empty := [name for name in places if name not in values]:
-        raise ValueError(f"The command has {{{empty[0]}}}. Give every trial a parameter or factor of that name.")
-    for name in filter(settable.__contains__, values):
-        if name in options or name not in places:
-            flag, declaration = declared.get(name, ("", ""))
-            options[name] = _set(options.get(name, [flag]), values[name], declaration)
-    return [_PLACE.sub(lambda at: str(values[_plain(at[1])]), word) for words in options.values() for word in words]
+    return line.filled(values)
+
+
+class CommandLine:
+    """What the script can be given: the options that are typed or that its code declares, and names in braces."""
+
+    def __init__(self, code: str) -> None:
+        self._code = code
+        self._declared: dict[str, tuple[str, str]] = {}
+        for flag, declaration in _DECLARED.findall(code):
+            self._declared.setdefault(_plain(flag), (flag, declaration))
+        self._options = _options(ARGUMENTS, {_plain(a or d): _plain(b or c) for a, b, c, d in _ALIASES.findall(code)})
+        self.places = [_plain(name) for word in ARGUMENTS for name in _PLACE.findall(word)]
+        holding = {name for name, words in self._options.items() if any(map(_PLACE.search, words[:2]))}
+        self._settable = [name for name in (*self._options, *self._declared) if name not in holding]
+        self._typed, self.known = [*self.places, *self._options], [*self.places, *self._settable]
+
+    def quotes(self, name: str) -> bool:
+        return re.search(rf"""["']{re.escape(name)}["']""", self._code) is not None
+
+    def option_for(self, name: str, usual: tuple[str, ...]) -> str:
+        """The first of the usual options that could take this name of a condition or dataset, if any."""
+        found = (option for option in usual if option in self.known and (option in self._typed or self.quotes(name)))
+        return "" if name == "all" else next(found, "")
+
+    def seed_option(self, varied: set[str]) -> str:
+        seeds = [name for name in self.known if _SEED.fullmatch(name) and (name == "seed" or name not in varied)]
+        seeds = [name for name in seeds if name in self._typed] or seeds
+        return "seed" if "seed" in seeds or not seeds else seeds[0]
+
+    def filled(self, values: dict[str, Any]) -> list[str]:
+        if empty := [name for name in self.places if name not in values]:
+            raise ValueError(f"The command has {{{empty[0]}}}. Give every trial a parameter or factor of that name.")
+        options = dict(self._options)
+        for name in filter(self._settable.__contains__, values):
+            if name in options or name not in self.places:
+                flag, declaration = self._declared.get(name, ("", ""))
+                options[name] = _set(options.get(name, [flag]), values[name], declaration)
+        words = (word for option in options.values() for word in option)
+        return [_PLACE.sub(lambda place: str(values[_plain(place[1])]), word) for word in words]
 
 
 def _is_set_otherwise(name: str, value: Any, text: str) -> bool:

@@ -205,7 +205,7 @@ class Supervisor:
         dataset = self.job["datasets"][spec["dataset"]]
         params = {**dataset["params"], **spec["factors"]}
         case = DatasetCase(spec["dataset"], params, files, dataset["facts"], self.stop_at)
-        case._shared, case._varied, case._twins = self.job["design"]
+        case._design = self.job["design"]
         seed_everything(spec["seed"])
         report = Report(case, spec["within"])
         report.add(trial(condition, case, spec["seed"]))

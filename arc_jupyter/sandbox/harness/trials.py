@@ -53,9 +53,7 @@ class DatasetCase(Parameters):
     """Data is loaded when it is first asked for, which is how the harness knows that it was."""
 
     # Of the whole sweep, for the trial that runs a script: see `design_of` on the host.
-    _shared: dict[str, Any]
-    _varied: list[str]
-    _twins: dict[str, list[str]]
+    _design: dict[str, Any]
 
     def __init__(
         self, name: str, params: dict[str, Any], files: dict[str, Path], facts: dict[str, Any], stop_at: float
