@@ -159,7 +159,7 @@ def _encode(name: str, values: pd.Series) -> Iterator[tuple[str, Array]]:
         text = values.astype("string")
         counts = text.value_counts().sort_index()
         for level in sorted(counts[counts > 1].nlargest(MAX_LEVELS).index):
-            yield f"{name}={level}", (text == level).to_numpy(dtype=float, na_value=0)
+            yield f"{name}={level}", (text == level).fillna(False).to_numpy(dtype=float)
 
 
 @dataclass(frozen=True)
