@@ -73,8 +73,9 @@ def read_status(root: Path) -> Status:
     else:
         state = "aborted" if history.aborted else "failed" if failure else "ready"
     paper = root / "paper" / "paper.pdf"
-    # The folder counts a call in flight at its most, in case the runner dies.
-    usage = progress.usage if progress else history.usage
+    # The folder counts a call in flight at its most, in case the runner dies. At a pause there is none, and the
+    # runner's last report may be a moment behind.
+    usage = progress.usage if progress and not history.pending else history.usage
     went_live = bool(history.manifest.recording) and (has_gone_live(root) or bool(usage.summary))
     return Status(
         directory=root,

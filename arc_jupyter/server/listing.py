@@ -78,7 +78,7 @@ def _status(study: Path) -> Status:
 def _summary(root: Root, status: Status) -> Listed:
     unfinished = (stage for stage in status.stages if stage.state not in _PASSED)
     failure = status.failure if status.state == "failed" else None
-    progress = status.progress or Progress(usage=status.usage)
+    progress = status.progress if status.progress and not status.decision else Progress(usage=status.usage)
     return Listed(
         path=root.name_of(status.directory),
         topic=status.topic,
