@@ -35,7 +35,8 @@ def with_trials(folder: Path, size: int) -> tuple[Study, str, str]:
 
 def with_words(folder: Path, size: int) -> tuple[Study, str, str]:
     def longer(material: dict[str, Any]) -> object:
-        padding = f"\n\n{first_result(material)} It is one of many runs." * 20 * size
+        claim = first_result(material) if "results" in material else "The question is an old one."
+        padding = f"\n\n{claim} It is one of many runs." * 20 * size
         return sections(lambda text: text + padding)(material)
 
     return new_study(folder, ScriptedModel(paper_section=longer)), "paper_outline", "citation_verify"
