@@ -135,6 +135,8 @@ def test_statas_lettered_missing_values_are_gaps(tmp_path):
         ("+ - + ?", {"+", "-"}),
         ("AA Aa aa AA Aa aa", {"AA", "Aa", "aa"}),
         ("01234 98765 00501", {"01234", "98765", "00501"}),
+        ("038.9 250.10 250.1 486", {"038.9", "250.10", "250.1", "486"}),
+        ("038.9 250.1 007.0", {38.9, 250.1, 7.0}),
     ],
 )
 def test_gaps_and_spellings_are_told_from_real_levels(cells, levels, saved):
