@@ -195,7 +195,9 @@ def _read(start: str, options: dict[str, Any], path: Path, layout: Layout, most_
 
 
 def _are_codes(cells: list[str]) -> bool:
-    """Postcodes and long identifiers, which would lose digits as numbers."""
+    """Postcodes, diagnoses such as 038.9 and long identifiers, which would lose digits as numbers."""
+    if any(re.fullmatch(r"0\d\d\.\d+", cell) for cell in cells):
+        return len({len(cell.partition(".")[2]) for cell in cells}) > 1  # padded readings have fixed decimals
     if not cells or not all(cell.isdigit() for cell in cells):
         return False
     return any(len(cell) > 15 or (len(cell) > 2 and cell.startswith("0")) for cell in cells)

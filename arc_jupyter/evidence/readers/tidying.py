@@ -151,8 +151,6 @@ def _as_numbers(table: DataTable, name: str, values: list[str]) -> str:
         return ""
     if any(re.match(r"0\d\d+$|\d{16,}$|\+\d+ \d|\d+ \d\d?\b", text) for text in sample):
         return ""  # postcodes, telephone numbers, lists of numbers
-    if any(re.match(r"0\d+\.\d", text) for text in sample) and len(set(map(len, sample))) > 1:
-        return ""  # codes such as 038.9; an instrument pads its numbers to one width
     if (
         all(map(_TICKED.fullmatch, values))
         and all(text[0] < text[-1] for text in values if "," in text)
