@@ -112,9 +112,8 @@ def read_workbook(path: Path, most_cells: int | None) -> list[DataTable]:
 def _first_lines(path: Path) -> tuple[str, bool]:
     """And whether they end in bare carriage returns, as on old Macs."""
     with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:
-        return str(file.read(_CHARACTERS_SAMPLED) + file.readline(_CHARACTERS_SAMPLED)), getattr(
-            file, "newlines", ""
-        ) == "\r"
+        text = str(file.read(_CHARACTERS_SAMPLED) + file.readline(_CHARACTERS_SAMPLED))
+        return text, getattr(file, "newlines", "") == "\r"
 
 
 def _separator(content: str, certain: bool) -> str:

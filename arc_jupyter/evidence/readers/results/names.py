@@ -134,9 +134,8 @@ def describes_the_case(name: str) -> bool:
 
 
 def names_subjects(name: str) -> bool:
-    return usual_role(name) == "seed" and not {"subject", "participant", "patient", "mouse", "rat"}.isdisjoint(
-        words_of(name)
-    )
+    subjects = {"subject", "participant", "patient", "mouse", "rat"}
+    return usual_role(name) == "seed" and not subjects.isdisjoint(words_of(name))
 
 
 def may_be_time_point(name: str) -> bool:
