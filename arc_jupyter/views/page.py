@@ -3,7 +3,7 @@
 import re
 from base64 import b64decode, b64encode
 from collections.abc import Callable
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
 from html import unescape
 from itertools import product
 from pathlib import Path
@@ -48,7 +48,6 @@ _PICTURE = re.compile(r'(?<=src=")data:image/png;base64,([^"]+)')
 _LOGGED_TRIALS, _LOG_TAIL = 10, 200
 
 
-@lru_cache(maxsize=32)
 def for_screen(png: bytes) -> str:
     """Several stages show each figure, and at print quality they would fill the saved notebook."""
     return f"data:image/png;base64,{b64encode(for_viewing(png, width=1000, colours=128)).decode()}"

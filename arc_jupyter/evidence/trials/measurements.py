@@ -214,11 +214,8 @@ class Measurements:
         frame = self._frame.astype(dict.fromkeys(self._frame.select_dtypes("category"), object))
         return frame.assign(**{factor.name: frames.typed(frame[factor.name], factor) for factor in self.plan.factors})
 
+    @remembered
     def to_csv(self) -> str:
-        return self._csv
-
-    @cached_property
-    def _csv(self) -> str:
         return frames.to_csv(self._frame, self.plan.factors)
 
     @cached_property
