@@ -20,7 +20,7 @@ from arc_jupyter.models.provider import Provider
 from arc_jupyter.paper.pandoc import word_as_markdown
 from arc_jupyter.paper.pdf import pdf_text
 from arc_jupyter.paper.reading.files import read_document, read_paper
-from arc_jupyter.paper.reading.latex import without_latex_comments
+from arc_jupyter.paper.reading.latex_files import without_latex_comments
 from arc_jupyter.paper.source.problems import problems_for_models
 from arc_jupyter.pipeline.contract import latest_output
 from arc_jupyter.pipeline.manuscript.current import CurrentPaper

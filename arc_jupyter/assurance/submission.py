@@ -13,7 +13,7 @@ from arc_jupyter.models.specs import reviewer_may_read_own_code
 from arc_jupyter.paper.document import Document, exhibits_of
 from arc_jupyter.paper.markdown_source import MarkdownWriter
 from arc_jupyter.paper.markup import fill
-from arc_jupyter.paper.reading.latex import without_latex_comments
+from arc_jupyter.paper.reading.latex_files import without_latex_comments
 from arc_jupyter.privacy.code import may_review, without_secrets
 from arc_jupyter.schema.evidence import SourceFile
 from arc_jupyter.schema.manuscript import Manuscript, Section

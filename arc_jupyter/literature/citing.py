@@ -9,7 +9,7 @@ from arc_jupyter.errors import BadInput
 from arc_jupyter.literature.bibliographies import read_source
 from arc_jupyter.literature.text import from_latex, one_line
 from arc_jupyter.paper.markup import parse
-from arc_jupyter.paper.reading.latex import LatexFiles, prose_of
+from arc_jupyter.paper.reading.latex_files import LatexFiles, prose_of
 from arc_jupyter.paper.source.front_matter import split_own_front_matter, texts_in
 from arc_jupyter.sentences import sentence_spans
 

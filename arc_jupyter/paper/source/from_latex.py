@@ -15,7 +15,7 @@ from arc_jupyter.journal.files import read_text
 from arc_jupyter.paper.markup import CITATION, CITATION_KEY, label_name, literal
 from arc_jupyter.paper.maths import as_manuscript_formula
 from arc_jupyter.paper.pandoc import PandocFailed, pipe_table, run_pandoc
-from arc_jupyter.paper.reading.latex import LatexFiles
+from arc_jupyter.paper.reading.latex_files import LatexFiles
 from arc_jupyter.paper.source.front_matter import dump_yaml
 
 _AROUND = {"Emph": "*", "Strong": "**"}

@@ -23,7 +23,7 @@ from arc_jupyter.journal.waits import both
 from arc_jupyter.models.asker import Asker
 from arc_jupyter.paper.reading.blocks import ParsedPaper
 from arc_jupyter.paper.reading.files import read_document
-from arc_jupyter.paper.reading.latex import without_latex_comments
+from arc_jupyter.paper.reading.latex_files import without_latex_comments
 from arc_jupyter.pipeline.review_round.round import Answered, PaperUnderReview, to_correct
 from arc_jupyter.schema.claims import Reading
 from arc_jupyter.schema.manuscript import Section
